@@ -1,0 +1,1 @@
+"""Every built-in plugin. They use the same hooks as anyone's, and import only `zslbench.api`."""

@@ -1,0 +1,1 @@
+"""Datasets, and the file formats they come in."""

@@ -1,0 +1,1 @@
+"""Zero-shot methods, one to a file."""

@@ -1,0 +1,47 @@
+"""ESZSL: an embarrassingly simple approach to zero-shot learning."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslbench.api import AttributeTerms, Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
+from zslbench_plugins.numerics.ridge import class_regression, solve_ridge
+
+_DECADES = [10.0**power for power in range(-3, 4)]
+
+
+@dataclass(frozen=True)
+class ESZSL(Method):
+    """Minimises ‖XVAᵀ − Y‖² + γ‖VAᵀ‖² + λ‖XV‖² + γλ‖V‖² in closed form, and scores xᵀV·a.
+
+    V = (XᵀX + γI)⁻¹ XᵀY A (AᵀA + λI)⁻¹, with Y in {0, 1} as in the authors' code.
+    """
+
+    citation = "Romera-Paredes and Torr, ICML 2015"
+    fidelity = Fidelity.FOLLOWS
+    stochastic = False
+    space = {"gamma": _DECADES, "lam": _DECADES}
+
+    gamma: Positive = 1000.0
+    lam: Positive = 0.1
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        seen = task.seen.vectors
+        return _Scorer(class_regression(task, self.gamma), solve_ridge(seen @ seen.T, self.lam, seen))
+
+
+@dataclass(frozen=True, eq=False)
+class _Scorer:
+    to_seen: Floats
+    to_attributes: Floats
+
+    def __call__(self, features: Floats, classes: Classes) -> Floats:
+        return features @ (self.to_seen @ (self.to_attributes @ classes.vectors.T)).astype(np.float32)
+
+    def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms:
+        return AttributeTerms((features @ self.to_seen @ self.to_attributes)[None], classes.vectors)
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"eszsl": ESZSL}

@@ -1,0 +1,1 @@
+"""Solvers, trainers and scorers that several plugins share."""

@@ -1,0 +1,1 @@
+"""Wrappers that enhance any method."""

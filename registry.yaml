@@ -1,0 +1,5 @@
+plugins:
+  - zslbench_plugins.datasets.*
+  - zslbench_plugins.auxiliaries.*
+  - zslbench_plugins.methods.*
+  - zslbench_plugins.postprocessors.*

@@ -1,0 +1,44 @@
+"""Small generated problems, on which a correct zero-shot method does well."""
+
+import numpy as np
+
+from zslbench.api import ClassGraph, ClassVectors, Dataset, Split, unit_rows
+from zslbench.protocol.problem import Problem
+
+
+def toy_dataset(classes=24, unseen=6, attributes=10, width=20, per_class=15, noise=0.3, seed=0):
+    """Non-negative features that are a noisy linear image of the class attributes. Its split is `PS`."""
+    rng = np.random.default_rng(seed)
+    vectors = rng.uniform(size=(classes, attributes)) ** 2
+    labels = np.repeat(np.arange(classes), per_class)
+    features = vectors[labels] @ rng.normal(size=(attributes, width))
+    features = np.maximum(features + noise * rng.normal(size=features.shape) + 2, 0)
+    held_out = np.arange(len(labels)) % 5 == 4
+    split = Split.by_classes("PS", labels, np.arange(classes - unseen, classes), held_out)
+    names = [f"class {label:03}" for label in range(classes)]
+    return Dataset("toy", features, labels, names, {"attributes": ClassVectors(vectors)}, [split])
+
+
+def problem_of(dataset, split=0, table="attributes", graph=False):
+    information = dataset.table(table)
+    if graph:
+        information = ClassGraph((unit_rows(information.values) @ unit_rows(information.values).T) ** 2)
+    return Problem(
+        dataset.features,
+        dataset.labels,
+        dataset.class_names,
+        information,
+        dataset.splits[split],
+        dataset.fingerprint,
+    )
+
+
+def toy_problem(graph=False, **sizes):
+    return problem_of(toy_dataset(**sizes), graph=graph)
+
+
+def accuracy_of(learner, problem):
+    """Fit the learner, and give the percentage of the unseen classes' rows that it gets right."""
+    rows = problem.test_rows()
+    scores = learner.fit(problem.task(learner.needs))(problem.features[rows], problem.unseen)
+    return 100 * np.mean(problem.unseen.ids[scores.argmax(axis=1)] == problem.class_ids(rows))

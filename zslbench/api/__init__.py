@@ -1,0 +1,61 @@
+"""All that a plugin imports. The names in `__all__` are public; the modules behind them are not."""
+
+from zslbench.api.arrays import Floats, Ints, chunks, unit_rows
+from zslbench.api.auxiliary import AuxiliaryRequest, ClassGraph, ClassVectors
+from zslbench.api.classes import Classes, Form
+from zslbench.api.dataset import Dataset, DatasetRequest, Split
+from zslbench.api.errors import InputError, NotApplicable, find_name, near_matches
+from zslbench.api.hooks import hookimpl
+from zslbench.api.learner import Fitted, Learner
+from zslbench.api.method import (
+    AttributeTerms,
+    Count,
+    Fidelity,
+    Method,
+    NonNegative,
+    Positive,
+    PostProcessor,
+    Scorer,
+    Share,
+)
+from zslbench.api.preprocessing import Preprocessing
+from zslbench.api.study import Finding, Lab
+from zslbench.api.task import Needs, Task
+from zslbench.api.text import read_text
+
+__all__ = [
+    "AttributeTerms",
+    "AuxiliaryRequest",
+    "ClassGraph",
+    "ClassVectors",
+    "Classes",
+    "Count",
+    "Dataset",
+    "DatasetRequest",
+    "Fidelity",
+    "Finding",
+    "Fitted",
+    "Floats",
+    "Form",
+    "InputError",
+    "Ints",
+    "Lab",
+    "Learner",
+    "Method",
+    "Needs",
+    "NonNegative",
+    "NotApplicable",
+    "Positive",
+    "PostProcessor",
+    "Preprocessing",
+    "Scorer",
+    "Share",
+    "Split",
+    "Task",
+    "chunks",
+    "find_name",
+    "hookimpl",
+    "near_matches",
+    "read_text",
+    "unit_rows",
+]

@@ -1,0 +1,61 @@
+"""Array types and the few array helpers that the harness and plugins share."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+
+CHUNK_ROWS = 4096
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view that cannot be written through."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def unit_rows(matrix: Floats) -> Floats:
+    """Rows scaled to length 1. A zero row stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", matrix, matrix))
+    return matrix / np.maximum(lengths, 1e-12)[..., None]
+
+
+def chunks(count: int, size: int = CHUNK_ROWS) -> Iterator[slice]:
+    """Slices that cover `count` rows, so that temporaries stay small."""
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
+def class_sums(features: Floats, labels: Ints, classes: int) -> Floats:
+    """YᵀX in float64: the sum of each class's rows."""
+    from scipy.sparse import csr_array
+
+    sums = np.zeros((classes, features.shape[1]))
+    for rows in chunks(len(features)):
+        block = labels[rows]
+        members = csr_array((np.ones(len(block)), (block, np.arange(len(block)))), (classes, len(block)))
+        sums += members @ features[rows]
+    return sums
+
+
+def digest(*parts: NDArray[Any] | str | int | None) -> str:
+    """A short hash of arrays, text and whole numbers that is the same in every process."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype}{part.shape}".encode())
+            hasher.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+        else:
+            hasher.update(ascii(part).encode())
+        hasher.update(b"\0")
+    return hasher.hexdigest()[:20]
+
+
+def named_rng(*names: str | int) -> np.random.Generator:
+    """A generator that depends on the names alone, never on what ran before."""
+    return np.random.default_rng(int(digest(*names), 16))

@@ -1,0 +1,85 @@
+"""What a method may know about a set of classes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zslbench.api.arrays import Floats, Ints, digest, read_only, unit_rows
+from zslbench.api.errors import NotApplicable
+
+Form: TypeAlias = Literal["raw", "unit", "binary"]
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Classes with their descriptors. It holds nothing about any other class.
+
+    `ids` number a task's seen classes 0..K-1, as in `task.labels`, and its unseen classes from K on.
+    """
+
+    ids: Ints
+    names: tuple[str, ...]
+    columns: tuple[str, ...]
+    _forms: Mapping[Form, Floats]  # empty when only a graph is known
+    _graph: Floats | None = None  # a row per class, a column per id
+    _form: Form = "unit"
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Ints | slice) -> "Classes":
+        """The classes at these positions. Positions may repeat."""
+        positions = np.arange(len(self))[rows]
+        return replace(
+            self,
+            ids=read_only(self.ids[positions]),
+            names=tuple(self.names[position] for position in positions),
+            _forms={form: values[positions] for form, values in self._forms.items()},
+            _graph=None if self._graph is None else self._graph[positions],
+        )
+
+    @property
+    def has_vectors(self) -> bool:
+        """False when the class information is a similarity graph alone."""
+        return bool(self._forms)
+
+    @property
+    def vectors(self) -> Floats:
+        """A float64 row per class, in the form that the method's `attributes` setting asks for."""
+        return read_only(self._vectors_by_form()[self._form])
+
+    def similarity(self, other: "Classes") -> Floats:
+        """Similarities of these classes (rows) to the others: the graph's, or else squared cosines."""
+        if self._graph is None or other._graph is None:
+            return (unit_rows(self.vectors) @ unit_rows(other.vectors).T) ** 2
+        if other.ids.max() < self._graph.shape[1]:
+            return self._graph[:, other.ids]
+        return other._graph[:, self.ids].T
+
+    def in_form(self, form: Form) -> "Classes":
+        """The same classes, with `vectors` raw, of unit length, or binary."""
+        return self if form == self._form else replace(self, _form=form)
+
+    def with_columns(self, columns: Ints) -> "Classes":
+        """Only these attributes. Unit vectors are scaled to length 1 again; binary ones keep their bits."""
+        forms = {form: values[:, columns] for form, values in self._vectors_by_form().items()}
+        forms["unit"] = unit_rows(forms["raw"])
+        return replace(self, columns=tuple(self.columns[column] for column in columns), _forms=forms)
+
+    def masked(self, mask: NDArray[Any]) -> "Classes":
+        """Vectors multiplied by `mask` (one value per attribute, or a row per class), and not rescaled."""
+        return replace(self, _forms={form: values * mask for form, values in self._vectors_by_form().items()})
+
+    @cached_property
+    def token(self) -> str:
+        """Equal for equal content: a key for `task.memo`."""
+        return digest(self.ids, self._form, self._graph, *self._forms.values(), *self.columns)
+
+    def _vectors_by_form(self) -> Mapping[Form, Floats]:
+        if not self._forms:
+            raise NotApplicable("needs class vectors, and the class information is a similarity graph alone")
+        return self._forms

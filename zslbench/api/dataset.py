@@ -1,0 +1,137 @@
+"""The dataset interface: features, labels, splits and where they came from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zslbench.api.arrays import Floats, Ints, chunks, digest, read_only
+from zslbench.api.auxiliary import ClassVectors
+from zslbench.api.errors import InputError, find_name
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Row numbers, from 0. The seen classes are those of `train`, the unseen those of `test_unseen`."""
+
+    name: str
+    train: Ints
+    test_unseen: Ints
+    test_seen: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # for generalised zero-shot
+    validation: Sequence[Ints] = ()  # the validation classes of each official fold, as labels
+    member: str = ""  # which one of a family such as `pairs`
+    notes: Mapping[str, str] = field(default_factory=dict)  # for the audit and the record, e.g. "release"
+
+    def __post_init__(self) -> None:
+        for rows in ("train", "test_unseen", "test_seen"):
+            object.__setattr__(self, rows, read_only(np.unique(getattr(self, rows)).astype(np.int64)))
+
+    @classmethod
+    def by_classes(
+        cls,
+        name: str,
+        labels: Ints,
+        unseen: Ints | Sequence[int],
+        held_out: NDArray[np.bool_] | None = None,
+        member: str = "",
+    ) -> "Split":
+        """Test on every row of the `unseen` labels, and train on the others that are not `held_out`."""
+        is_unseen = np.isin(labels, unseen)
+        is_held = np.zeros(len(labels), bool) if held_out is None else held_out
+        train, test_seen = np.flatnonzero(~is_unseen & ~is_held), np.flatnonzero(~is_unseen & is_held)
+        return cls(name, train, np.flatnonzero(is_unseen), test_seen, member=member)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Samples with their classes. Construction checks it all, and raises InputError with the cause."""
+
+    name: str
+    features: Floats  # a row per sample; held as read-only float32
+    labels: Ints  # positions in `class_names`
+    class_names: Sequence[str]
+    tables: Mapping[str, ClassVectors | Callable[[], ClassVectors]] = field(default_factory=dict)
+    splits: Sequence[Split] = ()
+    features_name: str = "features"
+    held_out: NDArray[np.bool_] | None = None  # rows that generated splits test on while their class is seen
+    descriptions: Sequence[str] = ()
+    provenance: Mapping[str, str] = field(default_factory=dict)  # backbone, citation and the like
+    demo: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "features", read_only(np.ascontiguousarray(self.features, np.float32)))
+        object.__setattr__(self, "labels", read_only(np.asarray(self.labels, np.int64)))
+        object.__setattr__(self, "class_names", tuple(self.class_names))
+        self._check_samples()
+        for split in self.splits:
+            self.check_split(split)
+
+    def table(self, name: str) -> ClassVectors:
+        """A class table by name. One given as a function is read only now."""
+        table = self.tables[find_name(f"class table of {self.name}", name, self.tables)]
+        return table() if callable(table) else table
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the features, labels and class names, whatever file or folder they came from."""
+        return digest(self.features, self.labels, *self.class_names)
+
+    def check_split(self, split: Split) -> None:
+        """Raise InputError unless the split is a zero-shot split of this dataset."""
+        where = f"Split {split.name} of {self.name}"
+        rows = np.concatenate([split.train, split.test_unseen, split.test_seen])
+        if len(rows) and (rows.min() < 0 or rows.max() >= len(self.labels)):
+            raise InputError(f"{where} refers to rows outside the {len(self.labels)} samples.")
+        seen, unseen = np.unique(self.labels[split.train]), np.unique(self.labels[split.test_unseen])
+        if len(both := np.intersect1d(seen, unseen)):
+            raise InputError(f"{where} has classes that are both seen and unseen: {self._names(both)}.")
+        if min(len(seen), len(unseen)) < 2:
+            raise InputError(
+                f"{where} has {len(seen)} seen and {len(unseen)} unseen classes; it needs 2 of each."
+            )
+        if repeated := len(rows) - len(np.unique(rows)):
+            raise InputError(f"{where} uses {repeated} rows twice, for training and test or in both tests.")
+        if len(untrained := np.setdiff1d(self.labels[split.test_seen], seen)):
+            raise InputError(
+                f"{where} holds out rows of classes with no training row: {self._names(untrained)}."
+            )
+
+    def _check_samples(self) -> None:
+        if self.features.ndim != 2 or self.features.size == 0:
+            raise InputError(
+                f"Features of {self.name} need a row per sample, not shape {self.features.shape}."
+            )
+        if self.labels.shape != (len(self.features),):
+            raise InputError(
+                f"{self.name} has {len(self.features)} feature rows but {self.labels.size} labels."
+            )
+        if self.labels.min() < 0 or self.labels.max() >= len(self.class_names):
+            raise InputError(f"Labels of {self.name} must run from 0 to {len(self.class_names) - 1}.")
+        for rows in chunks(len(self.features)):
+            if not (finite := np.isfinite(self.features[rows])).all():
+                row, column = np.argwhere(~finite)[0] + (rows.start + 1, 1)
+                raise InputError(
+                    f"Features {self.features_name} of {self.name} have a NaN or infinite value "
+                    f"in row {row}, column {column}."
+                )
+
+    def _names(self, labels: Ints) -> str:
+        return ", ".join(self.class_names[label] for label in labels[:10]) + (
+            ", ..." if len(labels) > 10 else ""
+        )
+
+
+@dataclass(frozen=True)
+class DatasetRequest:
+    """What a dataset loader is given."""
+
+    root: Path  # `--data`
+    features: str | None = None  # `--features`
+    folder: Path | None = None  # the user's folder; only the loader named `folder` gets one
+
+
+DatasetLoader: TypeAlias = Callable[[DatasetRequest], Dataset]

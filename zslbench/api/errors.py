@@ -1,0 +1,31 @@
+"""The two exceptions that mean something to the harness."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A user's file, name or setting is wrong. The command prints the message and exits with 2."""
+
+
+class NotApplicable(Exception):
+    """This combination cannot work. The run is "n/a" with the message as its reason, not a failure."""
+
+
+def near_matches(name: str, known: Iterable[str]) -> list[str]:
+    """The known names that `name` may be a slip for, ignoring letter case."""
+    spelling = {item.casefold(): item for item in known}
+    return [spelling[match] for match in get_close_matches(name.casefold(), spelling)]
+
+
+def find_name(kind: str, name: str, known: Iterable[str]) -> str:
+    """The known spelling of `name`, ignoring letter case, or an InputError with near matches."""
+    choices = list(known)
+    if name in choices:
+        return name
+    for choice in choices:
+        if choice.casefold() == name.strip().casefold():
+            return choice
+    if near := near_matches(name, choices):
+        raise InputError(f"Unknown {kind} {name!r}. Did you mean {' or '.join(near)}?")
+    raise InputError(f"Unknown {kind} {name!r}. Available: {', '.join(sorted(choices)) or 'none'}.")

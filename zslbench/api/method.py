@@ -1,0 +1,88 @@
+"""The method and post-processor interfaces."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+from annotated_types import Ge, Gt, Le
+
+from zslbench.api.arrays import Floats
+from zslbench.api.classes import Classes, Form
+from zslbench.api.preprocessing import Preprocessing
+from zslbench.api.task import Needs, Task
+
+if TYPE_CHECKING:
+    from zslbench.api.learner import Learner
+
+# Types for settings. What a user types in an entry is checked against them.
+Positive: TypeAlias = Annotated[float, Gt(0)]
+NonNegative: TypeAlias = Annotated[float, Ge(0)]
+Share: TypeAlias = Annotated[float, Gt(0), Le(1)]
+Count: TypeAlias = Annotated[int, Ge(1)]
+
+Grid: TypeAlias = Mapping[str, Sequence[Any]]
+
+# (features, candidate classes) -> a row of scores per sample, a column per candidate; higher is better.
+# A scorer may also have `diagnostics`, a JSON-able dict for the record, and
+# `attribute_terms(features, classes) -> AttributeTerms`.
+Scorer: TypeAlias = Callable[[Floats, Classes], Floats]
+
+
+class AttributeTerms(NamedTuple):
+    """Scores as sums over attributes, which lets a wrapper try attribute subsets without a refit.
+
+    With v = vectors[c] masked to a subset, the scorer's answer for sample i and the masked class c is
+    max over j of embedded[j, i]·v, divided by sqrt(v·metric·v) if there is a metric, plus any constant
+    that depends on i and the subset but not on c.
+    """
+
+    embedded: Floats  # (maps, samples, attributes); one map unless scores are a maximum over several
+    vectors: Floats  # (classes, attributes)
+    metric: Floats | None = None  # (attributes, attributes)
+
+
+class Fidelity(StrEnum):
+    """How a plugin relates to its paper. The docstring lists any departures."""
+
+    FOLLOWS = "follows the paper"
+    DEPARTS = "departs from the paper"
+    REDERIVED = "re-derivation"
+    ORIGINAL = "no paper"
+    UNSTATED = "not stated"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tunable:
+    """A frozen dataclass whose fields are its settings, each with a default."""
+
+    space: ClassVar[Grid | Sequence[Grid]] = {}  # values to tune over; several grids are tried in turn
+    needs: ClassVar[Needs] = Needs.NOTHING
+    stochastic: ClassVar[bool] = True  # False lets all seeds share one fit
+    citation: ClassVar[str] = ""
+    fidelity: ClassVar[Fidelity] = Fidelity.UNSTATED
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Tunable, ABC):
+    """A zero-shot method. The harness applies its two built-in settings, in `fit` and to the scorer."""
+
+    scores_seen: ClassVar[bool] = True  # False if the scorer takes unseen classes only
+
+    preprocess: Preprocessing = "none"
+    attributes: Form = "unit"
+
+    @abstractmethod
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        """Learn from the task, drawing any randomness from `rng`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PostProcessor(Tunable, ABC):
+    """A wrapper around any method. The pair is again a method, so wrappers stack."""
+
+    @abstractmethod
+    def fit(self, base: "Learner", task: Task, rng: np.random.Generator) -> Scorer:
+        """Build a scorer from the tuned but unfitted `base`. `rng` is the same whatever the base."""

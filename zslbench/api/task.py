@@ -1,0 +1,137 @@
+"""A task: all that a method sees while it learns. It has no field for test labels."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from enum import Flag, auto
+from typing import TypeVar
+
+import numpy as np
+
+from zslbench.api.arrays import Floats, Ints, chunks, class_sums, digest
+from zslbench.api.classes import Classes, Form
+from zslbench.api.memo import Memo
+from zslbench.api.preprocessing import Preprocessing, Transform, fit_transform
+
+T = TypeVar("T")
+
+
+class Needs(Flag):
+    """What a plugin asks to see while it learns, beyond the seen classes. The board shows it."""
+
+    NOTHING = 0
+    UNSEEN_CLASSES = auto()
+    TEST_ROWS = auto()
+    TRANSDUCTIVE = UNSEEN_CLASSES | TEST_ROWS
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Training rows and class information, all read-only. The harness makes tasks; plugins derive them."""
+
+    features: Floats  # float32, a row per training sample
+    labels: Ints  # positions in `seen`
+    seen: Classes
+    device: str  # "cpu" or "cuda"
+    generalised: bool  # whether `unlabelled` mixes seen classes' rows with the unseen classes'
+    _unseen: Classes | None
+    _unlabelled: Floats | None
+    _memo: Memo
+    _rows_token: str
+    _unlabelled_token: str
+
+    @property
+    def unseen(self) -> Classes:
+        """The classes to be recognised."""
+        if self._unseen is None:
+            raise AttributeError("To read task.unseen, declare `needs = Needs.UNSEEN_CLASSES` in the plugin.")
+        return self._unseen
+
+    @property
+    def unlabelled(self) -> Floats:
+        """The test rows, shuffled, and preprocessed like `features`."""
+        if self._unlabelled is None:
+            raise AttributeError(
+                "To read task.unlabelled, declare `needs = Needs.TRANSDUCTIVE` in the plugin."
+            )
+        return self._unlabelled
+
+    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, shared by all settings, seeds and plugins that ask an equal task for `key`.
+
+        The key must hold everything else that the value depends on, such as settings and seeds.
+        """
+        unseen = None if self._unseen is None else self._unseen.token
+        return self.feature_memo((self.seen.token, unseen, self._unlabelled_token, key), compute)
+
+    def feature_memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Like `memo`, for what depends on `features` and `labels` alone; attribute subsets share it too."""
+        return self._memo.get((self._rows_token, self.device, key), compute)
+
+    def gram(self) -> Floats:
+        """XᵀX in float64."""
+
+        def accumulate() -> Floats:
+            total = np.zeros((self.features.shape[1],) * 2)
+            for rows in chunks(len(self.features)):
+                block = self.features[rows].astype(np.float64)
+                total += block.T @ block
+            return total
+
+        return self.feature_memo("gram", accumulate)
+
+    def spectrum(self) -> tuple[Floats, Floats]:
+        """Eigenvalues (ascending, not negative) and eigenvectors (columns) of XᵀX."""
+
+        def decompose() -> tuple[Floats, Floats]:
+            values, vectors = np.linalg.eigh(self.gram())
+            return np.maximum(values, 0), vectors
+
+        return self.feature_memo("spectrum", decompose)
+
+    def class_counts(self) -> Ints:
+        """Training rows per seen class."""
+        return np.bincount(self.labels, minlength=len(self.seen))
+
+    def class_sums(self) -> Floats:
+        """YᵀX in float64, a row per seen class."""
+        return self.feature_memo("class sums", lambda: class_sums(self.features, self.labels, len(self.seen)))
+
+    def class_means(self) -> Floats:
+        """The mean feature row of each seen class."""
+        return self.class_sums() / self.class_counts()[:, None]
+
+    def transform(self, name: Preprocessing) -> Transform:
+        """The preprocessing fitted on this task's rows, as a function for any rows."""
+        return self.feature_memo(("transform", name), lambda: fit_transform(name, self.features, self.labels))
+
+    def preprocessed(self, name: Preprocessing) -> "Task":
+        """This task with `transform(name)` applied to its rows."""
+        if name == "none":
+            return self
+        transform, unlabelled = self.transform(name), None
+        if self._unlabelled is not None:
+            key = ("unlabelled", name, self._unlabelled_token)
+            unlabelled = self.feature_memo(key, lambda: transform(self.unlabelled))
+        features = self.feature_memo(("features", name), lambda: transform(self.features))
+        return replace(
+            self, features=features, _unlabelled=unlabelled, _rows_token=digest(self._rows_token, name)
+        )
+
+    def with_columns(self, columns: Ints) -> "Task":
+        """This task described by some attributes only."""
+        return self._with_classes(lambda classes: classes.with_columns(columns))
+
+    def in_form(self, form: Form) -> "Task":
+        """This task with raw, unit-length or binary class vectors."""
+        return self._with_classes(lambda classes: classes.in_form(form))
+
+    def limited_to(self, needs: Needs) -> "Task":
+        """This task without what `needs` does not ask for."""
+        task = self if Needs.UNSEEN_CLASSES in needs else replace(self, _unseen=None)
+        if Needs.TEST_ROWS in needs:
+            return task
+        return replace(task, _unlabelled=None, _unlabelled_token="", generalised=False)
+
+    def _with_classes(self, change: Callable[[Classes], Classes]) -> "Task":
+        unseen = None if self._unseen is None else change(self._unseen)
+        return replace(self, seen=change(self.seen), _unseen=unseen)

@@ -1,0 +1,19 @@
+"""Reading the text files that users save."""
+
+from pathlib import Path
+
+from zslbench.api.errors import InputError
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8, UTF-16 or Windows-1252 file, without its byte-order mark."""
+    from charset_normalizer import from_path
+
+    try:
+        # A chaos threshold of 1 keeps tables of numbers and symbols from being taken for binary data.
+        match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if match is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(match)

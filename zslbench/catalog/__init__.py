@@ -1,0 +1,1 @@
+"""What can be run: plugin discovery, the registry and entry strings."""

@@ -1,0 +1,1 @@
+"""Plans a comparison and runs it on workers."""

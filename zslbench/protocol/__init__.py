@@ -1,0 +1,1 @@
+"""The rules of a comparison: splits, validation folds, tuning and metrics."""

@@ -1,0 +1,107 @@
+"""A problem: one split with its class information. It makes tasks, and keeps the labels to itself."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from zslbench.api.arrays import Floats, Ints, digest, named_rng, read_only, unit_rows
+from zslbench.api.auxiliary import ClassGraph, ClassInformation
+from zslbench.api.classes import Classes, Form
+from zslbench.api.dataset import Split
+from zslbench.api.memo import Memo
+from zslbench.api.task import Needs, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The final evaluation of a split, or one of its validation folds."""
+
+    features: Floats
+    labels: Ints
+    class_names: tuple[str, ...]
+    information: ClassInformation
+    split: Split
+    data_token: str  # identifies `features` and `labels`
+    device: str = "cpu"
+    memo: Memo = field(default_factory=Memo)
+
+    @cached_property
+    def seen_labels(self) -> Ints:
+        return self._by_name(self.labels[self.split.train])
+
+    @cached_property
+    def unseen_labels(self) -> Ints:
+        return self._by_name(self.labels[self.split.test_unseen])
+
+    @cached_property
+    def class_labels(self) -> Ints:
+        """The dataset's label of each class id: the seen classes, then the unseen."""
+        return np.concatenate([self.seen_labels, self.unseen_labels])
+
+    @cached_property
+    def classes(self) -> Classes:
+        """Seen and unseen classes together: the candidates in generalised zero-shot."""
+        labels, information = self.class_labels, self.information
+        ids, names = read_only(np.arange(len(labels))), tuple(self.class_names[label] for label in labels)
+        if isinstance(information, ClassGraph):
+            return Classes(ids, names, (), {}, information.values[np.ix_(labels, labels)])
+        raw = information.values[labels]
+        forms: dict[Form, Floats] = {"raw": raw, "unit": unit_rows(raw), "binary": information.binary[labels]}
+        return Classes(ids, names, tuple(information.columns), forms)
+
+    @cached_property
+    def seen(self) -> Classes:
+        count = len(self.seen_labels)
+        seen = self.classes[:count]
+        return seen if seen._graph is None else replace(seen, _graph=seen._graph[:, :count].copy())
+
+    @cached_property
+    def unseen(self) -> Classes:
+        return self.classes[len(self.seen_labels) :]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Differs whenever the features, labels, class information or rows do."""
+        split, information = self.split, self.information
+        columns = ("graph",) if isinstance(information, ClassGraph) else information.columns
+        folds = [np.sort(np.asarray(fold, np.int64)) for fold in split.validation]
+        rows = (split.train, split.test_unseen, split.test_seen)
+        return digest(self.data_token, information.values, *columns, *rows, *folds)
+
+    def test_rows(self, generalised: bool = False) -> Ints:
+        """Shuffled, so that a row's position says nothing about its class."""
+        split = self.split
+        rows = np.union1d(split.test_unseen, split.test_seen) if generalised else split.test_unseen
+        return named_rng("test order").permutation(rows)
+
+    def class_ids(self, rows: Ints) -> Ints:
+        """The true class of each row, as an id in `classes`."""
+        ids = np.full(len(self.class_names), -1)
+        ids[self.class_labels] = self.classes.ids
+        return ids[self.labels[rows]]
+
+    def rows(self, rows: Ints) -> Floats:
+        """A read-only copy of these feature rows, shared while the memo has room."""
+        return self.memo.get((self.data_token, digest(rows)), lambda: self.features.take(rows, axis=0))
+
+    def task(self, needs: Needs = Needs.NOTHING, generalised: bool = False) -> Task:
+        """The task for a learner with these needs."""
+        train = self.split.train
+        test = self.test_rows(generalised) if Needs.TEST_ROWS in needs else None
+        return Task(
+            features=read_only(self.rows(train)),
+            labels=read_only(self.class_ids(train)),
+            seen=self.seen,
+            device=self.device,
+            generalised=generalised and test is not None,
+            _unseen=self.unseen if Needs.UNSEEN_CLASSES in needs else None,
+            _unlabelled=None if test is None else read_only(self.rows(test)),
+            _memo=self.memo,
+            _rows_token=digest(self.data_token, train),
+            _unlabelled_token="" if test is None else digest(test),
+        )
+
+    def _by_name(self, labels: Ints) -> Ints:
+        """Distinct labels in the order of their names, so that a file's class order changes no result."""
+        return np.array(sorted(np.unique(labels), key=lambda label: self.class_names[label]), np.int64)

@@ -1,0 +1,1 @@
+"""Result records and the folder that stores them."""
