@@ -1,0 +1,45 @@
+"""Figures copied from publications. They are shown apart and never ranked with measured ones."""
+
+from typing import Literal, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+Metric: TypeAlias = Literal["accuracy", "U", "S", "H"]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class QuotedColumn(_Model):
+    """What the figures of one column measure."""
+
+    dataset: str
+    split: str = ""
+    metric: Metric = "accuracy"
+
+
+class QuotedTable(_Model):
+    """One published table, in percent."""
+
+    title: str
+    source: str  # the publication, and where the figures were read
+    features: str  # in the publication's words
+    matches: str = ""  # the name of the same features here; runs on them are set beside this table
+    note: str = ""
+    columns: list[QuotedColumn]
+    rows: dict[str, list[float | None]]  # by the method's published name; None where there is no figure
+    entries: dict[str, str] = {}  # a row's entry here, where that is not its name without case and hyphens
+
+    @model_validator(mode="after")
+    def _rows_fit(self) -> Self:
+        for name, figures in self.rows.items():
+            if len(figures) != len(self.columns):
+                raise ValueError(f"row {name!r} has {len(figures)} figures for {len(self.columns)} columns")
+        if unknown := sorted(self.entries.keys() - self.rows.keys()):
+            raise ValueError(f"`entries` names rows that the table lacks: {', '.join(unknown)}")
+        return self
+
+    def entry(self, row: str) -> str:
+        """The entry that implements a row's method."""
+        return self.entries.get(row, row.casefold().replace("-", ""))
