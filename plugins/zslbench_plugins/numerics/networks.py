@@ -1,0 +1,83 @@
+"""Torch plumbing: tensors on the task's device, seeded draws, seeded layers and gradient steps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zslbench.api import Floats, chunks
+from zslbench_plugins.numerics.lazy import torch
+
+
+def tensor(values: NDArray[Any], device: str | torch.device) -> torch.Tensor:
+    """A copy on `device`: int64 for whole numbers, otherwise float32."""
+    kind = np.int64 if np.issubdtype(values.dtype, np.integer) else np.float32
+    return torch.from_numpy(np.array(values, kind, order="C")).to(device)
+
+
+def array(values: torch.Tensor) -> Floats:
+    return values.detach().cpu().numpy()
+
+
+class Draws:
+    """Random tensors that depend on `rng` alone, not on torch's global state or on the device."""
+
+    def __init__(self, rng: np.random.Generator, device: str) -> None:
+        self.device = device
+        self._generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
+
+    def normal(self, *shape: int) -> torch.Tensor:
+        return torch.randn(shape, generator=self._generator).to(self.device)
+
+    def uniform(self, *shape: int) -> torch.Tensor:
+        return torch.rand(shape, generator=self._generator).to(self.device)
+
+    def integers(self, high: int, count: int) -> torch.Tensor:
+        return torch.randint(high, (count,), generator=self._generator).to(self.device)
+
+    def batches(self, rows: int, size: int) -> Iterator[torch.Tensor]:
+        """Row numbers without end, min(size, rows) at a time, reshuffled after each pass."""
+        size = min(size, rows)
+        while True:
+            order = torch.randperm(rows, generator=self._generator).to(self.device)
+            yield from order[: rows - rows % size].split(size)
+
+
+def linear(inputs: int, outputs: int, draws: Draws, spread: float | None = None) -> torch.nn.Linear:
+    """Zero biases, and normal weights with the standard deviation `spread` (by default 1/√inputs)."""
+    layer = torch.nn.Linear(inputs, outputs, device="meta")  # skips torch's own, unseeded start
+    layer.weight = torch.nn.Parameter(draws.normal(outputs, inputs) * (spread or inputs**-0.5))
+    layer.bias = torch.nn.Parameter(torch.zeros(outputs, device=draws.device))
+    return layer
+
+
+def perceptron(
+    widths: Sequence[int], draws: Draws, activation: torch.nn.Module, spread: float | None = None
+) -> torch.nn.Sequential:
+    """Linear layers from widths[0] to widths[-1], with `activation` between them."""
+    layers: list[torch.nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        layers += [linear(inputs, outputs, draws, spread), activation]
+    return torch.nn.Sequential(*layers[:-1])
+
+
+def adam(parameters: Iterable[torch.Tensor], rate: float, **options: Any) -> torch.optim.Adam:
+    return torch.optim.Adam(parameters, rate, fused=True, **options)
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+    """One step. Gradients are computed for the optimiser's own parameters only."""
+    optimiser.zero_grad()
+    loss.backward(inputs=[parameter for group in optimiser.param_groups for parameter in group["params"]])
+    optimiser.step()
+
+
+def evaluate(network: Callable[[torch.Tensor], torch.Tensor], rows: Floats, device: str) -> Floats:
+    """The network's output for each row, in chunks and without gradients."""
+    with torch.no_grad():
+        parts = chunks(max(len(rows), 1))
+        return np.concatenate([array(network(tensor(rows[part], device))) for part in parts])
