@@ -1,0 +1,75 @@
+"""MATLAB files of every version."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zslbench.api import InputError, Ints
+from zslbench.api.limits import check_size
+
+Variables = dict[str, Any]
+
+_BYTES = {"logical": 1, "int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32": 4, "uint32": 4, "single": 4}
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a parser raises on a damaged file into one message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"Cannot read {path} as {kind}: {str(error).rstrip('.') or type(error).__name__}. "
+            "If it is cut short or damaged, copy or download it again."
+        ) from error
+
+
+def mat_shapes(path: Path) -> dict[str, tuple[tuple[int, ...], str]]:
+    """Each variable's shape and MATLAB class, from the headers alone."""
+    from pymatreader import whosmat
+
+    with reading(path, "a MATLAB file"):
+        return {name: (shape, kind) for name, shape, kind in whosmat(path)}
+
+
+def read_mat(path: Path, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> Variables:
+    """These variables, once their headers show that they fit in memory."""
+    import pymatreader
+
+    shapes = mat_shapes(path)
+    if missing := [name for name in required if name not in shapes]:
+        raise InputError(
+            f"{path} has no variable {' or '.join(missing)}; it has {', '.join(shapes) or 'none'}. "
+            "It may be cut short, or another kind of file."
+        )
+    names = [name for name in required + optional if name in shapes]
+    for shape, kind in (shapes[name] for name in names):
+        *others, longest = sorted(shape) or [1]
+        check_size(str(path), longest, prod(others), _BYTES.get(kind, 8) + 4)
+    with reading(path, "a MATLAB file"):
+        variables = pymatreader.read_mat(path, variable_names=names)
+        return {name: variables[name] for name in names}
+
+
+def positions(variables: Variables, name: str, count: int, path: Path) -> Ints:
+    """A vector of MATLAB's 1-based numbers, each at most `count`, as positions from 0."""
+    values = np.atleast_1d([] if variables.get(name) is None else variables[name])
+    if values.size and (values.dtype.kind not in "iuf" or values.size != max(values.shape)):
+        raise InputError(f"{name} in {path} must be a vector of whole numbers from 1 to {count}.")
+    values = values.astype(np.float64).ravel()
+    if len(bad := values[~((values >= 1) & (values <= count) & (values == np.floor(values)))]):
+        raise InputError(
+            f"{name} in {path} holds {bad[0]:.10g}; it must hold whole numbers from 1 to {count}."
+        )
+    return values.astype(np.int64) - 1
+
+
+def texts(value: Any) -> list[str]:
+    """A cell array or a character matrix as strings."""
+    return [str(item).strip() for item in np.ravel(np.asarray(value, object))]

@@ -1,0 +1,36 @@
+"""Class names: the only key by which tables are joined."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from zslbench.api.arrays import Ints
+from zslbench.api.errors import InputError, near_matches
+
+_SHOWN = 8
+
+
+def clean_name(name: object) -> str:
+    """A name as text, with plain single spaces and each accent in one encoding."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).split())
+
+
+def match_classes(wanted: Iterable[str], available: Sequence[str], problem: str) -> Ints:
+    """The position in `available` of each wanted name, or an InputError: `problem`, then the unmatched names."""
+    names, known = [clean_name(name) for name in wanted], [clean_name(name) for name in available]
+    positions, counts = {name: position for position, name in enumerate(known)}, Counter(known)
+    faults = [name for name in dict.fromkeys(names) if counts[name] != 1]
+    if not faults:
+        return np.array([positions[name] for name in names], np.int64)
+    spare = set(known).difference(names)
+
+    def explain(name: str) -> str:
+        if counts[name]:
+            return f"{name!r} (listed {counts[name]} times)"
+        near = near_matches(name, sorted(spare))
+        return f"{name!r} (did you mean {near[0]!r}?)" if near else repr(name)
+
+    more = f" and {len(faults) - _SHOWN} more" if len(faults) > _SHOWN else ""
+    raise InputError(f"{problem}: {', '.join(map(explain, faults[:_SHOWN]))}{more}.")
