@@ -1,0 +1,93 @@
+"""The mini-batch trainer of the methods that rank classes by max over j of xᵀ·W_j·a.
+
+Each of their losses is a weighted sum of the violations [1 + F(x, c) − F(x, y)]₊ of the wrong classes c, so
+a method is told apart by its weighting alone.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from zslbench.api import Floats, Ints, Task
+from zslbench_plugins.numerics.bilinear import BilinearScorer
+
+# Violations (classes × samples, 0 at the true class) -> the loss's derivative by each of them, in float32.
+Weighting: TypeAlias = Callable[[Floats], Floats]
+
+RATES = [0.1, 0.3, 1.0, 3.0, 10.0]  # the rates to tune over
+
+_BATCHES_PER_EPOCH = 24
+_MEMORY = 0.9  # of the running mean of squared gradient lengths
+_JITTER = 0.3  # sets the copies of a map apart; relative to its entries
+
+
+def train_ranking(
+    task: Task, weighting: Weighting, rng: np.random.Generator, *, rate: float, epochs: int, maps: int = 1
+) -> BilinearScorer:
+    """Descend from W = 0, in steps whose length falls linearly from `rate` to 0.
+
+    Lengths are measured as if features and class codes had length 1, so one `rate` suits any scale of either
+    and any weighting. One map is trained for the first half, and then copied to make the others.
+    """
+    features, labels = task.features, task.labels
+    codes, to_attributes = class_codes(task.seen.vectors)
+    row_length = task.feature_memo("row length", lambda: _row_length(features))
+    weights = np.zeros((codes.shape[1], features.shape[1]), np.float32)
+    batches = list(_batches(len(labels), epochs, rng))
+    energy = 0.0
+    for step, rows in enumerate(batches):
+        if maps > 1 and step == len(batches) // 2:
+            weights = np.tile(weights, (maps, 1))
+            weights += _JITTER * float(weights.std()) * rng.standard_normal(weights.shape, np.float32)
+        gradient = ranking_gradient(weights, features[rows], labels[rows], codes, weighting)
+        energy = _MEMORY * energy + (1 - _MEMORY) * float(np.vdot(gradient, gradient))
+        if energy > 0:
+            typical_length = (energy / (1 - _MEMORY ** (step + 1))) ** 0.5
+            gradient *= rate * (1 - step / len(batches)) / row_length / typical_length
+            weights -= gradient
+    return BilinearScorer(weights.reshape(maps, codes.shape[1], -1).transpose(0, 2, 1) @ to_attributes)
+
+
+def ranking_gradient(
+    weights: Floats, batch: Floats, labels: Ints, codes: Floats, weighting: Weighting
+) -> Floats:
+    """The gradient of the batch's summed loss. `weights` stacks the transposed maps, one below another."""
+    samples = np.arange(len(batch))
+    scores = codes @ (weights @ batch.T).reshape(-1, codes.shape[1], len(batch))  # maps × classes × samples
+    best = scores.max(axis=0)
+    violations = best - (best[labels, samples] - 1)
+    violations[labels, samples] = 0
+    slopes = weighting(violations)
+    slopes[labels, samples] = -slopes.sum(axis=0)
+    by_map = slopes if len(scores) == 1 else (scores == best) * slopes
+    return (codes.T @ by_map).reshape(len(weights), -1) @ batch
+
+
+def every_violator(violations: Floats) -> Floats:
+    """The weighting of the plain sum of hinges."""
+    return (violations > 0).astype(np.float32)
+
+
+def class_codes(vectors: Floats) -> tuple[Floats, Floats]:
+    """Partly whitened coordinates of the class vectors, and the matrix M with codes = vectors·Mᵀ.
+
+    Descent in these coordinates is preconditioned descent on W. There are at most as many as classes.
+    """
+    _, singular, axes = np.linalg.svd(vectors, full_matrices=False)
+    if not np.ptp(vectors, axis=0).any():
+        axes = np.zeros_like(axes)  # identical classes leave nothing to learn
+    damping = len(vectors) * vectors.var(axis=0).sum() / len(singular)
+    to_codes = axes / np.sqrt(np.maximum(singular**2 + damping, 1e-300))[:, None]
+    to_codes /= max(np.sqrt((vectors @ to_codes.T).var(axis=0).sum()), 1e-6)
+    return (vectors @ to_codes.T).astype(np.float32), to_codes.astype(np.float32)
+
+
+def _row_length(features: Floats) -> float:
+    return float(np.sqrt(np.einsum("ij,ij->i", features, features).mean(dtype=np.float64)))
+
+
+def _batches(rows: int, epochs: int, rng: np.random.Generator) -> Iterator[Ints]:
+    """A fixed number of batches per epoch, so that a rate tuned on a fold suits the larger final fit."""
+    for _ in range(epochs):
+        yield from np.array_split(rng.permutation(rows), min(_BATCHES_PER_EPOCH, rows))
