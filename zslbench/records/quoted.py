@@ -26,6 +26,7 @@ class QuotedTable(_Model):
     source: str  # the publication, and where the figures were read
     features: str  # in the publication's words
     matches: str = ""  # the name of the same features here; runs on them are set beside this table
+    aux: str = "attributes"  # the class information that those runs must have used
     note: str = ""
     columns: list[QuotedColumn]
     rows: dict[str, list[float | None]]  # by the method's published name; None where there is no figure

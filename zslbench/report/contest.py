@@ -1,0 +1,168 @@
+"""Sorts records into contests, the only sets within which entries are compared."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Literal, TypeVar
+
+from zslbench.records.schema import Protocol, Record
+from zslbench.report.result import Result, Sources, class_accuracies, is_older
+from zslbench.report.statistics import Difference, holm, paired
+from zslbench.report.text import counted
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Entries that share the data, features, class information, split and protocol."""
+
+    dataset: str
+    features: str
+    aux: str
+    split: str
+    experiment: str
+    protocol: Protocol
+    label: str  # the split, and what tells it from another contest on a split of that name
+    results: dict[str, Result]
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return [record for result in self.results.values() for record in result.records]
+
+    @cached_property
+    def scored(self) -> list[Result]:
+        """The entries that have a figure, best first."""
+        scored = (result for result in self.results.values() if result.scored)
+        return sorted(scored, key=lambda result: (-round(result.accuracy, 9), result.entry))
+
+    @property
+    def members(self) -> list[Record]:
+        """One finished run of each member, which tells its classes; none if nothing is scored."""
+        return next(iter(self.scored[0].seeds.values())) if self.scored else []
+
+    @property
+    def chance(self) -> float | None:
+        sizes = [len(record.classes) for record in self.members if record.classes]
+        return fmean(100 / size for size in sizes) if sizes else None
+
+    @property
+    def budget(self) -> str:
+        settings, folds = counted(self.protocol.trials, "setting"), self.protocol.folds
+        return f"at most {settings} on {counted(folds, 'validation fold')}"
+
+    @cached_property
+    def unit(self) -> Literal["class", "split"]:
+        """What a difference is paired over: the class, unless classes recur in a family's members."""
+        uses = Counter(name for record in self.members for name in record.classes)
+        return "split" if len(self.members) > 1 and max(uses.values(), default=2) > 1 else "class"
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """Each unit's weight in the accuracy. Classes differ where a family's members differ in size."""
+        if self.unit == "split":
+            return {record.member: 1.0 for record in self.members}
+        classes = [class_accuracies(record) for record in self.members]
+        return {name: 1 / len(names) for names in classes for name in names}
+
+    def pool(self, transductive: bool) -> list[Result]:
+        """The entries that are ranked together, best first."""
+        return [result for result in self.scored if result.transductive == transductive]
+
+    def difference(self, first: Result, second: Result) -> Difference:
+        """First minus second, with seeds averaged within each unit."""
+        ours, theirs = (r.by_class if self.unit == "class" else r.by_member for r in (first, second))
+        units = [unit for unit in self.weights if unit in ours and unit in theirs]
+        if len(units) < 2:
+            return paired([first.accuracy - second.accuracy])
+        return paired([ours[unit] - theirs[unit] for unit in units], [self.weights[unit] for unit in units])
+
+    @cached_property
+    def gaps(self) -> dict[str, Difference]:
+        """Each entry against the leader of its pool, corrected within the pool. Leaders have none."""
+        gaps: dict[str, Difference] = {}
+        for pool in (self.pool(False), self.pool(True)):
+            gaps |= holm({result.entry: self.difference(result, pool[0]) for result in pool[1:]})
+        return gaps
+
+    @cached_property
+    def gains(self) -> dict[str, Difference]:
+        """Each wrapped entry against its base on the seeds that both have, corrected over all of them."""
+        gains = {}
+        for result in self.scored:
+            base = self.results.get(base_among(result.base, self.results) or "")
+            if base is None or not base.scored:
+                continue
+            if not base.stochastic:  # any one of its runs stands for every seed
+                gains[result.entry] = self.difference(result, base)
+            elif seeds := sorted(result.seeds.keys() & base.seeds.keys()):
+                gains[result.entry] = self.difference(result.at(seeds), base.at(seeds))
+        return holm(gains)
+
+
+def base_among(base: str | None, entries: Iterable[str]) -> str | None:
+    """The entry that is this base. Entries are kept as typed, so case and spaces may differ."""
+    if base is None:
+        return None
+    spelling = "".join(base.casefold().split())
+    alike = [entry for entry in entries if "".join(entry.casefold().split()) == spelling]
+    return base if base in alike else min(alike, default=None)
+
+
+def contests(records: Iterable[Record], sources: Sources | None = None) -> list[Contest]:
+    """The contests in these records, in an order that does not depend on theirs."""
+    found = []
+    for (dataset, features, aux, split), named in grouped(
+        records, lambda r: (r.dataset, r.features, r.aux, r.split)
+    ).items():
+        variants = grouped(named, lambda r: (r.experiment, r.protocol))
+        for (experiment, protocol), runs in variants.items():
+            label = split + _distinction(experiment, protocol, list(variants))
+            entries = sorted(grouped(runs, lambda r: r.method).items())
+            results = {entry: _result(entry, own, sources or {}) for entry, own in entries}
+            found.append(Contest(dataset, features, aux, split, experiment, protocol, label, results))
+    # The standard split is older than the proposed one, and papers print it first.
+    return sorted(
+        found,
+        key=lambda c: (
+            c.dataset.casefold(),
+            c.dataset,
+            c.features,
+            c.aux,
+            c.split != "SS",
+            c.label,
+            c.experiment,
+        ),
+    )
+
+
+def panels(found: Iterable[Contest]) -> list[list[Contest]]:
+    """Contests that differ only in their split, and so stand side by side."""
+    return list(grouped(found, lambda c: (c.dataset, c.features, c.aux)).values())
+
+
+def _result(entry: str, records: list[Record], sources: Sources) -> Result:
+    """Of several records of one run, that of the current plugin code counts, and then the newest."""
+    runs = sorted(grouped(records, lambda r: (r.seed, r.member)).items())
+    chosen = [max(rivals, key=lambda r: (not is_older(r, sources), r.created, r.key)) for _, rivals in runs]
+    return Result(entry, chosen, any(is_older(record, sources) for record in chosen))
+
+
+def _distinction(experiment: str, protocol: Protocol, variants: Sequence[tuple[str, Protocol]]) -> str:
+    def traits(experiment: str, protocol: Protocol) -> list[str]:
+        budget = [counted(protocol.trials, "trial"), counted(protocol.folds, "fold")]
+        return [f"data {experiment[:8]}", f"protocol {protocol.version}", *budget]
+
+    others = [traits(*variant) for variant in variants]
+    own = [trait for trait in traits(experiment, protocol) if any(trait not in other for other in others)]
+    return f" ({', '.join(own)})" if own else ""

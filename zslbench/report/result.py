@@ -1,0 +1,116 @@
+"""One entry's records on one split, gathered over seeds and over the members of a family."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean, stdev
+
+from zslbench.records.schema import Generalised, Record
+
+Sources = Mapping[str, str | None]  # a digest of each loaded plugin's code, by plugin name
+
+
+def is_older(record: Record, sources: Sources) -> bool:
+    """Whether a plugin has changed since the run. One that is not loaded cannot be judged."""
+    return any(sources.get(part.name) not in (None, part.source) for part in record.parts)
+
+
+def class_accuracies(record: Record) -> dict[str, float]:
+    tallies = zip(record.classes, record.hits, record.counts, strict=True)
+    return {name: 100 * hits / count for name, hits, count in tallies if count}
+
+
+def means(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:
+    """The mean of the values that share a name."""
+    values = defaultdict(list)
+    for name, value in pairs:
+        values[name].append(value)
+    return {name: fmean(group) for name, group in values.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Its figures exist only if it is `scored`."""
+
+    entry: str
+    records: list[Record]  # one per seed and member
+    older: bool = False  # some were made by older plugin code
+
+    @cached_property
+    def seeds(self) -> dict[int, list[Record]]:
+        """The seeds that count: those for which every member of the family finished."""
+        finished = defaultdict(list)
+        for record in self.records:
+            if record.status == "ok" and record.accuracy is not None:
+                finished[record.seed].append(record)
+        return {seed: runs for seed, runs in finished.items() if len(runs) >= runs[0].members}
+
+    @cached_property
+    def runs(self) -> list[Record]:
+        return [record for runs in self.seeds.values() for record in runs]
+
+    @property
+    def scored(self) -> bool:
+        return bool(self.seeds)
+
+    @property
+    def state(self) -> str:
+        """What stands in place of a figure."""
+        statuses = {record.status for record in self.records}
+        return next((status for status in ("failed", "n/a") if status in statuses), "incomplete")
+
+    @property
+    def base(self) -> str | None:
+        return next((record.base for record in self.records if record.base), None)
+
+    @cached_property
+    def sees(self) -> set[str]:
+        return {what for record in self.records for what in record.sees}
+
+    @property
+    def transductive(self) -> bool:
+        return "test rows" in self.sees
+
+    @property
+    def stochastic(self) -> bool:
+        return any(record.stochastic for record in self.runs)
+
+    @cached_property
+    def accuracy(self) -> float:
+        return fmean(record.accuracy or 0.0 for record in self.runs)
+
+    @property
+    def accuracy_per_image(self) -> float | None:
+        return self.mean(lambda record: record.accuracy_per_image)
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation over seeds; None if there is one seed, or the seed plays no part."""
+        if len(self.seeds) < 2 or not self.stochastic:
+            return None
+        return stdev(fmean(record.accuracy or 0.0 for record in runs) for runs in self.seeds.values())
+
+    @cached_property
+    def by_class(self) -> dict[str, float]:
+        return means(pair for record in self.runs for pair in class_accuracies(record).items())
+
+    @cached_property
+    def by_member(self) -> dict[str, float]:
+        return means((record.member, record.accuracy or 0.0) for record in self.runs)
+
+    def mean(self, figure: Callable[[Record], float | None]) -> float | None:
+        """A figure's mean over the runs; None unless each of them has it."""
+        values = [value for record in self.runs if (value := figure(record)) is not None]
+        return fmean(values) if values and len(values) == len(self.runs) else None
+
+    def generalised(self, figure: Callable[[Generalised], float | None]) -> float | None:
+        return self.mean(lambda record: figure(record.generalised) if record.generalised else None)
+
+    def seconds(self, time: Callable[[Record], float]) -> float:
+        """The time per member. Seeds reuse each other's work, so the slowest is the one that paid in full."""
+        return max(fmean(map(time, runs)) for runs in self.seeds.values())
+
+    def at(self, seeds: Iterable[int]) -> "Result":
+        """The result of these seeds alone."""
+        return Result(self.entry, [record for seed in seeds for record in self.seeds[seed]], self.older)

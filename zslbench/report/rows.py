@@ -1,0 +1,137 @@
+"""What the tables of entries share: the order of rows, the cell of a figure, and the notes below."""
+
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
+
+from zslbench.report.contest import Contest, base_among, grouped
+from zslbench.report.result import Result
+from zslbench.report.table import Cell, Row
+from zslbench.report.text import counted, shortened
+
+MISSING = "–"
+TRANSDUCTIVE = "Transductive"
+
+
+def figure(value: float | None) -> str:
+    return MISSING if value is None else f"{value:.1f}"
+
+
+def signed(value: float) -> str:
+    return f"{value:+z.1f}"
+
+
+def transductive_entries(contests: Sequence[Contest]) -> set[str]:
+    return {result.entry for c in contests for result in c.results.values() if result.transductive}
+
+
+def entry_rows(contests: Sequence[Contest], cells: Callable[[str], list[Cell] | None]) -> list[Row]:
+    """A row for each entry that has `cells`: best first, wrapped under their base, transductive apart."""
+    results = grouped((r for contest in contests for r in contest.results.values()), lambda r: r.entry)
+    content = {entry: row for entry in results if (row := cells(entry)) is not None}
+    transductive = transductive_entries(contests)
+
+    def standing(entry: str) -> tuple[int, float, str]:
+        scores = [result.accuracy for result in results[entry] if result.scored]
+        return -len(scores), -round(fmean(scores or [0]), 9), entry
+
+    def parent(entry: str) -> str | None:
+        peers = [e for e in content if e != entry and (e in transductive) == (entry in transductive)]
+        return base_among(results[entry][0].base, peers)
+
+    children = grouped(sorted(content), parent)
+
+    def descend(entry: str, depth: int) -> Iterator[Row]:
+        yield Row([Cell(entry), *content[entry]], depth, TRANSDUCTIVE if entry in transductive else "")
+        for child in children.get(entry, []):
+            yield from descend(child, depth + 1)
+
+    roots = sorted(children.get(None, []), key=lambda entry: (entry in transductive, standing(entry)))
+    return [row for root in roots for row in descend(root, 0)]
+
+
+def spread(result: Result) -> str:
+    return "" if result.spread is None else f"±{result.spread:.1f}"
+
+
+def accuracy_cell(contest: Contest, entry: str) -> Cell:
+    """The accuracy with its spread, gain and marks, which `legend` explains."""
+    result = contest.results.get(entry)
+    if result is None or not result.scored:
+        return Cell(result.state if result else MISSING)
+    pool = contest.pool(result.transductive)
+    best = len(pool) > 1 and figure(result.accuracy) == figure(pool[0].accuracy)
+    gain, gap = contest.gains.get(entry), contest.gaps.get(entry)
+    bracket = f"({signed(gain.mean)}{'*' * gain.clear})" if gain else ""
+    tied = gap is not None and not gap.clear and not best
+    lone = result.stochastic and len(result.seeds) == 1 and any(r.spread is not None for r in contest.scored)
+    marks = "≈" * tied + "†" * lone + "‡" * result.older
+    return Cell(figure(result.accuracy), " ".join(filter(None, [spread(result), bracket, marks])), best)
+
+
+def legend(contests: Sequence[Contest], rows: Sequence[Row]) -> list[str]:
+    """The meaning of each mark that these rows use."""
+    marks = "".join(cell.rest for row in rows for cell in row.cells)
+    seeds = sorted({len(r.seeds) for contest in contests for r in contest.scored if r.spread is not None})
+    units = " or ".join(sorted({"classes" if c.unit == "class" else "splits" for c in contests if c.scored}))
+    meanings = {
+        "±": f"± standard deviation over {' or '.join(map(str, seeds))} seeds.",
+        "(": "(Brackets): paired gain over the base.",
+        "*": "* The gain is significant.",
+        "≈": "≈ Tied with the best, which is bold.",
+        "†": "† One seed only.",
+        "‡": "‡ Made by older plugin code.",
+    }
+    used = [meaning for mark, meaning in meanings.items() if mark in marks]
+    if not seeds and any(r.stochastic for contest in contests for r in contest.scored):
+        used.insert(0, "One seed, so no spread.")
+    if any(contest.gaps or contest.gains for contest in contests):
+        used.append(f"Tests: paired t over {units}, at 5% after Holm's correction.")
+    if any(row.section == TRANSDUCTIVE for row in rows):
+        used.append("Transductive entries saw the unlabelled test rows and are ranked apart.")
+    return [" ".join(used)] if used else []
+
+
+def conditions(contests: Sequence[Contest], name: Callable[[Contest], str]) -> list[str]:
+    """The tuning budget, and which figures are means over a family of splits."""
+    budgets = grouped(contests, lambda contest: contest.budget)
+    sentences = [
+        f"Tuning{'' if len(budgets) == 1 else ' for ' + ', '.join(map(name, alike))}: {budget}."
+        for budget, alike in budgets.items()
+    ]
+    for label, size in dict.fromkeys((c.label, c.records[0].members) for c in contests):
+        if size > 1:
+            sentences.append(f"Figures for {label} are means over its {size} splits.")
+    return [" ".join(sentences)]
+
+
+def demo_notice(contests: Sequence[Contest]) -> list[str]:
+    demos = dict.fromkeys(c.dataset for c in contests if any(record.demo for record in c.records))
+    return [f"{name} is a demo dataset: its figures say nothing about real benchmarks." for name in demos]
+
+
+def problems(contests: Sequence[Contest], name: Callable[[Contest], str]) -> list[str]:
+    """Why a figure is missing, or rests on fewer runs than were made."""
+    found = [
+        (result.entry, problem, name(contest))
+        for contest in contests
+        for result in contest.results.values()
+        for problem in _problems(result)
+    ]
+    places = grouped(found, lambda item: item[:2])
+    alike = grouped(places, lambda key: (key[1], ", ".join(place for *_, place in places[key])))
+    return [
+        f"{', '.join(e for e, _ in keys)} on {where}: {problem}" for (problem, where), keys in alike.items()
+    ]
+
+
+def _problems(result: Result) -> Iterator[str]:
+    unfinished = grouped((r for r in result.records if r.status != "ok"), lambda record: record.status)
+    for status, records in unfinished.items():
+        total = len(result.records)
+        share = f" in {len(records)} of {total} runs" if len(records) < total else ""
+        reasons = list(dict.fromkeys(record.reason for record in records))
+        more = f" (and {counted(len(reasons) - 1, 'other reason')})" if len(reasons) > 1 else ""
+        yield f"{status}{share}. {shortened(reasons[0], 400)}{more}"
+    if not result.scored and not unfinished:
+        done = max(map(len, grouped(result.records, lambda record: record.seed).values()))
+        yield f"incomplete, with {done} of {result.records[0].members} splits, so it has no mean."
