@@ -1,3 +1,29 @@
-"""A plugin-based benchmark harness for zero-shot learning."""
+"""A plugin-based benchmark harness for zero-shot learning.
 
+The public surface is these names, `zslbench.api`, `zslbench.testing` and the command line.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from zslbench.data.arrays import make_dataset
+    from zslbench.library.comparison import compare, load_dataset
+    from zslbench.library.prediction import fit
+
+__all__ = ["compare", "fit", "load_dataset", "make_dataset"]
 __version__ = "0.1.0"
+
+_HOMES = {
+    "compare": "library.comparison",
+    "load_dataset": "library.comparison",
+    "fit": "library.prediction",
+    "make_dataset": "data.arrays",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `zslbench --help` does not wait for numpy."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'zslbench' has no attribute {name!r}")
+    return getattr(import_module(f"zslbench.{_HOMES[name]}"), name)

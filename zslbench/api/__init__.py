@@ -7,6 +7,7 @@ from zslbench.api.dataset import Dataset, DatasetRequest, Split
 from zslbench.api.errors import InputError, NotApplicable, find_name, near_matches
 from zslbench.api.hooks import hookimpl
 from zslbench.api.learner import Fitted, Learner
+from zslbench.api.limits import check_size
 from zslbench.api.method import (
     AttributeTerms,
     Count,
@@ -18,6 +19,7 @@ from zslbench.api.method import (
     Scorer,
     Share,
 )
+from zslbench.api.names import clean_name, match_classes
 from zslbench.api.preprocessing import Preprocessing
 from zslbench.api.study import Finding, Lab
 from zslbench.api.task import Needs, Task
@@ -52,9 +54,12 @@ __all__ = [
     "Share",
     "Split",
     "Task",
+    "check_size",
     "chunks",
+    "clean_name",
     "find_name",
     "hookimpl",
+    "match_classes",
     "near_matches",
     "read_text",
     "unit_rows",

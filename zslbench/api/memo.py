@@ -42,11 +42,18 @@ class Memo:
         while len(self._entries) > 1 and (
             self.held_bytes > self.limit_bytes or len(self._entries) > _MAX_ENTRIES
         ):
-            self._forget_oldest()
+            self._forget(self._next_to_go())
         return value
 
-    def _forget_oldest(self) -> None:
-        _, (_, buffers) = self._entries.popitem(last=False)
+    def _next_to_go(self) -> Hashable:
+        """The oldest entry. Copies of the features go first: small fitted models cost far more per byte."""
+        sizes = [(key, sum(buffers.values())) for key, (_, buffers) in self._entries.items()]
+        large = [(key, size) for key, size in sizes if size > self.limit_bytes / 64]
+        crowded = len(large) > 1 and sum(size for _, size in large) > self.limit_bytes / 2
+        return (large if crowded else sizes)[0][0]
+
+    def _forget(self, key: Hashable) -> None:
+        _, buffers = self._entries.pop(key)
         for buffer, size in buffers.items():
             self._holders[buffer] -= 1
             if not self._holders[buffer]:

@@ -8,7 +8,7 @@ import numpy as np
 from zslbench.api.arrays import Floats, Ints, digest, named_rng, read_only, unit_rows
 from zslbench.api.auxiliary import ClassGraph, ClassInformation
 from zslbench.api.classes import Classes, Form
-from zslbench.api.dataset import Split
+from zslbench.api.dataset import Dataset, Split
 from zslbench.api.memo import Memo
 from zslbench.api.task import Needs, Task
 
@@ -25,6 +25,15 @@ class Problem:
     data_token: str  # identifies `features` and `labels`
     device: str = "cpu"
     memo: Memo = field(default_factory=Memo)
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, split: Split, information: ClassInformation, device: str, memo: Memo
+    ) -> "Problem":
+        names = tuple(dataset.class_names)
+        return cls(
+            dataset.features, dataset.labels, names, information, split, dataset.fingerprint, device, memo
+        )
 
     @cached_property
     def seen_labels(self) -> Ints:
@@ -62,12 +71,14 @@ class Problem:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Differs whenever the features, labels, class information or rows do."""
+        """Differs whenever the features, labels, class information, rows or split release do."""
         split, information = self.split, self.information
         columns = ("graph",) if isinstance(information, ClassGraph) else information.columns
         folds = [np.sort(np.asarray(fold, np.int64)) for fold in split.validation]
         rows = (split.train, split.test_unseen, split.test_seen)
-        return digest(self.data_token, information.values, *columns, *rows, *folds)
+        return digest(
+            self.data_token, information.values, *columns, *rows, *folds, split.notes.get("release")
+        )
 
     def test_rows(self, generalised: bool = False) -> Ints:
         """Shuffled, so that a row's position says nothing about its class."""

@@ -1,0 +1,3 @@
+from zslbench.cli.main import main
+
+main()

@@ -1,0 +1,211 @@
+"""The catalog turns what users type into datasets, class information and entries."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from platformdirs import user_cache_path
+
+from zslbench.api.auxiliary import AuxiliaryRequest, ClassGraph, ClassInformation, ClassVectors
+from zslbench.api.dataset import Dataset, DatasetRequest
+from zslbench.api.errors import InputError, find_name
+from zslbench.api.method import Method, PostProcessor, Tunable
+from zslbench.catalog.discovery import Discovery, Kind
+from zslbench.catalog.entries import Entry, Stage
+from zslbench.catalog.registry import Registry, builtin_registry_path, read_registry
+from zslbench.catalog.settings import check_definition, settings_of
+from zslbench.catalog.sources import source_digest
+from zslbench.catalog.syntax import Term, parse_entry
+
+PathLike: TypeAlias = str | os.PathLike[str]
+DatasetChoice: TypeAlias = PathLike | Dataset
+_PartChoice: TypeAlias = str | Tunable | type[Tunable]
+EntryChoice: TypeAlias = _PartChoice | tuple[_PartChoice, ...]
+
+DEFAULT_AUX = "attributes"
+# The two plugin names that the command contract fixes: who reads a path, and who reads an unclaimed `--aux`.
+FOLDER_LOADER, TABLE_AUX = "folder", "table"
+
+
+class PluginFailure(Exception):
+    """A dataset or auxiliary plugin raised an error of its own."""
+
+
+def data_root(data: PathLike | None) -> Path:
+    """`--data`, else ZSLBENCH_DATA, else the user's cache folder."""
+    return Path(data or os.environ.get("ZSLBENCH_DATA") or user_cache_path("zslbench")).expanduser()
+
+
+@dataclass(frozen=True)
+class Catalog:
+    registry: Registry
+    discovery: Discovery
+
+    @classmethod
+    def load(cls, registry: PathLike | None = None, plugins: Iterable[PathLike] = ()) -> "Catalog":
+        """The built-ins and installed plugins, then the user's registry and plugin files."""
+        discovery, merged = Discovery(), read_registry(builtin_registry_path())
+        for spec in merged.plugins:
+            discovery.add_named(spec, Path(), by_user=False)
+        discovery.add_installed()
+        if registry is not None:
+            own = read_registry(Path(registry))
+            for spec in own.plugins:
+                discovery.add_named(spec, Path(registry).parent, by_user=True)
+            merged = merged.extended_by(own)
+        for path in plugins:
+            discovery.add_file(Path(path))
+        methods = {name.casefold() for name in discovery.plugins["method"]}
+        if clashes := [name for name in merged.entries if name.casefold() in methods]:
+            raise InputError(
+                f"{clashes[0]!r} is both a method and a named entry of the registry. Rename one."
+            )
+        return cls(merged, discovery)
+
+    def sources(self) -> dict[str, str | None]:
+        """The digest of today's code for each method and wrapper."""
+        plugins = self.discovery.plugins["method"] | self.discovery.plugins["postprocessor"]
+        return {name: source_digest(plugin.factory) for name, plugin in plugins.items()}
+
+    def dataset(self, choice: DatasetChoice, root: Path, features: str | None = None) -> Dataset:
+        """A registered dataset, a folder under `root`, or a folder anywhere."""
+        if isinstance(choice, Dataset):
+            return choice
+        loaders, text = self.discovery.plugins["dataset"], os.fspath(choice)
+        named = [name for name in loaders if name != FOLDER_LOADER]
+        folders = [path.name for path in root.glob("*/") if path.is_dir()]
+        is_named = isinstance(choice, str) and text.casefold() in map(str.casefold, named)
+        if is_named:
+            name, folder = self._find("dataset", text, named), None
+        elif Path(text).expanduser().is_dir():
+            name, folder = FOLDER_LOADER, Path(text).expanduser()
+        elif Path(text).name != text or Path(text).is_file():
+            raise InputError(f"{text} is not a folder. A dataset is a name or a folder of files.")
+        else:
+            name, folder = FOLDER_LOADER, root / self._find("dataset", text, named + folders)
+        with _blaming(f"The dataset plugin {name}"):
+            dataset = loaders[name].factory(DatasetRequest(root, features, folder))
+        if not isinstance(dataset, Dataset):
+            raise InputError(
+                f"The dataset plugin {name} must return a Dataset, not {type(dataset).__name__}."
+            )
+        return dataset
+
+    def aux_label(self, dataset: Dataset, aux: str) -> str:
+        """`--aux` with its first name as registered."""
+        name, colon, argument = aux.strip().partition(":")
+        known = [*self.discovery.plugins["auxiliary"], *dataset.tables]
+        return self._find("class information", name, dict.fromkeys(known)) + colon + argument
+
+    def information(self, dataset: Dataset, aux: str) -> ClassInformation:
+        """What `--aux NAME[:ARGUMENT]` says about the dataset's classes."""
+        auxiliaries, label = self.discovery.plugins["auxiliary"], self.aux_label(dataset, aux)
+        name, _, argument = label.partition(":")
+        if name not in auxiliaries:
+            name, argument = TABLE_AUX, label
+        names, descriptions = tuple(dataset.class_names), tuple(dataset.descriptions)
+        request = AuxiliaryRequest(
+            argument, names, descriptions, dataset.table, partial(self.information, dataset)
+        )
+        with _blaming(f"The auxiliary {name}"):
+            information = auxiliaries[name].factory(request)
+        if not isinstance(information, (ClassVectors, ClassGraph)):
+            raise InputError(f"The auxiliary {name} must return ClassVectors or a ClassGraph.")
+        if (rows := len(information.values)) != len(names):
+            raise InputError(f"{label} has {rows} rows, but {dataset.name} has {len(names)} classes.")
+        return information
+
+    def entry(self, choice: EntryChoice) -> Entry:
+        """Text as typed, a class (tuned), an instance (used as it is), or a tuple of method and wrappers."""
+        labels: list[str] = []
+        stages: list[Stage] = []
+        base_label = None
+        for part in _parts(choice):
+            kind: Kind = "postprocessor" if stages else "method"
+            if not isinstance(part, Term):
+                label, stage = _object_stage(kind, part)
+                stages.append(stage)
+            elif failure := self._load_failure(kind, part.name):
+                return Entry(choice if isinstance(choice, str) else part.text, None, (), failure)
+            else:
+                label, terms = part.text, [part] if stages else self._expanded(part)
+                for term in terms:
+                    stages.append(self._stage("postprocessor" if stages else "method", term))
+                base_label = "+".join(term.text for term in terms[:-1]) or None
+            base_label = "+".join(labels) or base_label
+            labels.append(label)
+        return Entry(choice if isinstance(choice, str) else "+".join(labels), base_label, tuple(stages))
+
+    def _stage(self, kind: Kind, term: Term) -> Stage:
+        plugins = self.discovery.plugins[kind]
+        plugin = plugins[self._find(kind, term.name, plugins)]
+        return Stage.of(plugin.name, plugin.factory, term.settings)
+
+    def _expanded(self, term: Term, through: Sequence[str] = ()) -> list[Term]:
+        """A named entry as its method and wrappers. Settings typed after its name go to the method."""
+        name = self._find("method", term.name, self._names("method"))
+        if name not in self.registry.entries:
+            return [term]
+        if name in through:
+            raise InputError(f"The named entry {name!r} refers to itself.")
+        first, *wrappers = parse_entry(self.registry.entries[name])
+        return (
+            self._expanded(replace(first, settings=first.settings | term.settings), [*through, name])
+            + wrappers
+        )
+
+    def _names(self, kind: Kind) -> list[str]:
+        return [*self.discovery.plugins[kind], *(self.registry.entries if kind == "method" else ())]
+
+    def _load_failure(self, kind: Kind, name: str) -> str:
+        """Why the name is missing, if a module that failed to load may have held it."""
+        try:
+            self._find(kind, name, self._names(kind))
+        except InputError as error:
+            if self.discovery.broken:
+                return str(error)
+        return ""
+
+    def _find(self, kind: str, name: str, known: Iterable[str]) -> str:
+        try:
+            return find_name(kind, name, known)
+        except InputError as error:
+            failures = "".join(
+                f" {item.origin} failed to load: {item.reason}." for item in self.discovery.broken
+            )
+            raise InputError(f"{error}{failures}") from None
+
+
+def _parts(choice: EntryChoice) -> Iterator[Term | Tunable | type[Tunable]]:
+    for part in choice if isinstance(choice, tuple) else (choice,):
+        yield from parse_entry(part) if isinstance(part, str) else [part]
+
+
+def _object_stage(kind: Kind, part: Any) -> tuple[str, Stage]:
+    factory, expected = (
+        part if isinstance(part, type) else type(part),
+        Method if kind == "method" else PostProcessor,
+    )
+    if not issubclass(factory, expected):
+        raise InputError(f"Expected a {expected.__name__} class, an instance of one or a name, not {part!r}.")
+    name = factory.__name__
+    if part is factory:
+        return name, Stage.of(name, factory, {})
+    check_definition(factory)
+    settings, defaults = settings_of(part), settings_of(factory())
+    changed = ",".join(f"{key}={value}" for key, value in settings.items() if value != defaults[key])
+    return f"{name}({changed})", Stage.of(name, factory, {key: [value] for key, value in settings.items()})
+
+
+@contextmanager
+def _blaming(who: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError, PluginFailure):
+        raise
+    except Exception as error:
+        raise PluginFailure(f"{who} raised {type(error).__name__}: {error}") from error

@@ -1,0 +1,148 @@
+"""Finds plugins through pluggy: modules and files that a registry names, and installed entry points."""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from re import fullmatch
+from types import ModuleType
+from typing import Any, Literal, TypeAlias
+
+import pluggy
+
+from zslbench.api.arrays import digest
+from zslbench.api.errors import InputError, find_name
+from zslbench.api.hooks import PROJECT, Hooks
+from zslbench.api.method import Method, PostProcessor
+from zslbench.catalog.syntax import NAME
+
+Kind: TypeAlias = Literal["dataset", "auxiliary", "method", "postprocessor"]
+
+HOOKS: dict[Kind, str] = {
+    "dataset": "zslbench_datasets",
+    "auxiliary": "zslbench_auxiliaries",
+    "method": "zslbench_methods",
+    "postprocessor": "zslbench_postprocessors",
+}
+LOOSE_PREFIX = "_zslbench_file_"
+_BASE_CLASSES = {"method": Method, "postprocessor": PostProcessor}
+
+
+@dataclass(frozen=True)
+class Plugin:
+    kind: Kind
+    name: str
+    factory: Any
+    origin: str
+    by_user: bool  # named by `--plugin` or `--registry`
+
+
+@dataclass(frozen=True)
+class Broken:
+    """A module that failed to load. It costs only the runs that need it."""
+
+    origin: str
+    reason: str
+    by_user: bool
+
+
+@dataclass
+class Discovery:
+    plugins: dict[Kind, dict[str, Plugin]] = field(default_factory=lambda: {kind: {} for kind in HOOKS})
+    broken: list[Broken] = field(default_factory=list)
+
+    def add_named(self, spec: str, folder: Path, by_user: bool) -> None:
+        """Load `some/file.py` (relative to `folder`), `some.module`, or every module of `some.package.*`."""
+        if spec.endswith(".py") or not fullmatch(r"[\w.]+\*?", spec):
+            self.add_file(folder / Path(spec).expanduser())
+        elif spec.endswith(".*"):
+            for module in pkgutil.iter_modules(_import_package(spec[:-2]).__path__, spec[:-1]):
+                self.add_named(module.name, folder, by_user)
+        else:
+            self._add(spec, partial(importlib.import_module, spec), by_user)
+
+    def add_file(self, path: Path) -> None:
+        if not path.is_file():
+            raise InputError(f"The plugin file {path} does not exist.")
+        self._add(str(path.resolve()), partial(load_file, path), by_user=True)
+
+    def add_installed(self) -> None:
+        for point in sorted(entry_points(group=PROJECT), key=lambda point: point.value):
+            self._add(point.value, point.load, by_user=False)
+
+    def _add(self, origin: str, load: Callable[[], object], by_user: bool) -> None:
+        if any(plugin.origin == origin for named in self.plugins.values() for plugin in named.values()):
+            return
+        try:
+            with redirect_stdout(sys.stderr):
+                offered = list(_offers(load(), origin))
+        except (Exception, SystemExit) as error:
+            if by_user and isinstance(error, InputError):
+                raise
+            self.broken.append(Broken(origin, f"{type(error).__name__}: {error}", by_user))
+            return
+        if by_user and not offered:
+            raise InputError(
+                f"{origin} registers nothing. It needs a hook such as zslbench_methods, under @hookimpl."
+            )
+        for kind, name, factory in offered:
+            for rival in self.plugins[kind].values():
+                if rival.name.casefold() == name.casefold():
+                    raise InputError(
+                        f"Two plugins are the {kind} {name!r}: {rival.origin} and {origin}. Rename one."
+                    )
+            self.plugins[kind][name] = Plugin(kind, name, factory, origin, by_user)
+
+
+def load_file(path: Path) -> ModuleType:
+    """Run a loose file afresh, bypassing bytecode caches. It can import the files beside it."""
+    path = path.resolve()
+    module = ModuleType(LOOSE_PREFIX + digest(str(path)))
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    importlib.invalidate_caches()
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def _import_package(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise InputError(f"Cannot import the plugin package {name}: {error}.") from error
+
+
+def _offers(module: object, origin: str) -> Iterator[tuple[Kind, str, Any]]:
+    manager = pluggy.PluginManager(PROJECT)
+    manager.add_hookspecs(Hooks)
+    manager.register(module)
+    for caller in manager.get_hookcallers(module) or []:
+        find_name(f"hook in {origin}:", caller.name, HOOKS.values())
+    for kind, hook in HOOKS.items():
+        for mapping in getattr(manager.hook, hook)():
+            if not isinstance(mapping, Mapping):
+                raise InputError(f"{hook} in {origin} must return a dict from name to {kind}.")
+            for name, factory in mapping.items():
+                _check_offer(kind, name, factory, origin)
+                yield kind, name, factory
+
+
+def _check_offer(kind: Kind, name: object, factory: object, origin: str) -> None:
+    if not isinstance(name, str) or not fullmatch(NAME, name):
+        raise InputError(
+            f"The {kind} name {name!r} in {origin} may hold only letters, digits, '_', '-' and '.'."
+        )
+    base = _BASE_CLASSES.get(kind)
+    if base and not (isinstance(factory, type) and issubclass(factory, base)):
+        raise InputError(
+            f"The {kind} {name!r} in {origin} must be a subclass of {base.__name__}, not an instance."
+        )
+    if not callable(factory):
+        raise InputError(f"The {kind} {name!r} in {origin} must be a function that takes a request.")

@@ -1,0 +1,94 @@
+"""Entries: a method and its wrappers, each with the settings left to tune."""
+
+import itertools
+import json
+import math
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+from zslbench.api.arrays import digest
+from zslbench.api.learner import Learner
+from zslbench.api.method import Grid, Method, PostProcessor, Tunable
+from zslbench.catalog.settings import build, check_definition, checked_value, setting_name, settings_of
+from zslbench.catalog.sources import source_digest
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The method of an entry, or one of its wrappers."""
+
+    name: str
+    default: Tunable  # with the entry's fixed settings
+    grids: tuple[Grid, ...]
+    source: str | None
+
+    @classmethod
+    def of(cls, name: str, factory: type[Tunable], given: Mapping[str, Sequence[Any]]) -> "Stage":
+        """A setting given one value is fixed; given several, they replace the plugin's own choices."""
+        check_definition(factory)
+        chosen = _checked_grid(factory, given)
+        declared = [factory.space] if isinstance(factory.space, Mapping) else factory.space
+        grids = tuple(_checked_grid(factory, grid) | chosen for grid in declared or [{}])
+        defaults = settings_of(factory()) if chosen else {}
+        first = {
+            key: defaults[key] if defaults[key] in values else values[0] for key, values in chosen.items()
+        }
+        return cls(name, build(factory, first), grids, source_digest(factory))
+
+    @property
+    def token(self) -> str:
+        return digest(
+            self.name, self.source, json.dumps([settings_of(self.default), self.grids], sort_keys=True)
+        )
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Tunable:
+        return build(type(self.default), settings_of(self.default) | dict(settings))
+
+    def candidates(self, trials: int) -> list[Tunable]:
+        """The default, then the space in its own order; a space larger than `trials` is sampled by seed."""
+        sizes = [math.prod(map(len, grid.values())) for grid in self.grids]
+        # Drawing spare positions makes up for those that repeat the default or another grid's setting.
+        drawn = random.Random(0).sample(range(sum(sizes)), min(sum(sizes), (len(sizes) + 1) * trials))
+        starts = [0, *itertools.accumulate(sizes)]
+        positions = {self.default: -1}
+        for position in drawn:
+            which = next(index for index, end in enumerate(starts[1:]) if position < end)
+            candidate = self.with_settings(_grid_point(self.grids[which], position - starts[which]))
+            if len(positions) < trials or candidate in positions:
+                positions[candidate] = min(position, positions.get(candidate, position))
+        return sorted(positions, key=positions.__getitem__)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What one row of a table runs."""
+
+    label: str  # as typed
+    base_label: str | None
+    stages: tuple[Stage, ...]  # empty if the plugin failed to load
+    failure: str = ""
+
+    @property
+    def cacheable(self) -> bool:
+        return bool(self.stages) and all(stage.source for stage in self.stages)
+
+
+def learner_of(parts: Sequence[Tunable], seed: int = 0) -> Learner:
+    return Learner(cast(Method, parts[0]), cast(tuple[PostProcessor, ...], tuple(parts[1:])), seed)
+
+
+def _checked_grid(factory: type[Tunable], grid: Grid) -> dict[str, Sequence[Any]]:
+    names = {typed: setting_name(factory, typed) for typed in grid}
+    return {
+        name: [checked_value(factory, name, value) for value in grid[typed]] for typed, name in names.items()
+    }
+
+
+def _grid_point(grid: Grid, position: int) -> dict[str, Any]:
+    point = {}
+    for name, values in reversed(list(grid.items())):
+        position, index = divmod(position, len(values))
+        point[name] = values[index]
+    return point

@@ -1,0 +1,77 @@
+"""The syntax of entries, such as `dap(c=[1,10])+ias(keep=0.2)`. They are parsed, never evaluated."""
+
+import re
+from dataclasses import dataclass
+from typing import NoReturn
+
+from zslbench.api.errors import InputError
+
+NAME = r"\w[\w.-]*"
+_VALUE = r"""'[^']*'|"[^"]*"|[^\s,()\[\]='"]+"""
+
+
+@dataclass(frozen=True)
+class Term:
+    """A method or wrapper as typed. A setting with several values is tuned over them."""
+
+    name: str
+    settings: dict[str, tuple[str, ...]]
+    text: str
+
+
+def parse_entry(text: str) -> list[Term]:
+    reader = _Reader(text)
+    terms = [reader.term()]
+    while reader.accept(r"\+"):
+        terms.append(reader.term())
+    if reader.accept(r"\Z") is None:
+        reader.fail("'+' or the end")
+    return terms
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text, self.position = text, 0
+
+    def term(self) -> Term:
+        start, name = self.position, self.expect(NAME, "a name")
+        settings: dict[str, tuple[str, ...]] = {}
+        if self.accept(r"\("):
+            while not self.accept(r"\)"):
+                key = self.expect(NAME, "a setting or ')'")
+                if key in settings:
+                    raise InputError(f"The entry {self.text!r} sets {key} twice.")
+                self.expect("=", "'=' (decimals take a point, not a comma)" if key.isdigit() else "'='")
+                settings[key] = self.values()
+                self.expect(r",|(?=\))", "',' or ')'")
+        return Term(name, settings, self.text[start : self.position].strip())
+
+    def values(self) -> tuple[str, ...]:
+        if not self.accept(r"\["):
+            return (self.value(),)
+        values = [self.value()]
+        while self.accept(","):
+            values.append(self.value())
+        self.expect(r"\]", "',' or ']'")
+        return tuple(values)
+
+    def value(self) -> str:
+        value = self.expect(_VALUE, "a value")
+        return value[1:-1] if value[0] in "'\"" else value
+
+    def accept(self, pattern: str) -> str | None:
+        match = re.compile(rf"\s*({pattern})").match(self.text, self.position)
+        if match is None:
+            return None
+        self.position = match.end()
+        return match[1]
+
+    def expect(self, pattern: str, wanted: str) -> str:
+        found = self.accept(pattern)
+        return self.fail(wanted) if found is None else found
+
+    def fail(self, wanted: str) -> NoReturn:
+        raise InputError(
+            f"Cannot read the entry {self.text!r}: expected {wanted} at character {self.position + 1}. "
+            "Entries look like sae, sae+ias or eszsl(gamma=1000,lam=0.1)."
+        )

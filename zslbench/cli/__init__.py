@@ -1,0 +1,1 @@
+"""Thin commands over the Python interface. Each imports what it needs when it runs."""

@@ -1,0 +1,39 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+STORE = Path("leaderboard/results")
+
+Data = Annotated[
+    Path | None,
+    Option(
+        "--data", metavar="DIR", help="Where datasets lie. Default: ZSLBENCH_DATA, else your cache folder."
+    ),
+]
+Features = Annotated[
+    str | None,
+    Option("--features", metavar="NAME", help="The feature file NAME.*. Default: res101, or the only one."),
+]
+Aux = Annotated[
+    str | None,
+    Option("--aux", metavar="NAME", help="attributes (default), another table, text, or similarity:NAME."),
+]
+Methods = Annotated[
+    list[str] | None,
+    Option("--method", metavar="ENTRY", help="Such as sae, sae+ias or 'eszsl(gamma=1000)'. Repeatable."),
+]
+Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE", help="A plugin file. Repeatable.")]
+Registry = Annotated[
+    Path | None, Option("--registry", metavar="FILE", help="Your own registry, added to the built-in one.")
+]
+Out = Annotated[Path, Option("--out", metavar="DIR", help="The result store.")]
+Trials = Annotated[
+    int | None, Option("--trials", metavar="N", help="Most settings tried per method. Default: 50.")
+]
+Folds = Annotated[int | None, Option("--folds", metavar="N", help="Validation folds. Default: 3.")]
+Device = Annotated[
+    str, Option("--device", metavar="cpu|cuda|auto", help="Where torch and the heavy kernels run.")
+]

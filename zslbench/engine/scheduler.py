@@ -1,0 +1,106 @@
+"""Shares a plan's missing runs between workers."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+
+from zslbench.api.errors import InputError
+from zslbench.engine.plan import Case, Run
+from zslbench.engine.progress import RunProgress
+from zslbench.engine.runner import Runner
+from zslbench.engine.workers import InProcess, Worker, local_workers
+from zslbench.records.schema import Record
+from zslbench.records.store import Store
+
+
+@dataclass(frozen=True)
+class Resources:
+    jobs: int | None = None  # None runs in this process, unless a timeout needs one to kill
+    scheduler: str | None = None
+    timeout: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
+            raise InputError(f"jobs must be at least 1, or -1 for one per core, not {self.jobs}.")
+        if self.timeout is not None and not 0 < self.timeout <= threading.TIMEOUT_MAX:
+            raise InputError(f"The timeout must be a positive number of seconds, not {self.timeout}.")
+
+    def workers(self, most: int) -> AbstractContextManager[list[Worker]]:
+        if self.scheduler:
+            from zslbench.engine.cluster import cluster_workers
+
+            return cluster_workers(self.scheduler)
+        if self.jobs is None and self.timeout is None:
+            return nullcontext([InProcess()])
+        from joblib import effective_n_jobs
+
+        return local_workers(min(effective_n_jobs(self.jobs or 1), most))
+
+
+def execute(runs: Sequence[Run], store: Store | None, resources: Resources, progress: bool) -> list[Record]:
+    """The record of every run, in the plan's order. Each is stored as soon as it is made."""
+    runner = Runner(store, resources.timeout)
+    records = {run: record for run in runs if (record := runner.stored(run))}
+    if missing := [run for run in runs if run not in records]:
+        if store:
+            store.check_writable()
+        queue = _Queue(missing)
+        with (
+            resources.workers(len(queue.groups)) as workers,
+            RunProgress(len(runs), len(records), progress) as bar,
+        ):
+
+            def serve(worker: Worker) -> None:
+                for run in queue.runs_for_one_worker():
+                    if runner.stopping:
+                        return
+                    with bar.running(run):
+                        records[run] = runner.perform(run, worker)
+
+            if isinstance(workers[0], InProcess):
+                serve(workers[0])
+            else:
+                _serve_in_threads(serve, workers, runner)
+    return [records[run] for run in runs]
+
+
+def _serve_in_threads(serve: Callable[[Worker], None], workers: list[Worker], runner: Runner) -> None:
+    with ThreadPoolExecutor(len(workers)) as threads:
+        try:
+            done, _ = wait([threads.submit(serve, worker) for worker in workers], return_when=FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+        finally:
+            runner.stopping = True
+            for worker in workers:
+                worker.close()
+
+
+class _Queue:
+    """Hands out groups of runs so that a worker stays with one case, whose derived arrays it holds."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        groups: dict[str, list[Run]] = {}
+        for run in runs:
+            groups.setdefault(run.group, []).append(run)
+        # Bases first, so that a base's time is its own and not charged to its wrapper.
+        self.groups = [sorted(group, key=lambda run: len(run.entry.stages)) for group in groups.values()]
+        self._begun: set[Case] = set()
+        self._lock = threading.Lock()
+
+    def runs_for_one_worker(self) -> Iterator[Run]:
+        case = None
+        while group := self._next_group(case):
+            case = group[0].case
+            yield from group
+
+    def _next_group(self, last: Case | None) -> list[Run]:
+        with self._lock:
+            if not self.groups:
+                return []
+            group = min(self.groups, key=lambda runs: (runs[0].case is not last, runs[0].case in self._begun))
+            self.groups.remove(group)
+            self._begun.add(group[0].case)
+            return group

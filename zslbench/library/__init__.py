@@ -1,0 +1,1 @@
+"""The Python interface that `import zslbench` offers, and that the commands are thin over."""

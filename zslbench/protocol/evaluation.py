@@ -1,0 +1,68 @@
+"""The final fit on all seen classes, and its figures on the test rows."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zslbench.api.errors import NotApplicable
+from zslbench.api.learner import Learner
+from zslbench.protocol.metrics import per_class_accuracy
+from zslbench.protocol.problem import Problem
+from zslbench.protocol.scoring import Contest, predict
+from zslbench.records.schema import Generalised
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    figures: dict[str, Any]  # fields of a Record
+    predictions: dict[str, NDArray[Any]]  # classes are positions in predictions["classes"]
+
+
+def evaluate(learner: Learner, problem: Problem, seen_penalty: float | None = None) -> Evaluation:
+    fitted = learner.fit(problem.task(learner.needs))
+    rows, predicted = problem.test_rows(), predict(fitted, problem)
+    truth, first = problem.class_ids(rows), len(problem.seen)
+    figures: dict[str, Any] = {
+        "accuracy": per_class_accuracy(truth, predicted),
+        "accuracy_per_image": float(100 * np.mean(truth == predicted)),
+        "classes": list(problem.unseen.names),
+        "hits": np.bincount(truth[truth == predicted] - first, minlength=len(problem.unseen)).tolist(),
+        "counts": np.bincount(truth - first).tolist(),
+        "diagnostics": _as_json(dict(fitted.diagnostics)),
+    }
+    predictions = {"classes": np.array(problem.classes.names), "rows": rows, "predicted": predicted}
+    try:
+        contest = _contest(learner, problem)
+    except NotApplicable as reason:
+        return Evaluation(figures | {"generalised_note": str(reason)}, predictions)
+    curve = contest.curve(problem)
+    calibrated = None if seen_penalty is None else curve.at(seen_penalty)
+    figures["generalised"] = Generalised(
+        raw=curve.at(0), calibrated=calibrated, ausuc=curve.area, curve=curve.thinned()
+    )
+    predictions |= {
+        "generalised_rows": problem.test_rows(generalised=True),
+        "best_seen": contest.best_seen,
+        "best_unseen": contest.best_unseen,
+        "gap": contest.gap.astype(np.float32),
+    }
+    return Evaluation(figures, predictions)
+
+
+def _contest(learner: Learner, problem: Problem) -> Contest:
+    if not len(problem.split.test_seen):
+        raise NotApplicable("the split holds out no rows of seen classes")
+    if not learner.method.scores_seen:
+        raise NotApplicable("the method scores unseen classes only")
+    return Contest.of(learner.fit(problem.task(learner.needs, generalised=True)), problem)
+
+
+def _as_json(diagnostics: dict[str, Any]) -> dict[str, Any]:
+    """Arrays become lists, and NaN becomes null."""
+    text = json.dumps(
+        diagnostics, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
+    )
+    return json.loads(text, parse_constant=lambda _: None)

@@ -1,0 +1,50 @@
+"""Class-disjoint validation folds, cut from a split's training rows and nothing else."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from zslbench.api.arrays import Ints, named_rng
+from zslbench.api.dataset import Split
+from zslbench.protocol.problem import Problem
+
+_HELD_OUT_EVERY = 5
+
+
+def validation_folds(problem: Problem, count: int) -> list[Problem]:
+    """Problems whose unseen classes are validation classes. There are none with under 4 seen classes.
+
+    If the split has seen test rows, the first fold holds out a fifth of its training rows to calibrate on.
+    """
+    rows = problem.split.train
+    folds = []
+    for index, classes in enumerate(_validation_classes(problem, count)):
+        validating = np.isin(problem.labels[rows], classes)
+        train, held_out = rows[~validating], rows[:0]
+        if index == 0 and len(problem.split.test_seen):
+            held_out = _every_fifth_of_each_class(train, problem.labels)
+        split = Split("validation", np.setdiff1d(train, held_out), rows[validating], held_out)
+        folds.append(replace(problem, split=split))
+    return folds
+
+
+def _validation_classes(problem: Problem, count: int) -> list[Ints]:
+    """Official folds first, then seeded ones as large as the test, up to a third of the seen classes."""
+    seen = problem.seen_labels
+    if len(seen) < 4:
+        return []
+    official = [np.intersect1d(classes, seen) for classes in problem.split.validation]
+    groups = [classes for classes in official if 2 <= len(classes) <= len(seen) - 2]
+    size = max(2, min(len(problem.unseen_labels), len(seen) // 3))
+    rng = named_rng("validation classes")
+    while len(groups) < count:
+        groups += list(rng.permutation(seen)[: len(seen) // size * size].reshape(-1, size))
+    return groups[:count]
+
+
+def _every_fifth_of_each_class(rows: Ints, labels: Ints) -> Ints:
+    shuffled = named_rng("calibration rows").permutation(rows)
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    rank = np.arange(len(rows)) - np.searchsorted(labels[by_class], labels[by_class])
+    # Rank 0 stays, so every class keeps a training row.
+    return by_class[rank % _HELD_OUT_EVERY == 2]

@@ -1,0 +1,125 @@
+"""The result store: a folder per dataset, a JSON file per run. Every file appears whole or not at all."""
+
+import io
+import os
+import re
+import tempfile
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ValidationError
+
+from zslbench.api.errors import InputError
+from zslbench.records.schema import SCHEMA_VERSION, Record, Tuning
+
+Model = TypeVar("Model", bound=BaseModel)
+_STORED = re.compile(r"[0-9a-f]{20}(\.tuning)?\.json")
+
+
+class Store:
+    """Files are named by key, so commands can share a store, and stores can merge, with no locks."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+
+    def record(self, key: str) -> Record | None:
+        """None if it is absent or damaged; either way the run is made again."""
+        return self._read(f"{key}.json", Record)
+
+    def tuning(self, key: str) -> Tuning | None:
+        return self._read(f"{key}.tuning.json", Tuning)
+
+    def records(self) -> list[Record]:
+        """Every record. A damaged one is an error here, since a report must not drop a run in silence."""
+        return [read_record(path) for name, path in sorted(self._files.items()) if ".tuning" not in name]
+
+    def put_record(self, record: Record, predictions: Mapping[str, NDArray[Any]]) -> None:
+        path = self._place(record.dataset, f"{record.key}.json")
+        if predictions:
+            archive = io.BytesIO()
+            np.savez_compressed(archive, allow_pickle=False, **predictions)
+            self._write(path.with_suffix(".npz"), archive.getvalue())
+        self._write(path, record.model_dump_json().encode() + b"\n")
+
+    def put_tuning(self, dataset: str, key: str, tuning: Tuning) -> None:
+        self._write(self._place(dataset, f"{key}.tuning.json"), tuning.model_dump_json().encode() + b"\n")
+
+    def merge(self, other: "Store") -> int:
+        """Copy in what this store lacks, or has only as a failure. Returns how many runs that was."""
+        if not other._files:
+            raise InputError(f"{other.path} holds no result records.")
+        wanted = [record for record in other.records() if _improves(record, self.record(record.key))]
+        names = [name for name in other._files if ".tuning" in name and name not in self._files]
+        for name in names + [f"{record.key}.json" for record in wanted]:
+            source = other._files[name]
+            target = self._place(source.parent.name, name)
+            if source.with_suffix(".npz").exists():
+                self._write(target.with_suffix(".npz"), source.with_suffix(".npz").read_bytes())
+            self._write(target, source.read_bytes())
+        return len(wanted)
+
+    def check_writable(self) -> None:
+        """Fail before any work is done, rather than after."""
+        with self._writing():
+            self.path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.path).close()
+
+    @cached_property
+    def _files(self) -> dict[str, Path]:
+        return {
+            path.name: path for path in sorted(self.path.glob("*/*.json")) if _STORED.fullmatch(path.name)
+        }
+
+    def _place(self, dataset: str, name: str) -> Path:
+        folder = re.sub(r"[^a-z0-9]+", "-", dataset.lower()).strip("-")[:60] or "dataset"
+        return self._files.setdefault(name, self.path / folder / name)
+
+    def _read(self, name: str, model: type[Model]) -> Model | None:
+        try:
+            return model.model_validate_json(self._files[name].read_bytes())
+        except (KeyError, OSError, ValidationError):
+            return None
+
+    def _write(self, path: Path, content: bytes) -> None:
+        draft = path.with_name(f".{uuid.uuid4().hex}.part")
+        with self._writing():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("xb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to the result store {self.path}: {error.strerror}. "
+                "Runs already stored are kept. Mend the cause, or choose another folder with --out."
+            ) from error
+
+
+def read_record(path: Path) -> Record:
+    try:
+        return Record.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValidationError as error:
+        if any(item["loc"] == ("schema_version",) for item in error.errors()):
+            raise InputError(f"{path} has a newer schema than {SCHEMA_VERSION}. Upgrade zslbench.") from error
+        raise InputError(f"{path} is not a whole record. Run its comparison again, or delete it.") from error
+
+
+def _improves(incoming: Record, held: Record | None) -> bool:
+    return held is None or (held.status == "failed" and incoming.status != "failed")
