@@ -1,0 +1,104 @@
+"""The first reading of IAS: attributes are judged by the fitted base's own scores under a mask (Eq. 18)."""
+
+import numpy as np
+
+from zslbench.api import AttributeTerms, Classes, Fitted, Floats, Ints, chunks
+from zslbench_plugins.numerics.attribute_search import (
+    Order,
+    additive_order,
+    cross_entropy,
+    fit_temperature,
+    greedy_order,
+    scores_of,
+)
+from zslbench_plugins.numerics.networks import array, tensor
+
+MAX_SCORES = 2 * 10**8  # asked of a scorer that is not additive, over a whole order
+_CALL_SCORES, _CALL_CLASSES = 2**22, 2048  # asked of it at once
+
+
+def masked_order(fitted: Fitted, rows: Floats, labels: Ints, classes: Classes, device: str) -> Order | None:
+    """The greedy order of the attributes, or None if masks on the classes cannot tell it."""
+    terms = fitted.attribute_terms(rows, classes)
+    if terms is None:
+        if not follows_masks(fitted, rows, classes):
+            return None
+        terms = recovered_terms(fitted, rows, classes)
+    if terms is None:
+        return rescored_order(fitted, rows, labels, classes, device)
+    return additive_order(terms, labels, device)
+
+
+def rescored_order(fitted: Fitted, rows: Floats, labels: Ints, classes: Classes, device: str) -> Order:
+    """The order for any scorer: a step's candidates go to it together, as masked copies of the classes."""
+    attributes, each = len(classes.columns), len(rows) * len(classes)
+    temperature, truth = fit_temperature(fitted(rows, classes), labels), tensor(labels, device)
+    size = max(1, min(_CALL_SCORES // each, _CALL_CLASSES // len(classes)))
+
+    def trial(kept: Ints, candidates: Ints) -> Floats:
+        masks = np.zeros((len(candidates), attributes))
+        masks[:, kept] = masks[np.arange(len(candidates)), candidates] = 1
+        losses = []
+        for block in chunks(len(masks), size):
+            scores = _masked_scores(fitted, rows, classes, masks[block])
+            losses.append(array(cross_entropy(tensor(scores, device).mul_(temperature), truth)))
+        return np.concatenate(losses)
+
+    affordable = each * attributes * (attributes + 1) // 2 <= MAX_SCORES
+    return greedy_order(trial, attributes, None if affordable else max(4, MAX_SCORES // (each * attributes)))
+
+
+def follows_masks(fitted: Fitted, rows: Floats, classes: Classes) -> bool:
+    """Whether a class's score changes with its vector, and not with the other candidates.
+
+    It does not if the scorer holds a classifier per unseen class, or normalises over the candidates.
+    """
+    plain, masks = fitted(rows, classes), _probes(classes)
+    whole, *parts = (scores.T for scores in _masked_scores(fitted, rows, classes, masks))
+    return _agree(whole, plain) and not all(_agree(part, plain) for part in parts)
+
+
+def recovered_terms(fitted: Fitted, rows: Floats, classes: Classes) -> AttributeTerms | None:
+    """The terms of a scorer that does not offer them but is a dot product or a cosine with the class vector.
+
+    They are read off its scores for the unit vector of each attribute, and checked on other masks.
+    """
+    vectors = classes.in_form(fitted.form).vectors
+    holders = np.abs(vectors).argmax(axis=0)
+    peaks = vectors[holders, np.arange(len(holders))]
+    axes = classes[holders].masked(np.diag(np.divide(1, peaks, out=np.zeros_like(peaks), where=peaks != 0)))
+    embedded, masks = _finite_scores(fitted, rows, axes)[None], _probes(classes)
+    answers = _masked_scores(fitted, rows, classes, masks)
+    for metric in (None, np.eye(len(peaks))):
+        predictions = (scores_of(AttributeTerms(embedded, vectors * mask, metric)) for mask in masks)
+        if all(map(_agree, predictions, answers.transpose(0, 2, 1))):
+            return AttributeTerms(embedded, vectors, metric)
+    return None
+
+
+def _probes(classes: Classes) -> Floats:
+    """Masks that keep every attribute, every other one, and the rest."""
+    odd = np.arange(len(classes.columns)) % 2
+    return np.array([np.ones(len(odd)), odd, 1 - odd])
+
+
+def _masked_scores(fitted: Fitted, rows: Floats, classes: Classes, masks: Floats) -> Floats:
+    """Scores of shape (masks, classes, rows), from one call."""
+    copies = classes[np.tile(np.arange(len(classes)), len(masks))].masked(masks.repeat(len(classes), axis=0))
+    return _finite_scores(fitted, rows, copies).T.reshape(len(masks), len(classes), len(rows))
+
+
+def _finite_scores(fitted: Fitted, rows: Floats, classes: Classes) -> Floats:
+    """A mask can leave a class no attribute, which a plain cosine answers with 0/0. That counts as 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scores = np.asarray(fitted(rows, classes))
+    return np.where(np.isfinite(scores), scores, 0)
+
+
+def _agree(scores: Floats, others: Floats) -> bool:
+    """Equal up to rounding and a constant per row."""
+    spread = (others - others.mean(axis=1, keepdims=True)).std()
+    errors = scores - others
+    return bool(
+        (errors - errors.mean(axis=1, keepdims=True)).std() <= 1e-3 * spread + 1e-7 * np.abs(others).max()
+    )
