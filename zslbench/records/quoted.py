@@ -1,10 +1,12 @@
 """Figures copied from publications. They are shown apart and never ranked with measured ones."""
 
-from typing import Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 Metric: TypeAlias = Literal["accuracy", "U", "S", "H"]
+# The registry reads every value as text, so YAML's null arrives as a word.
+Figure: TypeAlias = Annotated[float | None, BeforeValidator(lambda value: None if value == "null" else value)]
 
 
 class _Model(BaseModel):
@@ -29,7 +31,7 @@ class QuotedTable(_Model):
     aux: str = "attributes"  # the class information that those runs must have used
     note: str = ""
     columns: list[QuotedColumn]
-    rows: dict[str, list[float | None]]  # by the method's published name; None where there is no figure
+    rows: dict[str, list[Figure]]  # by the method's published name; None where there is no figure
     entries: dict[str, str] = {}  # a row's entry here, where that is not its name without case and hyphens
 
     @model_validator(mode="after")

@@ -127,7 +127,7 @@ def contests(records: Iterable[Record], sources: Sources | None = None) -> list[
     ).items():
         variants = grouped(named, lambda r: (r.experiment, r.protocol))
         for (experiment, protocol), runs in variants.items():
-            label = split + _distinction(experiment, protocol, list(variants))
+            label = (split or "no split") + _distinction(experiment, protocol, list(variants))
             entries = sorted(grouped(runs, lambda r: r.method).items())
             results = {entry: _result(entry, own, sources or {}) for entry, own in entries}
             found.append(Contest(dataset, features, aux, split, experiment, protocol, label, results))

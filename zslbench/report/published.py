@@ -6,7 +6,7 @@ from zslbench.records.quoted import Metric, QuotedColumn, QuotedTable
 from zslbench.report import rows
 from zslbench.report.contest import Contest, base_among
 from zslbench.report.result import Result
-from zslbench.report.table import Cell, Column, Row, Table
+from zslbench.report.table import METHOD, Cell, Column, Row, Table
 
 # Published U, S and H are of the method's own scores, so they stand beside the raw ones.
 _MEASURED: dict[Metric, Callable[[Result], float | None]] = {
@@ -21,7 +21,7 @@ def quoted_table(quoted: QuotedTable) -> Table:
     """In the source's order, with nothing in bold: quoted figures are not ranked."""
     return Table(
         quoted.title,
-        [Column("Method", figures=False), *(Column(_label(c.split, c), c.dataset) for c in quoted.columns)],
+        [METHOD, *(Column(_label(c.split, c), c.dataset) for c in quoted.columns)],
         [
             Row([Cell(name), *(Cell(_as_printed(value, quoted)) for value in values)])
             for name, values in quoted.rows.items()
@@ -58,7 +58,7 @@ def _beside(panel: Sequence[Contest], quoted: QuotedTable) -> Table:
             body.append(Row([Cell(quoted.entry(name)), *cells]))
     return Table(
         f"{panel[0].dataset} ({panel[0].features} features): measured / published, %",
-        [Column("Method", figures=False), *(Column(_label(c.label, column)) for _, column, c in shared)],
+        [METHOD, *(Column(_label(c.label, column)) for _, column, c in shared)],
         body,
         [f"Published: {quoted.title}.", *_credit(quoted)],
     )

@@ -1,6 +1,6 @@
 """What the tables of entries share: the order of rows, the cell of a figure, and the notes below."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 
 from zslbench.report.contest import Contest, base_among, grouped
@@ -53,13 +53,15 @@ def spread(result: Result) -> str:
     return "" if result.spread is None else f"±{result.spread:.1f}"
 
 
-def accuracy_cell(contest: Contest, entry: str) -> Cell:
-    """The accuracy with its spread, gain and marks, which `legend` explains."""
+def accuracy_cell(contest: Contest, entry: str, brief: bool = False) -> Cell:
+    """The accuracy with its spread, gain and marks, which `legend` explains. `brief` leaves out the tests."""
     result = contest.results.get(entry)
     if result is None or not result.scored:
         return Cell(result.state if result else MISSING)
     pool = contest.pool(result.transductive)
     best = len(pool) > 1 and figure(result.accuracy) == figure(pool[0].accuracy)
+    if brief:
+        return Cell(figure(result.accuracy), f"{spread(result)} {'‡' * result.older}".strip(), best)
     gain, gap = contest.gains.get(entry), contest.gaps.get(entry)
     bracket = f"({signed(gain.mean)}{'*' * gain.clear})" if gain else ""
     tied = gap is not None and not gap.clear and not best
@@ -120,7 +122,7 @@ def problems(contests: Sequence[Contest], name: Callable[[Contest], str]) -> lis
     places = grouped(found, lambda item: item[:2])
     alike = grouped(places, lambda key: (key[1], ", ".join(place for *_, place in places[key])))
     return [
-        f"{', '.join(e for e, _ in keys)} on {where}: {problem}" for (problem, where), keys in alike.items()
+        f"{', '.join(e for e, _ in keys)} on {where}, {problem}" for (problem, where), keys in alike.items()
     ]
 
 
@@ -131,7 +133,17 @@ def _problems(result: Result) -> Iterator[str]:
         share = f" in {len(records)} of {total} runs" if len(records) < total else ""
         reasons = list(dict.fromkeys(record.reason for record in records))
         more = f" (and {counted(len(reasons) - 1, 'other reason')})" if len(reasons) > 1 else ""
-        yield f"{status}{share}. {shortened(reasons[0], 400)}{more}"
+        yield f"{status}{share}: {shortened(reasons[0], 400).rstrip('.')}{more}."
     if not result.scored and not unfinished:
         done = max(map(len, grouped(result.records, lambda record: record.seed).values()))
-        yield f"incomplete, with {done} of {result.records[0].members} splits, so it has no mean."
+        yield f"incomplete: {done} of {result.records[0].members} splits are done, so there is no mean."
+
+
+def ranks(figures: Mapping[str, float]) -> dict[str, str]:
+    """Figures that print the same share a rank, written as "=2"."""
+    shown = {entry: round(value, 1) for entry, value in figures.items()}
+    values = list(shown.values())
+    return {
+        entry: "=" * (values.count(own) > 1) + str(1 + sum(value > own for value in values))
+        for entry, own in shown.items()
+    }

@@ -8,7 +8,7 @@ from zslbench.report import rows
 from zslbench.report.contest import Contest, contests, grouped, panels
 from zslbench.report.published import beside_published
 from zslbench.report.result import Result
-from zslbench.report.table import Cell, Column, Row, Table
+from zslbench.report.table import METHOD, Cell, Column, Row, Table
 
 _SPLITS_PER_TABLE = 2  # what fits 80 columns, or a printed page
 
@@ -21,7 +21,6 @@ _GENERALISED: dict[Column, Callable[[Generalised], float | None]] = {
     Column("H", "Calibrated"): lambda g: g.calibrated.harmonic if g.calibrated else None,
     Column("AUSUC"): lambda g: g.ausuc,
 }
-ENTRY = Column("Method", figures=False)
 
 
 def summary(records: Sequence[Record], quoted: Sequence[QuotedTable] = ()) -> list[Table]:
@@ -52,7 +51,7 @@ def accuracy_table(panel: Sequence[Contest]) -> Table:
     chance = [cell for contest in panel for cell in (Cell(rows.figure(contest.chance)), Cell())]
     return Table(
         f"{first.dataset} ({first.features} features, {first.aux}): unseen-class accuracy, %",
-        [ENTRY, *(Column(kind, contest.label) for contest in panel for kind in ("per class", "per image"))],
+        [METHOD, *(Column(kind, contest.label) for contest in panel for kind in ("per class", "per image"))],
         [*body, Row([Cell("chance"), *chance], section=" ")],
         rows.demo_notice(panel)
         + rows.conditions(panel, label)
@@ -96,7 +95,7 @@ def generalised_table(contest: Contest) -> Table:
         notes.append(f"GZSL not available{who}" + (f": {reason.rstrip('.')}." if reason else "."))
     return Table(
         f"{contest.dataset} {contest.label} ({contest.features} features): generalised zero-shot, %",
-        [ENTRY, *_GENERALISED],
+        [METHOD, *_GENERALISED],
         rows.entry_rows([contest], cells),
         notes,
     )

@@ -18,6 +18,10 @@ class Column:
     label: str
     group: str = ""  # a heading shared with its neighbours
     figures: bool = True  # False for words
+    details: tuple[str, ...] = ()  # lines between the group and the label, on the board's front page
+
+
+METHOD = Column("Method", figures=False)
 
 
 @dataclass(frozen=True)
@@ -40,37 +44,41 @@ class Table:
         return [(name.strip(), list(rows)) for name, rows in groupby(self.rows, lambda row: row.section)]
 
 
-def markdown_grid(table: Table) -> str:
-    """The rows alone, as a GitHub table."""
+def markdown_grid(table: Table, compact: bool = False) -> str:
+    """The rows alone, as a GitHub table. `compact` sets what follows each figure in small type."""
     if not table.rows:
         return ""
     lines = [
-        ["<br>".join(text.markdown(part) for part in (c.group, c.label) if part) for c in table.columns],
+        [
+            "<br>".join(text.markdown(part) for part in (c.group, *c.details, c.label) if part)
+            for c in table.columns
+        ],
         [":--"] * len(table.columns),
     ]
     for section, rows in table.sections():
         if section:
             lines.append([f"***{text.markdown(section)}***"] + [""] * (len(table.columns) - 1))
         for row in rows:
-            first, *others = (_markdown_cell(cell) for cell in row.cells)
+            first, *others = (_markdown_cell(cell, compact) for cell in row.cells)
             lines.append([("\u2003" * (row.depth - 1) + "↳\u00a0" if row.depth else "") + first, *others])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _markdown_cell(cell: Cell) -> str:
+def _markdown_cell(cell: Cell, compact: bool) -> str:
     main = f"**{text.markdown(cell.text)}**" if cell.bold else text.markdown(cell.text)
+    rest = f"<sub>{text.markdown(cell.rest)}</sub>" if compact else text.markdown(cell.rest)
     # No-break spaces keep a figure on one line with its spread, gain and marks.
-    return f"{main} {text.markdown(cell.rest)}".replace(" ", "\u00a0") if cell.rest else main
+    return f"{main} {rest}".replace(" ", "\u00a0") if cell.rest else main
 
 
 def markdown_notes(notes: list[str]) -> str:
     return "\n".join(f"- {text.markdown(note)}" for note in notes)
 
 
-def to_markdown(table: Table, level: int = 3) -> str:
+def to_markdown(table: Table, level: int = 3, compact: bool = False) -> str:
     """The table with its notes, under a heading of this level; 0 leaves the heading out."""
     heading = f"{'#' * level} {text.markdown(table.title)}" if level else ""
-    return "\n\n".join(filter(None, [heading, markdown_grid(table), markdown_notes(table.notes)]))
+    return "\n\n".join(filter(None, [heading, markdown_grid(table, compact), markdown_notes(table.notes)]))
 
 
 def to_latex(table: Table) -> str:

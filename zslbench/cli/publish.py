@@ -1,0 +1,45 @@
+"""`zslbench publish`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from zslbench.cli import options
+
+
+def publish(
+    check: Annotated[
+        bool, Option("--check", help="Write nothing; exit with 1 if the pages do not match the records.")
+    ] = False,
+    out: options.Out = options.STORE,
+    pages: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where the pages go. Default: the folder that holds the store."),
+    ] = None,
+    plugin: options.Plugins = None,
+    registry: options.Registry = None,
+) -> None:
+    """Render the leaderboard from the stored records. It needs no datasets and trains nothing."""
+    from zslbench.api.errors import InputError
+    from zslbench.catalog.catalog import Catalog
+    from zslbench.records.store import Store
+    from zslbench.report.board import files
+    from zslbench.report.board.pages import board
+    from zslbench.report.text import counted
+
+    if not (records := Store(out).records()):
+        raise InputError(
+            f"{out} holds no result records. Run zslbench compare first, or name a store with --out."
+        )
+    catalog = Catalog.load(registry, plugin or ())
+    content = board(records, catalog.sources(), catalog.registry.quoted)
+    folder = pages or (out.resolve() if out.name in ("", "..") else out).parent
+    if not check:
+        files.write(folder, content)
+        print(f"Wrote {folder / files.FRONT} and {counted(len(content) - 1, 'other file')}.")
+    elif found := files.differences(folder, content):
+        print(*found, "The pages do not match the records. Run zslbench publish.", sep="\n")
+        raise Exit(1)
+    else:
+        print(f"{folder / files.FRONT} and its pages match the records.")

@@ -1,0 +1,1 @@
+"""The published leaderboard: Markdown pages and their plots."""

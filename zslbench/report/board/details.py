@@ -1,0 +1,207 @@
+"""The tables of a dataset's page."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from statistics import fmean, median
+from typing import Any
+
+from zslbench.records.schema import Record, Tuning
+from zslbench.report import rows
+from zslbench.report.contest import Contest, grouped
+from zslbench.report.result import Result
+from zslbench.report.statistics import Difference
+from zslbench.report.table import METHOD, Cell, Column, Row, Table
+from zslbench.report.text import counted, shortened
+
+_SIGHTS = {"unseen classes": "unseen class descriptions", "test rows": "unlabelled test rows"}
+
+
+def ranking(contest: Contest) -> Table:
+    """Each entry's accuracy, and its gap to the leader of its pool."""
+    body = []
+    for pool, section in ((contest.pool(False), ""), (contest.pool(True), rows.TRANSDUCTIVE)):
+        ranks = rows.ranks({result.entry: result.accuracy for result in pool})
+        for result in pool:
+            gap, accuracy = (
+                contest.gaps.get(result.entry),
+                rows.accuracy_cell(contest, result.entry, brief=True),
+            )
+            cells = [
+                Cell(result.entry),
+                Cell(ranks[result.entry]),
+                accuracy,
+                Cell(rows.figure(result.accuracy_per_image)),
+                Cell(str(len(result.seeds)) if result.stochastic else "any"),
+                *(_test(gap, "behind" if gap.clear else "tie") if gap else [Cell()] * 3 + [Cell("leader")]),
+            ]
+            body.append(Row(cells, section=section))
+    labels = ["Rank", "Per class", "Per image", "Seeds", "Gap", "95% interval", "p", "Verdict"]
+    notes = [
+        f"Chance is {rows.figure(contest.chance)}. Tuning: {contest.budget}.",
+        f"Gap: to the leader. {_method(contest)} p has Holm's correction over the entries ranked together, "
+        "and below 0.05 an entry is behind; the intervals are not corrected.",
+        "± is the standard deviation over seeds. Where seeds read “any”, the method draws no random numbers."
+        + " ‡ Made by older plugin code." * any(result.older for result in contest.scored),
+    ]
+    return Table("Ranking", [METHOD, *map(Column, labels)], body, notes)
+
+
+def gains(contest: Contest) -> Table:
+    body = [
+        Row([Cell(entry), *_test(gain, ("gain" if gain.mean > 0 else "loss") if gain.clear else "tie")])
+        for entry, gain in sorted(contest.gains.items())
+    ]
+    note = (
+        f"Each wrapped entry against its base, on the same seeds. {_method(contest)} "
+        f"p has Holm's correction over the {counted(len(body), 'gain')} of this table."
+    )
+    return Table(
+        "Wrapper gains", [METHOD, *map(Column, ["Gain", "95% interval", "p", "Verdict"])], body, [note]
+    )
+
+
+def _method(contest: Contest) -> str:
+    if contest.unit == "class":
+        return f"The unit of the paired t interval is the class ({len(contest.weights)} of them)."
+    return (
+        f"The unit of the paired t interval is the split ({len(contest.weights)} of them). "
+        "Splits share classes, so it is too narrow for a claim about other classes."
+    )
+
+
+def _test(difference: Difference, verdict: str) -> list[Cell]:
+    mean, margin = difference.mean, difference.margin
+    if margin is None:
+        return [Cell(rows.signed(mean)), Cell(rows.MISSING), Cell(rows.MISSING), Cell("untested")]
+    interval = f"{rows.signed(mean - margin)} to {rows.signed(mean + margin)}"
+    p = "<0.001" if difference.p < 0.001 else f"{difference.p:.3f}"
+    return [Cell(rows.signed(mean)), Cell(interval), Cell(p), Cell(verdict)]
+
+
+def settings(contest: Contest) -> Table:
+    """What validation chose for each entry's outermost part, and what the entry cost."""
+
+    def cells(entry: str) -> list[Cell] | None:
+        result = contest.results[entry]
+        if not result.scored:
+            return None
+        members = next(iter(result.seeds.values()))  # all seeds share one tuning
+        tunings = [run.parts[-1].tuning for run in members if run.parts and run.parts[-1].tuning]
+        tried = max((len(tuning.trials) for tuning in tunings), default=0)
+        return [
+            Cell(_chosen(tunings)),
+            Cell(str(tried or rows.MISSING)),
+            Cell(rows.figure(_validated(tunings))),
+            Cell(_duration(result.seconds(lambda run: run.seconds - run.fit_seconds))),
+            Cell(_duration(result.seconds(lambda run: run.fit_seconds))),
+        ]
+
+    labels = [
+        "Chosen on validation classes",
+        "Settings tried",
+        "Validation accuracy",
+        "Tuning",
+        "Fit and score",
+    ]
+    devices = ", ".join(sorted({run.device for result in contest.scored for run in result.runs}))
+    notes = [
+        "A wrapped entry keeps its base's settings, and shows its own. Each record holds all the settings.",
+        f"Times are wall-clock, on {devices}. Work that an earlier run had done is not counted again.",
+    ]
+    if len(contest.members) > 1:
+        notes.append("Each split is tuned apart: shown are the commonest choice, and means per split.")
+    return Table(
+        "Settings and time", [METHOD, *map(Column, labels)], rows.entry_rows([contest], cells), notes
+    )
+
+
+def _chosen(tunings: Sequence[Tuning]) -> str:
+    choices = []
+    for name in dict.fromkeys(
+        name for tuning in tunings for trial in tuning.trials for name in trial.settings
+    ):
+        value, times = Counter(_value(tuning.settings.get(name)) for tuning in tunings).most_common(1)[0]
+        choices.append(f"{name}={value}" + (f" ({times}/{len(tunings)})" if times < len(tunings) else ""))
+    return ", ".join(choices) or next((tuning.note for tuning in tunings if tuning.note), "nothing to tune")
+
+
+def _value(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:g}" if isinstance(value, float) else shortened(str(value), 40)
+
+
+def _validated(tunings: Sequence[Tuning]) -> float | None:
+    scores = [
+        [fmean(t.accuracies) for t in tuning.trials if t.accuracies and not t.dropped] for tuning in tunings
+    ]
+    return fmean(map(max, scores)) if scores and all(scores) else None
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(seconds, 0):.1f} s" if seconds < 100 else f"{seconds / 60:.1f} min"
+
+
+def breakdown(contest: Contest, unit: str, figures: Callable[[Result], dict[str, float]]) -> Table:
+    """A row for each class or split, hardest first. It stays five columns wide with any number of entries."""
+    pool = contest.pool(False) or contest.pool(True)
+    scores = grouped(
+        ((name, value, result.entry) for result in pool for name, value in figures(result).items()),
+        lambda score: score[0],
+    )
+    middle = {name: median(value for _, value, _ in own) for name, own in scores.items()}
+    body = []
+    for name in sorted(scores, key=lambda name: (middle[name], name)):
+        _, best, holder = max(scores[name], key=lambda score: score[1])
+        figures_here = [figures(pool[0]).get(name), middle[name], best]
+        body.append(Row([Cell(name), *(Cell(rows.figure(value)) for value in figures_here), Cell(holder)]))
+    labels = [unit.capitalize(), f"Leader: {pool[0].entry}", "Median entry", "Best entry", "Which is"]
+    note = f"Hardest first, over the {'transductive' if pool[0].transductive else 'inductive'} entries."
+    return Table(f"Accuracy by {unit}", list(map(Column, labels)), body, [note])
+
+
+def methods(own: Sequence[Contest]) -> Table:
+    """The paper and fidelity of each entry's outermost part, and what the entry saw."""
+    results = grouped((result for contest in own for result in contest.scored), lambda result: result.entry)
+
+    def cells(entry: str) -> list[Cell] | None:
+        if not (alike := results.get(entry)):
+            return None
+        newest = max((run for result in alike for run in result.runs), key=lambda run: (run.created, run.key))
+        part = newest.parts[-1] if newest.parts else None
+        seen = {what for result in alike for what in result.sees}
+        saw = [words for what, words in _SIGHTS.items() if what in seen]
+        return [
+            Cell(part.citation if part else ""),
+            Cell(part.fidelity if part else ""),
+            Cell(", ".join(saw) or "nothing more"),
+        ]
+
+    columns = [METHOD, Column("Paper"), Column("Fidelity"), Column("Saw in training")]
+    note = "Every entry trains on the seen classes' rows, labels and descriptions. None sees a test label."
+    return Table("Methods", columns, rows.entry_rows(own, cells), [note])
+
+
+def provenance(own: Sequence[Contest]) -> Table:
+    """Where the data came from, and what made the records."""
+    facts: dict[tuple[str, str], list[str]] = {}
+    for contest in own:
+        where = f"{contest.features}, {contest.aux}, {contest.label}"
+        for fact in sorted({fact for record in contest.records for fact in _facts(record)}):
+            facts.setdefault(fact, []).append(where)
+    body = [
+        Row([Cell(name), Cell(value), Cell("all" if len(places) == len(own) else "; ".join(places))])
+        for (name, value), places in sorted(facts.items())
+    ]
+    runs = [run for contest in own for result in contest.scored for run in result.runs]
+    versions = grouped(sorted({pair for run in runs for pair in run.versions.items()}), lambda pair: pair[0])
+    software = ", ".join(f"{name} {' and '.join(v for _, v in pairs)}" for name, pairs in versions.items())
+    days = sorted({run.created[:10] for run in runs if run.created})
+    when = " to ".join(dict.fromkeys(days[:1] + days[-1:]))
+    notes = [f"{counted(len(runs), 'run')}{when and ', made ' + when}{software and ', with ' + software}."]
+    return Table("Provenance", [Column("Item"), Column("Value"), Column("Applies to")], body, notes)
+
+
+def _facts(record: Record) -> list[tuple[str, str]]:
+    made_under = [("fingerprint", record.experiment[:12]), ("protocol version", str(record.protocol.version))]
+    return [*record.provenance.items(), *made_under]

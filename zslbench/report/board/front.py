@@ -1,0 +1,106 @@
+"""The front page: methods as rows, and a column for each contest."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from zslbench.report import rows, text
+from zslbench.report.board import plots
+from zslbench.report.board.files import FRONT, PLOTS, QUOTED, Content, folded
+from zslbench.report.contest import Contest, panels
+from zslbench.report.table import METHOD, Cell, Column, Row, Table, markdown_notes, to_markdown
+
+_MOST_COLUMNS = 10  # the five standard datasets with two splits each
+
+
+def front_page(found: Sequence[Contest], pages: Mapping[str, str], has_quoted: bool) -> dict[str, Content]:
+    links = ", ".join(f"[{text.markdown(name)}]({path})" for name, path in pages.items())
+    introduction = (
+        "Mean per-class top-1 accuracy on unseen classes, in percent. Every setting was chosen on "
+        "validation classes. Compare figures only within a column: its entries share the features, "
+        "class information, split and tuning budget."
+    )
+    contents = f"Intervals, generalised zero-shot, settings, times and data sources: {links}."
+    if has_quoted:
+        contents += f" Figures from papers are [quoted apart]({QUOTED})."
+    blocks = ["# Leaderboard", introduction, contents]
+    blocks += [f"**{text.markdown(notice)}**" for notice in rows.demo_notice(found)]
+
+    content: dict[str, Content] = {}
+    leagues = _leagues([contest for contest in found if contest.scored])
+    for number, league in enumerate(leagues, start=1):
+        table = _table(league)
+        blocks.append(to_markdown(table, level=2, compact=True))
+        if plot := plots.gains(league, _name):
+            path = f"{PLOTS}/gains-{number}.png"
+            content[path] = plot
+            blocks.append(folded("Wrapper gains with their intervals", f"![Wrapper gains]({path})"))
+    if empty := rows.problems([contest for contest in found if not contest.scored], _name):
+        blocks += ["## Without a result", markdown_notes(empty)]
+    return {FRONT: "\n\n".join(blocks), **content}
+
+
+def _leagues(found: Sequence[Contest]) -> list[list[Contest]]:
+    """Datasets share a table if they share at least half of their entries. The fullest comes first."""
+
+    def entries(contests: Sequence[Contest]) -> set[str]:
+        return {entry for contest in contests for entry in contest.results}
+
+    leagues: list[list[Contest]] = []
+    for panel in sorted(panels(found), key=lambda panel: -len(entries(panel))):
+        for league in leagues:
+            ours, theirs = entries(panel), entries(league)
+            if 2 * len(ours & theirs) >= len(ours | theirs) and len(league) + len(panel) <= _MOST_COLUMNS:
+                league += panel
+                break
+        else:
+            leagues.append(panel)
+    return [sorted(league, key=found.index) for league in leagues]
+
+
+def _name(contest: Contest) -> str:
+    return f"{contest.dataset} {contest.label}"
+
+
+def _table(league: Sequence[Contest]) -> Table:
+    kinds = list(dict.fromkeys(contest.aux for contest in league))
+    datasets = list(dict.fromkeys(contest.dataset for contest in league))
+    columns = [
+        Column(c.label, c.dataset, details=(c.features,) if len(kinds) == 1 else (c.features, c.aux))
+        for c in league
+    ]
+    overall = _overall(league) if len(datasets) > 1 else {}
+
+    def cells(entry: str) -> list[Cell]:
+        own = [rows.accuracy_cell(contest, entry) for contest in league]
+        return [*own, overall.get(entry, Cell(rows.MISSING))] if overall else own
+
+    def name(contest: Contest) -> str:
+        rivals = [other for other in league if _name(other) == _name(contest)]
+        return _name(contest) + (f" ({contest.features}, {contest.aux})" if len(rivals) > 1 else "")
+
+    body = rows.entry_rows(league, cells)
+    chance = [Cell("chance"), *(Cell(rows.figure(contest.chance)) for contest in league)]
+    table = Table(
+        ", ".join(datasets) + (f" with {kinds[0]}" if len(kinds) == 1 else ""),
+        [METHOD, *columns],
+        [*body, Row(chance + [Cell()] * bool(overall), section=" ")],
+        rows.conditions(league, name) + rows.legend(league, body),
+    )
+    if overall:
+        note = "The rank orders the means and is not a test. An entry that lacks a column has neither."
+        table = replace(table, columns=[*table.columns, Column("(rank)", "Mean")], notes=[*table.notes, note])
+    return replace(table, notes=table.notes + rows.problems(league, name))
+
+
+def _overall(league: Sequence[Contest]) -> dict[str, Cell]:
+    """The mean and rank of each entry that has a figure in every column."""
+    transductive = rows.transductive_entries(league)
+    complete = set.intersection(*({result.entry for result in contest.scored} for contest in league))
+    means = {entry: fmean(contest.results[entry].accuracy for contest in league) for entry in complete}
+    cells = {}
+    for pool in (complete - transductive, complete & transductive):
+        for entry, rank in rows.ranks({entry: means[entry] for entry in pool}).items():
+            best = len(pool) > 1 and rank.lstrip("=") == "1"
+            cells[entry] = Cell(rows.figure(means[entry]), f"({rank})", best)
+    return cells

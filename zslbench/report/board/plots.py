@@ -1,0 +1,104 @@
+"""What each plot shows, as plain data. `drawing` turns it into a picture; a check needs only its digest."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Any, Literal
+
+from zslbench.report.contest import Contest
+from zslbench.report.text import digest, shortened
+
+_MOST_CURVES = 8
+_MOST_POINTS = 24  # beyond this, wrapped entries would crowd out the labels of the time plot
+
+
+@dataclass(frozen=True)
+class Plot:
+    kind: Literal["gains", "time", "curves", "classes"]
+    data: dict[str, Any]  # the arguments of its function in `drawing`
+
+    @property
+    def digest(self) -> str:
+        """The same on any machine, which the bytes of the picture are not."""
+        return digest(json.dumps([self.kind, self.data]))
+
+
+def _label(name: str) -> str:
+    return shortened(name, 36)
+
+
+def _round(value: float) -> float:
+    return round(value, 2) + 0.0  # adding zero turns -0.0 into 0.0
+
+
+def gains(contests: Sequence[Contest], name: Callable[[Contest], str]) -> Plot | None:
+    """A panel for each contest, with a row for each wrapped entry."""
+    entries = sorted({entry for contest in contests for entry in contest.gains})
+    panels = [
+        (
+            _label(name(contest)),
+            [
+                (entries.index(entry), _round(gain.mean), _round(gain.margin or 0), gain.clear)
+                for entry, gain in sorted(contest.gains.items())
+            ],
+        )
+        for contest in contests
+        if contest.gains
+    ]
+    return Plot("gains", {"entries": list(map(_label, entries)), "panels": panels}) if entries else None
+
+
+def time(contest: Contest) -> Plot | None:
+    crowded = len(contest.scored) > _MOST_POINTS
+    shown = [result for result in contest.scored if not (crowded and result.entry in contest.gains)]
+    points = [
+        (
+            _label(r.entry),
+            max(_round(r.seconds(lambda run: run.fit_seconds)), 0.01),
+            _round(r.accuracy),
+            r.transductive,
+        )
+        for r in shown
+    ]
+    note = "Wrapped entries are left out" if len(shown) < len(contest.scored) else ""
+    return Plot("time", {"points": points, "note": note}) if len(points) > 1 else None
+
+
+def curves(contest: Contest) -> Plot | None:
+    """The first run of the entries with the largest AUSUC. Curves of different runs cannot be averaged."""
+    areas = {r: area for r in contest.scored if (area := r.generalised(lambda g: g.ausuc)) is not None}
+    crowded = len(areas) > _MOST_CURVES
+    ranked = sorted((r for r in areas if not (crowded and r.entry in contest.gains)), key=lambda r: -areas[r])
+    lines = []
+    for result in ranked[:_MOST_CURVES]:
+        if generalised := result.runs[0].generalised:
+            chosen = generalised.calibrated
+            point = (_round(chosen.unseen), _round(chosen.seen)) if chosen else None
+            curve = [(_round(unseen), _round(seen)) for unseen, seen in generalised.curve]
+            lines.append((_label(result.entry), curve, point, result.transductive))
+    note = (
+        f"The {len(lines)} unwrapped entries with the largest AUSUC, first run"
+        if crowded
+        else "First run of each entry"
+    )
+    return Plot("curves", {"lines": lines, "note": note}) if lines else None
+
+
+def classes(contest: Contest) -> Plot | None:
+    """Entries as rows, best first, and classes as columns, hardest first."""
+    results = contest.pool(False) + contest.pool(True)
+    names = set.intersection(*(set(result.by_class) for result in results))
+
+    def ease(name: str) -> tuple[float, float, str]:
+        values = [result.by_class[name] for result in results]
+        return median(values), fmean(values), name
+
+    order = sorted(names, key=ease)
+    data = {
+        "entries": [_label(result.entry) for result in results],
+        "names": [shortened(name, 28) for name in order],
+        "values": [[_round(result.by_class[name]) for name in order] for result in results],
+        "inductive": len(contest.pool(False)),
+    }
+    return Plot("classes", data) if names else None
