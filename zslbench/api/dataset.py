@@ -1,10 +1,11 @@
 """The dataset interface: features, labels, splits and where they came from."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from zslbench.api.arrays import Floats, Ints, chunks, digest, read_only
 from zslbench.api.auxiliary import ClassVectors
 from zslbench.api.errors import InputError, find_name
+from zslbench.api.limits import MAX_CLASSES, check_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,10 @@ class Split:
 
     def __post_init__(self) -> None:
         for rows in ("train", "test_unseen", "test_seen"):
-            object.__setattr__(self, rows, read_only(np.unique(getattr(self, rows)).astype(np.int64)))
+            numbers = _whole_numbers(getattr(self, rows), f"{rows} of split {self.name}")
+            object.__setattr__(self, rows, read_only(np.unique(numbers)))
+        folds = tuple(_whole_numbers(fold, f"validation of split {self.name}") for fold in self.validation)
+        object.__setattr__(self, "validation", folds)
 
     @classmethod
     def by_classes(
@@ -41,7 +46,7 @@ class Split:
     ) -> "Split":
         """Test on every row of the `unseen` labels, and train on the others that are not `held_out`."""
         is_unseen = np.isin(labels, unseen)
-        is_held = np.zeros(len(labels), bool) if held_out is None else held_out
+        is_held = np.zeros(len(labels), bool) if held_out is None else np.asarray(held_out, bool)
         train, test_seen = np.flatnonzero(~is_unseen & ~is_held), np.flatnonzero(~is_unseen & is_held)
         return cls(name, train, np.flatnonzero(is_unseen), test_seen, member=member)
 
@@ -63,17 +68,33 @@ class Dataset:
     demo: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "features", read_only(np.ascontiguousarray(self.features, np.float32)))
-        object.__setattr__(self, "labels", read_only(np.asarray(self.labels, np.int64)))
-        object.__setattr__(self, "class_names", tuple(self.class_names))
+        features = _float32_matrix(self.features, f"Features {self.features_name} of {self.name}")
+        object.__setattr__(self, "features", read_only(features))
+        object.__setattr__(self, "labels", read_only(_whole_numbers(self.labels, f"Labels of {self.name}")))
+        object.__setattr__(self, "class_names", tuple(map(str, self.class_names)))
+        if self.held_out is not None:
+            object.__setattr__(self, "held_out", read_only(np.asarray(self.held_out, bool)))
+        self._check_classes()
         self._check_samples()
+        if twice := _repeated([f"{split.name} {split.member}".strip().casefold() for split in self.splits]):
+            raise InputError(f"{self.name} has two splits named {twice[0]}.")
         for split in self.splits:
             self.check_split(split)
 
     def table(self, name: str) -> ClassVectors:
         """A class table by name. One given as a function is read only now."""
-        table = self.tables[find_name(f"class table of {self.name}", name, self.tables)]
-        return table() if callable(table) else table
+        if not self.tables:
+            raise InputError(
+                f"{self.name} has no class table such as attributes.csv. Add one, or embed the class names "
+                "with --aux text."
+            )
+        source = self.tables[find_name(f"class table of {self.name}", name, self.tables)]
+        table = source() if callable(source) else source
+        if len(table.values) != len(self.class_names):
+            raise InputError(
+                f"Table {name} has {len(table.values)} rows for {len(self.class_names)} classes."
+            )
+        return _unknown_as_zero(table)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -100,15 +121,22 @@ class Dataset:
                 f"{where} holds out rows of classes with no training row: {self._names(untrained)}."
             )
 
+    def _check_classes(self) -> None:
+        classes = len(self.class_names)
+        if classes > MAX_CLASSES:
+            raise InputError(f"{self.name} has {classes:,} classes; the limit is {MAX_CLASSES:,}.")
+        if twice := _repeated(self.class_names):
+            raise InputError(f"{self.name} has two classes named {twice[0]!r}.")
+        if len(self.descriptions) not in (0, classes):
+            raise InputError(f"{self.name} has {len(self.descriptions)} descriptions for {classes} classes.")
+
     def _check_samples(self) -> None:
-        if self.features.ndim != 2 or self.features.size == 0:
-            raise InputError(
-                f"Features of {self.name} need a row per sample, not shape {self.features.shape}."
-            )
         if self.labels.shape != (len(self.features),):
             raise InputError(
                 f"{self.name} has {len(self.features)} feature rows but {self.labels.size} labels."
             )
+        if self.held_out is not None and self.held_out.shape != self.labels.shape:
+            raise InputError(f"held_out of {self.name} needs a value for each of {len(self.labels)} samples.")
         if self.labels.min() < 0 or self.labels.max() >= len(self.class_names):
             raise InputError(f"Labels of {self.name} must run from 0 to {len(self.class_names) - 1}.")
         for rows in chunks(len(self.features)):
@@ -123,6 +151,42 @@ class Dataset:
         return ", ".join(self.class_names[label] for label in labels[:10]) + (
             ", ..." if len(labels) > 10 else ""
         )
+
+
+def _float32_matrix(values: Any, what: str) -> Floats:
+    try:
+        matrix = np.asarray(values)
+        if matrix.ndim != 2 or matrix.size == 0:
+            raise InputError(f"{what} need a row per sample, not shape {matrix.shape}.")
+        is_ready = matrix.dtype == np.float32 and matrix.flags.c_contiguous
+        check_size(what, len(matrix), matrix.shape[1], 0 if is_ready else 4)
+        with np.errstate(over="ignore"):  # a value past float32 becomes infinite, and is reported as that
+            return np.ascontiguousarray(matrix, np.float32)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be a table of numbers: {error}.") from error
+
+
+def _whole_numbers(values: Any, what: str) -> Ints:
+    array = np.asarray(values)
+    if array.size and (array.dtype.kind not in "iuf" or (np.mod(array, 1) != 0).any()):
+        raise InputError(f"{what} must be whole numbers that count from 0, not {array.dtype} values.")
+    return array.astype(np.int64)
+
+
+def _repeated(names: Sequence[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def _unknown_as_zero(table: ClassVectors) -> ClassVectors:
+    """AwA marks an unknown strength with −1. Signed vectors, and codes such as −1, 0, 1, are left alone."""
+    negative = table.values[table.values < 0]
+    is_mark = 0 < len(negative) <= table.values.size / 10 and (negative == -1).all()
+    if not is_mark or len(np.unique(table.values)) <= 7:
+        return table
+    note = "; ".join(filter(None, [table.note, f"{len(negative)} values marked as unknown read as 0"]))
+    return replace(table, values=np.maximum(table.values, 0), missing=len(negative), note=note)
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,19 @@ from zslbench.api.errors import InputError
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 1_000_000
 MAX_CLASSES = 100_000
+MAX_TEXT_BYTES = 2**30
 
 
 def check_size(what: str, rows: int, columns: int, bytes_per_value: int = 4) -> None:
-    """Refuse a matrix past the limits or the machine's memory. Call it with a file's header, before loading."""
+    """Refuse a matrix past the limits or the free memory. A file's header is enough to ask."""
     import psutil
 
     for count, limit, unit in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
         if count > limit:
-            raise InputError(f"{what} has {count:,} {unit}; the limit is {limit:,}.")
+            raise InputError(f"{what}: {count:,} {unit}, and the limit is {limit:,}.")
     needed, free = rows * columns * bytes_per_value, psutil.virtual_memory().available
     if needed > free:
         raise InputError(
-            f"{what} ({rows:,} × {columns:,}) needs {needed / 2**30:.1f} GiB of memory to load, and "
+            f"{what}: {rows:,} × {columns:,} values need {needed / 2**30:.1f} GiB of memory to load, and "
             f"{free / 2**30:.1f} GiB is free. Use fewer rows or narrower features, or a larger machine."
         )

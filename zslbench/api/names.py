@@ -18,7 +18,7 @@ def clean_name(name: object) -> str:
 
 
 def match_classes(wanted: Iterable[str], available: Sequence[str], problem: str) -> Ints:
-    """The position in `available` of each wanted name, or an InputError: `problem`, then the unmatched names."""
+    """Each wanted name's position in `available`. The error is `problem`, then the unmatched names."""
     names, known = [clean_name(name) for name in wanted], [clean_name(name) for name in available]
     positions, counts = {name: position for position, name in enumerate(known)}, Counter(known)
     faults = [name for name in dict.fromkeys(names) if counts[name] != 1]

@@ -1,49 +1,81 @@
-"""A user's own dataset: a folder with features, samples.csv and class tables."""
+"""A user's own dataset: a folder with features, samples.csv and class tables, or in the xlsa17 layout."""
 
+import os
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from zslbench.api import ClassVectors, Dataset, DatasetRequest, InputError, Split, hookimpl
-from zslbench.api.names import match_classes
-from zslbench_plugins.datasets.files.features import choose_features, feature_files, files_in, read_features
+from zslbench.api import Dataset, DatasetRequest, InputError, Ints, Split, hookimpl, match_classes
+from zslbench_plugins.datasets.files.features import choose_features
+from zslbench_plugins.datasets.files.listing import csv_files, entries, feature_files
 from zslbench_plugins.datasets.files.tables import read_table
-from zslbench_plugins.datasets.files.vectors import class_vectors
+from zslbench_plugins.datasets.files.vectors import csv_tables, read_descriptions
+from zslbench_plugins.datasets.files.xlsa import HOMES, read_dataset
+from zslbench_plugins.datasets.files.xlsa_splits import SPLIT_FILE
 
 
 def load(request: DatasetRequest) -> Dataset:
-    folder = request.folder
-    if folder is None:
+    if request.folder is None:
         raise InputError("Give the folder's path, as in --dataset ./my_data.")
-    files = {path.stem: path for path in files_in(folder) if path.suffix == ".csv"}
-    samples = read_table(files.pop("samples"), "class")
-    names, labels = np.unique(samples.column("class"), return_inverse=True)
-    class_names = names.tolist()
-    held_out = np.array(samples.column("held_out")) == "1" if samples.has("held_out") else None
-    splits = []
-    if "splits" in files:
-        table = read_table(files.pop("splits"), "split", "unseen_class")
-        unseen = match_classes(
-            table.column("unseen_class"), class_names, f"{table.path} lists unknown classes"
-        )
-        owners = np.array(table.column("split"))
-        splits = [
-            Split.by_classes(s, labels, unseen[owners == s], held_out) for s in dict.fromkeys(owners.tolist())
-        ]
-    path = choose_features(feature_files(folder), request.features)
-    tables = {name: partial(_read_vectors, file, class_names) for name, file in files.items()}
-    features = read_features(path, len(labels), "samples.csv")
-    return Dataset(folder.resolve().name, features, labels, class_names, tables, splits, path.stem, held_out)
+    folder = Path(os.path.normpath(request.folder.absolute()))
+    files = csv_files(folder)
+    if "samples" not in files and (home := _xlsa_home(folder)):
+        return read_dataset(home, request.features)
+    if "samples" not in files or not feature_files(folder):
+        raise InputError(_expected(folder, has_samples="samples" in files))
 
-
-def _read_vectors(path: Path, class_names: Sequence[str]) -> ClassVectors:
-    table = read_table(path, "class")
-    order = match_classes(
-        class_names, table.column("class"), f"{path} needs one row for each of these classes"
+    samples = read_table(files["samples"], "class")
+    classes = samples.texts("class")
+    class_names = sorted(set(classes))
+    labels = match_classes(classes, class_names, "")
+    held_out = None if (column := samples.find("held_out")) is None else np.array(samples.flags(column))
+    file = choose_features(feature_files(folder), request.features)
+    return Dataset(
+        folder.name,
+        file.read(classes, files["samples"].name),
+        labels,
+        class_names,
+        csv_tables(folder, class_names),
+        _read_splits(files["splits"], labels, class_names, held_out) if "splits" in files else [],
+        file.name,
+        held_out,
+        read_descriptions(folder, class_names),
+        file.provenance,
     )
-    return class_vectors(table.numbers(list(range(1, len(table.header))))[order], table.header[1:])
+
+
+def _read_splits(
+    path: Path, labels: Ints, class_names: Sequence[str], held_out: NDArray[np.bool_] | None
+) -> list[Split]:
+    table = read_table(path, "split", "unseen_class")
+    unseen = match_classes(table.texts("unseen_class"), class_names, f"{path} lists classes with no sample")
+    members: dict[str, tuple[str, list[int]]] = {}
+    for name, label in zip(table.texts("split"), unseen, strict=True):
+        members.setdefault(name.casefold(), (name, []))[1].append(label)
+    return [Split.by_classes(name, labels, classes, held_out) for name, classes in members.values()]
+
+
+def _xlsa_home(folder: Path) -> Path | None:
+    if (folder / SPLIT_FILE).exists():
+        return folder
+    homes = sorted(path.parent for path in (folder / HOMES).glob(f"*/{SPLIT_FILE}"))
+    if len(homes) > 1:
+        names = ", ".join(home.name for home in homes)
+        raise InputError(f"{folder} holds several datasets: {names}. Name one, as in --dataset {homes[0]}.")
+    return homes[0] if homes else None
+
+
+def _expected(folder: Path, has_samples: bool) -> str:
+    found = [path.name + "/" * path.is_dir() for path in entries(folder)]
+    shown = ", ".join(found[:6]) + (", ..." if len(found) > 6 else "")
+    return (
+        f"{folder} has no {'feature file' if has_samples else 'samples.csv'}; it holds {shown or 'nothing'}. "
+        "A dataset folder needs features (NAME.npy, .npz, .mat or features.csv), samples.csv with a class "
+        "column, and attributes.csv or --aux text. From a folder of images per class, make one with "
+        "`zslbench data extract`; download the standard datasets with `zslbench data fetch`."
+    )
 
 
 @hookimpl

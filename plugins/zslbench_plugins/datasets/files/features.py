@@ -1,118 +1,151 @@
 """Feature files: which one to read, and reading it as a float32 row per sample."""
 
 import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
 from math import prod
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from zslbench.api import Floats, InputError, find_name
-from zslbench.api.limits import check_size
+from zslbench.api import Floats, InputError, check_size, find_name
 from zslbench_plugins.datasets.files.mat import mat_shapes, read_mat, reading
+from zslbench_plugins.datasets.files.provenance import read_provenance
+from zslbench_plugins.datasets.files.tables import read_grid
 
 DEFAULT = "res101"
+Shape = tuple[int, ...]
 
 
-def files_in(folder: Path) -> list[Path]:
-    """A folder's files, without the hidden ones and the lock files that spreadsheets leave."""
-    try:
-        return sorted(path for path in folder.iterdir() if path.is_file() and path.name[0] not in ".~")
-    except OSError as error:
-        raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
+@dataclass(frozen=True)
+class FeatureFile:
+    path: Path
+    name: str
+    provenance: dict[str, str]
+    sample_per: str = ""  # "row" or "column": needed only for a square matrix
+
+    @classmethod
+    def at(cls, path: Path) -> "FeatureFile":
+        own = read_provenance(path.with_suffix(".yaml"))
+        name = own.pop("features_name", path.stem)
+        provenance = read_provenance(path.with_name("dataset.yaml")) | own
+        if sample_per := provenance.pop("sample_per", ""):
+            sample_per = find_name("value of sample_per", sample_per, ["row", "column"])
+        return cls(path, name, provenance, sample_per)
+
+    def read(self, classes: Sequence[str], listed_in: str) -> Floats:
+        """A row for each of the samples whose classes are given, whichever way round the file has them."""
+        samples, suffix = len(classes), self.path.suffix.casefold()
+        if suffix == ".csv":
+            matrix = _read_csv(self.path, classes)
+        elif suffix == ".mat":
+            matrix = _read_mat(self.path)
+        else:
+            with reading(self.path, "a NumPy file"):
+                matrix = _read_numpy(self.path, samples)
+        if matrix.dtype.kind not in "biuf":
+            raise InputError(f"The features in {self.path} must be real numbers, not {matrix.dtype}.")
+        if self._is_transposed(matrix.shape, samples, listed_in):
+            matrix = matrix.T
+        with np.errstate(over="ignore"):  # a value past float32 becomes infinite, which Dataset reports
+            return np.ascontiguousarray(matrix.reshape(samples, matrix.size // samples), np.float32)
+
+    def _is_transposed(self, shape: Shape, samples: int, listed_in: str) -> bool:
+        size = " × ".join(map(str, shape)) or "one number"
+        if sum(length > 1 for length in shape) > 2:
+            raise InputError(f"{self.path} holds a {size} array. Features must be one vector per sample.")
+        if shape == (samples, samples):
+            if not self.sample_per:
+                raise InputError(
+                    f"{self.path} is {size}, so a sample may be a row or a column. Say which in dataset.yaml "
+                    "beside it, with `sample_per: row` or `sample_per: column`."
+                )
+            return self.sample_per == "column"
+        if shape[:1] != (samples,) and shape[1:] != (samples,):
+            raise InputError(f"{self.path} is {size}, but there are {samples} samples in {listed_in}.")
+        return shape[0] != samples
 
 
-def feature_files(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in files_in(folder)
-        if (name := path.name.casefold()) == "features.csv"
-        or (name.endswith((".npy", ".npz", ".mat")) and not name.endswith("_splits.mat"))
-    ]
-
-
-def choose_features(files: list[Path], wanted: str | None) -> Path:
+def choose_features(paths: Sequence[Path], wanted: str | None) -> FeatureFile:
     """The file that `--features` names: by default res101, or the only one there is."""
-    stems = {path.stem for path in files}
-    if wanted is None and DEFAULT not in stems and len(stems) > 1:
-        raise InputError(
-            f"{files[0].parent} has several feature files. Choose one with --features: {', '.join(sorted(stems))}."
-        )
-    if exact := [path for path in files if path.name == wanted]:
-        return exact[0]
-    stem = find_name("features", wanted or (DEFAULT if DEFAULT in stems else files[0].stem), stems)
-    first, *others = (path for path in files if path.stem == stem)
-    if others:
-        raise InputError(f"{first} and {others[0].name} share a name. Choose with --features {first.name}.")
-    return first
+    files = [FeatureFile.at(path) for path in paths]
+    if wanted is None and any(path.stem == DEFAULT for path in paths):
+        wanted = DEFAULT
+    if wanted is not None:
+        if wanted not in [path.name for path in paths]:
+            names = {name for file in files for name in (file.name, file.path.stem)}
+            wanted = find_name(f"features in {paths[0].parent}:", wanted, sorted(names))
+        files = [file for file in files if wanted in (file.name, file.path.stem, file.path.name)]
+    if len(files) > 1:
+        choices = ", ".join(file.path.name if wanted else file.name for file in files)
+        raise InputError(f"{paths[0].parent} has several feature files. Choose with --features: {choices}.")
+    return files[0]
 
 
-def read_features(path: Path, samples: int, counted_in: str) -> Floats:
-    """The features of `samples` samples, whichever way round the file has them."""
-    suffix = path.suffix.casefold()
-    if suffix == ".mat":
-        shapes = {name: shape for name, (shape, _) in mat_shapes(path).items()}
-        name = _array_name(path, shapes)
-        transposed = _is_transposed(path, shapes[name], samples, counted_in)
-        matrix = read_mat(path, (name,))[name]
-        matrix = matrix.toarray() if hasattr(matrix, "toarray") else np.reshape(matrix, shapes[name])
-    else:
-        with reading(path, "a NumPy file"):
-            matrix, transposed = _read_numpy(path, samples, counted_in)
-    if matrix.dtype.kind not in "biuf":
-        raise InputError(f"The features in {path} must be real numbers, not {matrix.dtype}.")
-    with np.errstate(over="ignore"):  # a value past float32 becomes infinite, which Dataset reports
-        return np.ascontiguousarray((matrix.T if transposed else matrix).reshape(samples, -1), np.float32)
+def _read_csv(path: Path, classes: Sequence[str]) -> Floats:
+    table = read_grid(path)
+    labelling = [table.find(name) for name in ("class", "image", "held_out")]
+    if labelling[0] is not None:
+        for row, (own, listed) in enumerate(zip(table.texts("class"), classes, strict=False), 1):
+            if own != listed:
+                raise InputError(
+                    f"Sample {row} is of class {own!r} in {path}, but {listed!r} in samples.csv."
+                )
+    columns = [column for column in table.value_columns() if column not in labelling]
+    check_size(str(path), len(table.lines), len(columns), 16)
+    matrix = table.numbers(table.rows(), columns)
+    counter = matrix[:, :1].ravel() - np.arange(len(matrix))
+    if len(counter) > 2 and np.ptp(counter) == 0 and counter[0] in (0, 1):
+        raise InputError(f"The first column of {path} numbers the rows, so it is no feature. Remove it.")
+    return matrix
 
 
-def _read_numpy(path: Path, samples: int, counted_in: str) -> tuple[Any, bool]:
+def _read_mat(path: Path) -> NDArray[Any]:
+    shapes = {name: shape for name, (shape, _) in mat_shapes(path).items()}
+    name = _array_name(path, shapes)
+    matrix = read_mat(path, (name,))[name]
+    if hasattr(matrix, "toarray"):
+        return matrix.toarray()
+    if not isinstance(matrix, np.ndarray):
+        raise InputError(f"{name} in {path} must be a matrix of numbers.")
+    return matrix
+
+
+def _read_numpy(path: Path, samples: int) -> NDArray[Any]:
     if path.suffix.casefold() == ".npy":
         with path.open("rb") as stream:
-            return _read_npy(stream, path, samples, counted_in)
+            return _read_npy(stream, path, samples)
     with zipfile.ZipFile(path) as archive:
         shapes = {}
         for member in archive.namelist():
             with archive.open(member) as entry:
                 shapes[member.removesuffix(".npy")] = _npy_header(entry)[0]
         with archive.open(f"{_array_name(path, shapes)}.npy") as entry:
-            return _read_npy(entry, path, samples, counted_in)
+            return _read_npy(entry, path, samples)
 
 
-def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+def _npy_header(stream: IO[bytes]) -> tuple[Shape, np.dtype[Any]]:
     npy = np.lib.format
     read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read(stream)
     return shape, dtype
 
 
-def _read_npy(stream: IO[bytes], path: Path, samples: int, counted_in: str) -> tuple[Any, bool]:
+def _read_npy(stream: IO[bytes], path: Path, samples: int) -> NDArray[Any]:
     shape, dtype = _npy_header(stream)
     if dtype.hasobject:
         raise InputError(f"{path} holds pickled objects, which are never loaded. Save an array of numbers.")
-    transposed = len(shape) == 2 and shape[0] != samples
-    rows, *rest = (shape[::-1] if transposed and shape[1] == samples else shape) or (1,)
+    transposed = shape[1:] == (samples,)
+    rows, *rest = (shape[::-1] if transposed else shape) or (1,)
     check_size(str(path), rows, prod(rest), dtype.itemsize + 4 * (transposed or dtype != np.float32))
-    transposed = _is_transposed(path, shape, samples, counted_in)
     stream.seek(0)
-    return np.lib.format.read_array(stream, allow_pickle=False), transposed
+    return np.lib.format.read_array(stream, allow_pickle=False)
 
 
-def _array_name(path: Path, shapes: dict[str, tuple[int, ...]]) -> str:
+def _array_name(path: Path, shapes: dict[str, Shape]) -> str:
     matrices = [name for name, shape in shapes.items() if sum(size > 1 for size in shape) > 1] or [*shapes]
     if "features" not in shapes and len(matrices) != 1:
         raise InputError(f"{path} has no array named features; it has {', '.join(shapes) or 'none'}.")
     return "features" if "features" in shapes else matrices[0]
-
-
-def _is_transposed(path: Path, shape: tuple[int, ...], samples: int, counted_in: str) -> bool:
-    size = " × ".join(map(str, shape))
-    if sum(length > 1 for length in shape) > 2:
-        raise InputError(f"{path} holds a {size} array. Features must be one vector per sample.")
-    if shape == (samples, samples):
-        raise InputError(
-            f"{path} is {size}, so its shape does not say whether a sample is a row or a column. "
-            "Save it with a row per sample and one more column of zeros."
-        )
-    if shape[:1] != (samples,) and shape[1:] != (samples,):
-        raise InputError(f"{path} is {size}, but {counted_in} has {samples} samples.")
-    return shape[0] != samples

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from zslbench.api import InputError, Ints
-from zslbench.api.limits import check_size
+from zslbench.api import InputError, Ints, check_size
 
 Variables = dict[str, Any]
 
@@ -17,7 +16,7 @@ _BYTES = {"logical": 1, "int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "int32":
 
 
 @contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
+def reading(path: Path | str, kind: str) -> Iterator[None]:
     """Turn whatever a parser raises on a damaged file into one message."""
     try:
         yield

@@ -1,23 +1,53 @@
-"""Class tables as the files give them."""
+"""Class tables and class descriptions in CSV files, joined by class name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 
-import numpy as np
+from zslbench.api import ClassVectors, InputError, match_classes
+from zslbench_plugins.datasets.files.listing import csv_files
+from zslbench_plugins.datasets.files.tables import as_name, read_table
 
-from zslbench.api import ClassVectors, Floats
-
-_RARE = 0.01
+_NOT_VECTORS = ("samples", "splits", "features", "descriptions")
 
 
-def class_vectors(
-    values: Floats, columns: Sequence[str] = (), note: str = "", marker: float = -1
-) -> ClassVectors:
-    """Class vectors in which AwA's mark for an unknown strength reads as 0.
+def csv_tables(folder: Path, class_names: Sequence[str]) -> dict[str, Callable[[], ClassVectors]]:
+    """A reader for each class table in the folder, so that a stray CSV file harms nothing."""
+    files = csv_files(folder)
+    return {
+        name: partial(read_vectors, files[name], class_names) for name in files if name not in _NOT_VECTORS
+    }
 
-    The mark is a rare −1 in a table that is otherwise not negative, so signed vectors are left alone.
-    """
-    negative = values[values < 0]
-    if not 0 < len(negative) <= _RARE * values.size or (negative != marker).any():
-        return ClassVectors(values, columns, note=note)
-    notes = filter(None, [note, f"{len(negative)} values marked as unknown read as 0"])
-    return ClassVectors(np.maximum(values, 0), columns, len(negative), "; ".join(notes))
+
+def read_vectors(path: Path, class_names: Sequence[str]) -> ClassVectors:
+    """A row per class under a `class` or an unnamed first column, or else a column per class."""
+
+    def lists_classes(cells: Sequence[str]) -> bool:
+        return 2 * len(set(map(as_name, cells)).intersection(class_names)) > len(class_names)
+
+    table = read_table(
+        path, "class", or_header=lambda cells: lists_classes(cells) or (not cells[0] and all(cells[1:]))
+    )
+    key = table.find("class") or 0
+    names, rows = table.texts(key), list(table.rows())
+    problem = f"{path} needs one entry for each of these classes"
+    if lists_classes(table.header) and not lists_classes(names):
+        order = match_classes(class_names, [as_name(cell) for cell in table.header], problem)
+        return ClassVectors(table.numbers(rows, order.tolist()).T, names)
+    order = match_classes(class_names, names, problem)
+    if not (columns := [column for column in table.value_columns() if column != key]):
+        raise InputError(f"{path} has no column of values beside class.")
+    headings = [as_name(table.header[column]) or f"#{n + 1}" for n, column in enumerate(columns)]
+    return ClassVectors(table.numbers((rows[row] for row in order), columns), headings)
+
+
+def read_descriptions(folder: Path, class_names: Sequence[str]) -> list[str]:
+    """The text of each class in descriptions.csv, if the folder has one."""
+    if (path := csv_files(folder).get("descriptions")) is None:
+        return []
+    table = read_table(path, "class", "description")
+    order = match_classes(
+        class_names, table.texts("class"), f"{path} needs one row for each of these classes"
+    )
+    descriptions = table.texts("description")
+    return [descriptions[row] for row in order]

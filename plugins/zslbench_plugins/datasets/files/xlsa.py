@@ -1,107 +1,158 @@
-"""The layout of Xian et al.: a feature file, and a folder with att_splits.mat and class lists per split."""
+"""A dataset in the layout of Xian et al.: its home is the folder with the features and att_splits.mat."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from zslbench.api import ClassVectors, Dataset, Floats, InputError, Ints, Split, read_text, unit_rows
-from zslbench.api.names import match_classes
-from zslbench_plugins.datasets.files.features import choose_features, feature_files, files_in, read_features
-from zslbench_plugins.datasets.files.mat import Variables, positions, read_mat, texts
-from zslbench_plugins.datasets.files.vectors import class_vectors
+from zslbench.api import (
+    ClassVectors,
+    Dataset,
+    Floats,
+    InputError,
+    Ints,
+    Split,
+    clean_name,
+    match_classes,
+    unit_rows,
+)
+from zslbench_plugins.datasets.files.features import DEFAULT, choose_features
+from zslbench_plugins.datasets.files.listing import entries, feature_files
+from zslbench_plugins.datasets.files.mat import positions, read_mat, texts
+from zslbench_plugins.datasets.files.standard import STANDARD, Standard
+from zslbench_plugins.datasets.files.vectors import csv_tables, read_descriptions
+from zslbench_plugins.datasets.files.xlsa_splits import SPLIT_FILE, has_split, read_split
 
-SPLIT_FILE = "att_splits.mat"
+HOMES = Path("xlsa17", "data")
+STANDARD_SPLITS = Path("standard_split")
+MORE_SPLITS = "more_splits"
 _RAW = ("original_att", "att_original")
+_RARE = 0.01
 
 
-def split_folders(home: Path) -> dict[str, Path]:
-    """The folders of the splits of the dataset whose features are in `home`."""
-    standard = home.parent.parent.parent / "standard_split" / home.name
-    return {name: folder for name, folder in (("SS", standard), ("PS", home)) if _has_split(folder)}
+def read_dataset(home: Path, features: str | None) -> Dataset:
+    if not (paths := feature_files(home)):
+        raise InputError(f"{home} has no feature file such as res101.mat. Get it with `zslbench data fetch`.")
+    file = choose_features(paths, features)
+    exported = file.provenance.pop("exported_from", None)
+    standard = None if exported else STANDARD.get(home.name)
+    root = home.parent.parent.parent if home.parent.name == HOMES.name else home.parent
+    class_names = read_class_names(home)
 
+    # Features in another format than MATLAB's go with the labels of a .mat file beside them.
+    labelled = [
+        path for path in (file.path, home / "res101.mat", *paths) if path in paths and path.suffix == ".mat"
+    ]
+    if not labelled:
+        raise InputError(f"{home} needs a .mat file with the labels of {file.path.name}, such as res101.mat.")
+    variables = read_mat(labelled[0], ("labels",), ("held_out_loc", "demo"))
+    labels = positions(variables, "labels", len(class_names), labelled[0])
+    if not len(labels):
+        raise InputError(f"labels in {labelled[0]} is empty.")
+    held_out = np.isin(np.arange(len(labels)), positions(variables, "held_out_loc", len(labels), labelled[0]))
 
-def read_dataset(
-    name: str,
-    home: Path,
-    features: str | None,
-    provenance: Mapping[str, str],
-    attribute_names: Callable[[], Sequence[str]] = tuple,
-) -> Dataset:
-    path = choose_features(feature_files(home), features)
-    class_names = texts(read_mat(home / SPLIT_FILE, ("allclasses_names",))["allclasses_names"])
-    labels = positions(read_mat(path, ("labels",)), "labels", len(class_names), path)
-    splits = [read_split(split, folder, labels, class_names) for split, folder in split_folders(home).items()]
-    tables = {
-        file.name.removesuffix("_splits.mat"): partial(_read_vectors, file, class_names, tuple)
-        for file in files_in(home)
-        if file.name.endswith("_splits.mat") and file.name != SPLIT_FILE
-    }
-    tables["attributes"] = partial(_read_vectors, home / SPLIT_FILE, class_names, attribute_names)
-    matrix = read_features(path, len(labels), "its labels")
-    return Dataset(name, matrix, labels, class_names, tables, splits, path.stem, provenance=provenance)
-
-
-def read_split(name: str, folder: Path, labels: Ints, class_names: Sequence[str]) -> Split:
-    """Training rows are `trainval_loc` alone: some releases' `train_loc` and `val_loc` hold test rows."""
-    lists = sorted(folder.glob("valclasses*.txt"))
-    validation = [_listed_classes(path, class_names) for path in lists]
-    path = folder / SPLIT_FILE
-    if not path.exists():
-        train, test = (
-            np.flatnonzero(np.isin(labels, _listed_classes(folder / file, class_names)))
-            for file in ("trainvalclasses.txt", "testclasses.txt")
-        )
-        return Split(name, train, test, validation=validation, notes={"release": "class lists only"})
-    variables = read_mat(path, ("trainval_loc", "test_unseen_loc"), ("test_seen_loc", "train_loc", "val_loc"))
-    train, unseen, seen, fit, check = (
-        positions(variables, f"{part}_loc", len(labels), path)
-        for part in ("trainval", "test_unseen", "test_seen", "train", "val")
+    splits = _read_splits(home, root, labels, class_names, standard)
+    matrix = file.read([class_names[label] for label in labels], f"the labels of {labelled[0].name}")
+    provenance = {"citation": standard.citation} if standard else {}
+    if standard and file.name == DEFAULT and matrix.shape[1] == 2048:
+        provenance["backbone"] = "ResNet-101, going by the name and width of res101.mat"
+    return Dataset(
+        home.name,
+        matrix,
+        labels,
+        class_names,
+        _tables(home, class_names, partial(standard.attribute_names, root) if standard else list),
+        splits,
+        file.name,
+        held_out if held_out.any() else None,
+        read_descriptions(home, class_names),
+        provenance | file.provenance,
+        demo="demo" in variables,
     )
-    leaking = np.isin(np.union1d(fit, check), np.union1d(seen, unseen)).sum()
-    notes = {"release": _release(len(seen), len(check), leaking)}
-    if leaking:
-        notes["left out"] = f"{leaking} test rows that train_loc and val_loc list"
-    return Split(name, train, unseen, seen, validation, notes=notes)
 
 
-def _has_split(folder: Path) -> bool:
-    return (folder / SPLIT_FILE).exists() or (folder / "testclasses.txt").exists()
+def read_class_names(folder: Path) -> list[str]:
+    variables = read_mat(folder / SPLIT_FILE, ("allclasses_names",))
+    return [clean_name(name) for name in texts(variables["allclasses_names"])]
 
 
-def _release(test_seen: int, validation: int, leaking: int) -> str:
-    if not test_seen:
-        return "standard split"
-    if leaking:
-        return "2016-2018 (train_loc and val_loc hold test rows)"
-    return "2020, v2.0" if validation else "2019 (no train_loc or val_loc)"
+def _read_splits(
+    home: Path, root: Path, labels: Ints, class_names: Sequence[str], standard: Standard | None
+) -> list[Split]:
+    folders = [("SS", root / STANDARD_SPLITS / home.name, standard), ("PS", home, standard)]
+    if (home / MORE_SPLITS).is_dir():
+        folders += [(folder.name, folder, None) for folder in entries(home / MORE_SPLITS)]
+    splits: dict[tuple[str, str], Split] = {}
+    for name, folder, known in folders:
+        if has_split(folder):
+            split = read_split(name, folder, labels, class_names, known)
+            splits.setdefault((split.name, split.member), split)
+    return list(splits.values())
 
 
-def _listed_classes(path: Path, class_names: Sequence[str]) -> Ints:
-    listed = [line for line in read_text(path).splitlines() if line.strip()]
-    return match_classes(listed, class_names, f"{path} lists classes that the dataset does not have")
+def _tables(
+    home: Path, class_names: Sequence[str], attribute_names: Callable[[], list[str]]
+) -> dict[str, Callable[[], ClassVectors]]:
+    tables: dict[str, Callable[[], ClassVectors]] = {
+        "attributes": partial(_read_vectors, home / SPLIT_FILE, class_names, attribute_names)
+    }
+    for path in entries(home):
+        if path.name.endswith("_splits.mat") and path.name != SPLIT_FILE:
+            tables[path.name.removesuffix("_splits.mat")] = partial(_read_vectors, path, class_names, list)
+    for name, reader in csv_tables(home, class_names).items():
+        tables[f"{name}.csv" if name in tables else name] = reader
+    return tables
 
 
-def _read_vectors(
-    path: Path, class_names: Sequence[str], columns: Callable[[], Sequence[str]]
-) -> ClassVectors:
-    variables = read_mat(path, ("att", "allclasses_names"), _RAW)
+def _read_vectors(path: Path, class_names: Sequence[str], columns: Callable[[], list[str]]) -> ClassVectors:
+    """The raw values if the file has those of its `att`: people replace `att` and leave the rest."""
+    variables = read_mat(path, ("att",), ("allclasses_names", "attribute_names", *_RAW))
+    if "allclasses_names" not in variables:
+        raise InputError(f"{path} has no allclasses_names, so its vectors cannot be joined to the classes.")
     own_names = texts(variables["allclasses_names"])
     order = match_classes(class_names, own_names, f"{path} needs one vector for each of these classes")
-    unit = _row_per_class(variables, "att", len(own_names), path)[order]
-    names = columns()
-    for raw in (
-        _row_per_class(variables, key, len(own_names), path)[order] for key in _RAW if key in variables
-    ):
-        if raw.shape == unit.shape and np.allclose(unit_rows(raw), unit_rows(unit), atol=1e-5):
-            return class_vectors(raw, names)
-    note = f"{path.name} has no original_att that matches att, so raw and binary values derive from att"
-    return class_vectors(unit, names, note, marker=unit.min())
+    unit = _att(variables["att"], len(own_names), path)
+    candidates = (raw for key in _RAW for raw in _orientations(variables.get(key), len(own_names)))
+    raw = next((raw for raw in candidates if _same_directions(raw, unit)), None)
+    vectors = ClassVectors(raw[order]) if raw is not None else _from_att(unit[order], path)
+    names = texts(variables["attribute_names"]) if "attribute_names" in variables else columns()
+    return replace(vectors, columns=names) if len(names) == unit.shape[1] else vectors
 
 
-def _row_per_class(variables: Variables, name: str, classes: int, path: Path) -> Floats:
-    values = np.atleast_2d(variables[name])
-    if values.dtype.kind not in "biuf" or values.ndim != 2 or classes not in values.shape:
-        raise InputError(f"{name} in {path} must be numbers with a column for each of {classes} classes.")
-    return (values.T if values.shape[1] == classes else values).astype(np.float64)
+def _att(value: Any, classes: int, path: Path) -> Floats:
+    if not (candidates := _orientations(value, classes)):
+        raise InputError(f"att in {path} must be numbers, with a column for each of the {classes} classes.")
+    if len(candidates) > 1:
+        candidates = [rows for rows in candidates if np.allclose(rows, unit_rows(rows), atol=1e-5)]
+    if not candidates:
+        raise InputError(
+            f"att in {path} is {classes} × {classes}, so a class may be a row or a column. "
+            "Scale each class's vector to length 1, as the official files do."
+        )
+    return candidates[0]
+
+
+def _orientations(value: Any, classes: int) -> list[Floats]:
+    """The ways to read a matrix with a row per class, the official one first."""
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf" or value.ndim > 2:
+        return []
+    matrix = np.atleast_2d(value).astype(np.float64)
+    return [rows for rows in (matrix.T, matrix) if len(rows) == classes]
+
+
+def _same_directions(raw: Floats, unit: Floats) -> bool:
+    return raw.shape == unit.shape and np.allclose(unit_rows(raw), unit_rows(unit), atol=1e-5)
+
+
+def _from_att(values: Floats, path: Path) -> ClassVectors:
+    if path.name != SPLIT_FILE:
+        return ClassVectors(values)
+    note = "raw and binary values derive from att, as the file has no original_att that matches it"
+    negative = values[values < 0]
+    if 0 < len(negative) <= _RARE * values.size and np.ptp(negative) == 0 and negative[0] > -1:
+        note += f"; {len(negative)} values marked as unknown read as 0"  # AwA's −1, scaled
+        return ClassVectors(np.maximum(values, 0), missing=len(negative), note=note)
+    return ClassVectors(values, note=note)

@@ -1,0 +1,46 @@
+"""Where data came from: dataset.yaml for a folder, and NAME.yaml for the feature file NAME.*."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from zslbench.api import InputError, read_text
+
+MAX_BYTES = 2**18
+
+
+def read_provenance(path: Path) -> dict[str, str]:
+    """The file's keys and values, all as text. A file that is not there says nothing."""
+    if not path.is_file():
+        return {}
+    import yaml
+
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1024} KiB.")
+    text = read_text(path)
+    try:
+        for event in yaml.parse(text, yaml.BaseLoader):
+            if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
+                line = event.start_mark.line + 1 if event.start_mark else 1
+                raise InputError(
+                    f"{path}, line {line}: YAML tags and aliases are not read. Write plain values."
+                )
+        content = yaml.load(text, yaml.BaseLoader) or {}  # this loader builds strings, lists and dicts only
+        if not isinstance(content, dict):
+            raise InputError(f"{path} must hold lines such as `backbone: ResNet-50`.")
+        return {"_".join(key.casefold().replace("-", " ").split()): _text(content[key]) for key in content}
+    except (yaml.YAMLError, RecursionError) as error:
+        reason = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise InputError(f"{path} is not valid YAML: {reason}. Quote a value that holds a colon.") from error
+
+
+def write_provenance(path: Path, provenance: Mapping[str, str]) -> None:
+    import yaml
+
+    path.write_text(yaml.safe_dump(dict(provenance), allow_unicode=True, sort_keys=False), encoding="utf-8")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {_text(item)}" for key, item in value.items())
+    return "; ".join(map(_text, value)) if isinstance(value, list) else value.strip()

@@ -1,0 +1,1 @@
+"""What `zslbench data` does with files: fetch, extract and export."""

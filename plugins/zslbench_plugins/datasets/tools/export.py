@@ -1,0 +1,130 @@
+"""Any dataset, written in the layout of Xian et al. for other people's code."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zslbench.api import ClassVectors, Dataset, InputError, Ints, Split, unit_rows
+from zslbench_plugins.datasets.files.features import DEFAULT
+from zslbench_plugins.datasets.files.provenance import write_provenance
+from zslbench_plugins.datasets.files.tables import write_table
+from zslbench_plugins.datasets.files.xlsa import HOMES, MORE_SPLITS, STANDARD_SPLITS
+from zslbench_plugins.datasets.files.xlsa_splits import SPLIT_FILE
+from zslbench_plugins.datasets.tools.staging import staging
+
+MAX_MAT_BYTES = 2**31 - 2**10  # what MATLAB reads from one variable of a version 5 file
+_FILE_NAME = re.compile(r"\w[\w .+()-]*")
+
+
+def export(
+    dataset: Dataset,
+    tables: Mapping[str, ClassVectors],
+    splits: Mapping[Split, Sequence[Ints]],
+    root: Path,
+    name: str,
+) -> Path:
+    """Write it under `root`, and return its folder. `splits` maps each split to its validation classes.
+
+    `tables["attributes"]` becomes `att`. SS goes to standard_split/, the first other split beside the
+    features, and the rest to more_splits/ there.
+    """
+    for what, text in [("dataset", name), *(("table", table) for table in tables)]:
+        if not _FILE_NAME.fullmatch(text) or (what, text) == ("table", "att"):
+            raise InputError(f"The {what} name {text!r} cannot be used as a file name here. Rename it.")
+    if dataset.features.nbytes > MAX_MAT_BYTES:
+        raise InputError(f"The features of {dataset.name} are over the 2 GiB that res101.mat can hold.")
+    home, standard = HOMES / name, STANDARD_SPLITS / name
+    if taken := [root / folder for folder in (home, standard) if (root / folder).exists()]:
+        raise InputError(f"{taken[0]} exists already. Export to another folder, or remove it.")
+
+    with staging(root) as stage:
+        for split, folder in _split_folders(list(splits), home, standard):
+            _write_split(stage / folder, dataset, split, splits[split], tables["attributes"])
+        _write_features(stage / home, dataset)
+        for table in tables.keys() - {"attributes"}:
+            _save(stage / home / f"{table}_splits.mat", _table_variables(dataset, tables[table]))
+        if dataset.descriptions:
+            rows = zip(dataset.class_names, dataset.descriptions, strict=True)
+            write_table(stage / home / "descriptions.csv", ["class", "description"], rows)
+        for folder in (standard, home):
+            if (stage / folder).exists():
+                (root / folder).parent.mkdir(parents=True, exist_ok=True)
+                (stage / folder).rename(root / folder)
+    return root / home
+
+
+def _split_folders(splits: list[Split], home: Path, standard: Path) -> list[tuple[Split, Path]]:
+    ss = [split for split in splits if split.name == "SS"][:1]
+    first, *rest = [split for split in splits if split not in ss] or ss
+    more = [(split, home / MORE_SPLITS / f"{number:04}") for number, split in enumerate(rest, 2)]
+    return [*((split, standard) for split in ss), (first, home), *more]
+
+
+def _write_features(home: Path, dataset: Dataset) -> None:
+    """Other code opens res101.mat by name, so res101.yaml says what these features really are."""
+    variables: dict[str, Any] = {"features": dataset.features.T, "labels": _one_based(dataset.labels)}
+    if dataset.held_out is not None:
+        variables["held_out_loc"] = _one_based(np.flatnonzero(dataset.held_out))
+    if dataset.demo:
+        variables["demo"] = 1
+    _save(home / f"{DEFAULT}.mat", variables)
+    facts = {"features_name": dataset.features_name, "sample_per": "column", "exported_from": dataset.name}
+    write_provenance(home / f"{DEFAULT}.yaml", {**dataset.provenance, **facts})
+
+
+def _write_split(
+    folder: Path, dataset: Dataset, split: Split, folds: Sequence[Ints], attributes: ClassVectors
+) -> None:
+    training_labels = dataset.labels[split.train]
+    validating = np.isin(training_labels, folds[0] if folds else [])
+    rows = {
+        "trainval_loc": split.train,
+        "train_loc": split.train[~validating],
+        "val_loc": split.train[validating],
+        "test_seen_loc": split.test_seen,
+        "test_unseen_loc": split.test_unseen,
+    }
+    facts = {
+        "split_name": split.name,
+        "split_member": split.member,
+        "split_release": split.notes.get("release", ""),
+        "generated_folds": "" if split.validation else "yes",
+    }
+    folder.mkdir(parents=True)
+    variables = {key: _one_based(value) for key, value in rows.items()} | _table_variables(
+        dataset, attributes
+    )
+    _save(folder / SPLIT_FILE, variables | {key: value for key, value in facts.items() if value})
+
+    lists = {
+        "allclasses": np.arange(len(dataset.class_names)),
+        "trainvalclasses": training_labels,
+        "testclasses": dataset.labels[split.test_unseen],
+    }
+    for number, fold in enumerate(folds, 1):
+        lists |= {f"trainclasses{number}": np.setdiff1d(training_labels, fold), f"valclasses{number}": fold}
+    for name, labels in lists.items():
+        text = "".join(f"{dataset.class_names[label]}\n" for label in np.unique(labels))
+        (folder / f"{name}.txt").write_text(text, encoding="utf-8")
+
+
+def _table_variables(dataset: Dataset, table: ClassVectors) -> dict[str, Any]:
+    return {
+        "att": unit_rows(table.values).T,
+        "original_att": table.values.T,
+        "allclasses_names": np.array(dataset.class_names, object)[:, None],
+        "attribute_names": np.array(table.columns, object)[:, None],
+    }
+
+
+def _one_based(positions: Ints) -> Ints:
+    return (positions + 1).astype(np.int32)[:, None]
+
+
+def _save(path: Path, variables: Mapping[str, Any]) -> None:
+    from scipy.io import savemat
+
+    savemat(path, variables)

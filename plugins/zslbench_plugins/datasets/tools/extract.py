@@ -1,0 +1,164 @@
+"""From a folder of images per class to a dataset folder."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from zslbench.api import Floats, InputError, check_size, clean_name
+from zslbench_plugins.datasets.files.listing import entries, feature_files
+from zslbench_plugins.datasets.files.provenance import write_provenance
+from zslbench_plugins.datasets.files.tables import read_table, write_table
+from zslbench_plugins.datasets.tools.backbone import Backbone
+from zslbench_plugins.datasets.tools.staging import staging
+
+CACHE = ".extract"
+_NOT_IMAGES = ("thumbs.db", "desktop.ini")
+Sample = tuple[str, str]  # an image's path under the image folder, and its class
+
+
+@dataclass(frozen=True)
+class Extraction:
+    features: Path
+    shape: tuple[int, ...]
+    reused: int  # images whose features an earlier run had left
+    unreadable: dict[Path, str]
+
+
+def extract(images: Path, out: Path, load_backbone: Callable[[], Backbone], batch_size: int) -> Extraction:
+    """Each finished batch is kept in `out`, so a rerun computes only what is new or has changed."""
+    classes = _images_by_class(images, out)
+    backbone = load_backbone()
+    name = re.sub(r"[^\w-]+", "_", Path(backbone.name).absolute().name)
+    batches = [
+        (label, paths[start : start + batch_size])
+        for label, paths in classes.items()
+        for start in range(0, len(paths), batch_size)
+    ]
+    total = sum(map(len, classes.values()))
+    rows: dict[Sample, Floats] = {}
+    with staging(out) as stage, tqdm(total=total, unit="image", desc=name) as bar:
+        cache = _Cache(backbone, images, out / CACHE / name, stage)
+        for label, paths in batches:
+            features = cache.features(paths)
+            if features and not rows:
+                check_size(f"Features of {images}", total, len(next(iter(features.values()))), 8)
+            rows |= {(_printable(path.relative_to(images)), label): row for path, row in features.items()}
+            bar.update(len(paths))
+        if not rows:
+            path, reason = next(iter(cache.unreadable.items()))
+            raise InputError(f"No file under {images} is a readable image. {path}: {reason}.")
+
+        target = out / f"{name}.npy"
+        keep_samples = _can_keep_samples(out / "samples.csv", list(rows), target)
+        matrix = np.stack(list(rows.values()))
+        np.save(stage / target.name, matrix)
+        if not keep_samples:
+            write_table(stage / "samples.csv", ["image", "class"], rows)
+        provenance = {"backbone": backbone.name, "backbone_revision": backbone.revision, "sample_per": "row"}
+        write_provenance(stage / f"{name}.yaml", provenance)
+        if not (out / "dataset.yaml").exists():
+            write_provenance(stage / "dataset.yaml", {"backbone": backbone.name})
+        for path in sorted(stage.iterdir()):
+            path.replace(out / path.name)
+        cache.drop_unused()
+    return Extraction(target, matrix.shape, cache.reused, cache.unreadable)
+
+
+def _images_by_class(images: Path, out: Path) -> dict[str, list[Path]]:
+    classes: dict[str, list[Path]] = {}
+    for folder in entries(images):
+        if folder.is_dir() and folder.resolve() != out.resolve():
+            paths = [
+                path
+                for path in sorted(folder.rglob("[!.]*"))
+                if path.is_file()
+                and path.name.casefold() not in _NOT_IMAGES
+                and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+            ]
+            if paths:
+                classes.setdefault(clean_name(_printable(Path(folder.name))), []).extend(paths)
+    if len(classes) < 2 or {"train", "test"} <= set(map(str.casefold, classes)) <= {"train", "test", "val"}:
+        raise InputError(
+            f"{images} must hold a folder of images for each class, as in {images / 'zebra' / '1.jpg'}. "
+            f"Its folders with files: {', '.join(classes) or 'none'}."
+        )
+    return classes
+
+
+def _printable(path: Path) -> str:
+    return path.as_posix().encode(errors="backslashreplace").decode()
+
+
+def _can_keep_samples(path: Path, samples: Sequence[Sample], features: Path) -> bool:
+    """Whether samples.csv lists these images already. One that others depend on is never replaced."""
+    if not path.exists():
+        return False
+    table = read_table(path, "image", "class")
+    if table.texts("image") == [clean_name(image) for image, _ in samples]:
+        return True
+    relabelled = any(
+        Path(image).parts[0] != label
+        for image, label in zip(*map(table.texts, ("image", "class")), strict=True)
+    )
+    if len(table.header) > 2 or relabelled or set(feature_files(path.parent)) - {features}:
+        raise InputError(
+            f"{path} lists other images, and you have edited it or other feature files rely on it. "
+            "Move those files away and run again: the features just computed are kept."
+        )
+    return False
+
+
+class _Cache:
+    """A file per batch, named for the model and for its images' paths, sizes and times."""
+
+    def __init__(self, backbone: Backbone, images: Path, folder: Path, stage: Path) -> None:
+        self._backbone, self._images, self._folder, self._stage = backbone, images, folder, stage
+        self._used: set[Path] = set()
+        self.reused = 0
+        self.unreadable: dict[Path, str] = {}
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def features(self, paths: Sequence[Path]) -> dict[Path, Floats]:
+        """Of those images that can be read."""
+        if (stored := self._stored(paths)) is not None:
+            return stored
+        prepared = {}
+        for path in paths:
+            try:
+                prepared[path] = self._backbone.prepare(path)
+            except Exception as error:  # Pillow's decoders raise many kinds
+                self.unreadable[path] = str(error).removesuffix(f" {str(path)!r}")
+        if not prepared:
+            return {}
+        if (stored := self._stored(list(prepared))) is not None:
+            return stored
+        features, file = self._backbone(list(prepared.values())), self._file(list(prepared))
+        np.save(self._stage / file.name, features)
+        (self._stage / file.name).replace(file)
+        return dict(zip(prepared, features, strict=True))
+
+    def drop_unused(self) -> None:
+        for file in set(self._folder.glob("*.npy")) - self._used:
+            file.unlink()
+
+    def _stored(self, paths: Sequence[Path]) -> dict[Path, Floats] | None:
+        try:
+            stored = dict(zip(paths, np.load(self._file(paths), allow_pickle=False), strict=True))
+        except (OSError, ValueError, EOFError):  # not there yet, or damaged
+            return None
+        self.reused += len(stored)
+        return stored
+
+    def _file(self, paths: Sequence[Path]) -> Path:
+        facts = [
+            (str(path.relative_to(self._images)), path.stat().st_size, path.stat().st_mtime_ns)
+            for path in paths
+        ]
+        key = hashlib.sha256(ascii((self._backbone.revision, facts)).encode()).hexdigest()[:32]
+        self._used.add(file := self._folder / f"{key}.npy")
+        return file

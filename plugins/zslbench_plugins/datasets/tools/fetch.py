@@ -1,0 +1,131 @@
+"""The official archives. xlsa17.zip has changed under one URL, so content is verified, and not a hash."""
+
+import filecmp
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from zslbench.api import InputError, find_name, read_text
+from zslbench_plugins.datasets.files.mat import mat_shapes, positions, read_mat
+from zslbench_plugins.datasets.files.standard import STANDARD
+from zslbench_plugins.datasets.files.xlsa import HOMES, STANDARD_SPLITS
+from zslbench_plugins.datasets.files.xlsa_splits import SPLIT_FILE, has_split
+from zslbench_plugins.datasets.tools.archives import download, top_folders, unpack
+from zslbench_plugins.datasets.tools.staging import staging
+
+_AWA = "Animals_with_Attributes2"
+_AWA_TABLES = {"classes.txt": 50, "predicates.txt": 85, "predicate-matrix-continuous.txt": 50}
+
+
+@dataclass(frozen=True)
+class Archive:
+    url: str
+    top: str  # the folder that it unpacks to
+    verify: Callable[[Path], list[str]]  # what is missing under a data folder; wrong content is an error
+
+
+def _verify_splits(folder: Path, split: str) -> list[str]:
+    present = [name for name in STANDARD if has_split(folder / name)]
+    if not present:
+        raise InputError(f"it has no {SPLIT_FILE} for any of {', '.join(STANDARD)}")
+    for name in present:
+        if not (path := folder / name / SPLIT_FILE).exists():
+            continue  # class lists only, like APY's SS
+        expected = STANDARD[name].sizes[split]
+        variables = read_mat(path, ("att", "trainval_loc", "test_unseen_loc"), ("test_seen_loc",))
+        parts = ("trainval_loc", "test_seen_loc", "test_unseen_loc")
+        sizes = tuple(len(positions(variables, part, sum(expected), path)) for part in parts)
+        if sizes != expected:
+            raise InputError(f"{name} has {sizes} training, seen and unseen test rows, not {expected}")
+    return [name for name in STANDARD if name not in present]
+
+
+def _verify_xlsa17(root: Path) -> list[str]:
+    missing = _verify_splits(root / HOMES, "PS")
+    for name in [name for name in STANDARD if name not in missing]:
+        path, samples = root / HOMES / name / "res101.mat", sum(STANDARD[name].sizes["PS"])
+        if not path.exists():
+            missing.append(f"{name}/res101.mat")
+            continue
+        shapes = mat_shapes(path)
+        if not all(key in shapes and samples in shapes[key][0] for key in ("features", "labels")):
+            raise InputError(f"{name}/res101.mat lacks the features or labels of its {samples} samples")
+    return missing
+
+
+def _verify_awa(root: Path) -> list[str]:
+    for name, count in _AWA_TABLES.items():
+        if (lines := len(read_text(root / _AWA / name).strip().splitlines())) != count:
+            raise InputError(f"{name} has {lines} lines, not {count}")
+    return []
+
+
+ARCHIVES = {
+    "xlsa17": Archive("https://datasets.d2.mpi-inf.mpg.de/xian/xlsa17.zip", "xlsa17", _verify_xlsa17),
+    "standard_split": Archive(
+        "http://datasets.d2.mpi-inf.mpg.de/xian/standard_split.zip",
+        "standard_split",
+        lambda root: _verify_splits(root / STANDARD_SPLITS, "SS"),
+    ),
+    "AwA2-base": Archive("https://cvml.ista.ac.at/AwA2/AwA2-base.zip", _AWA, _verify_awa),
+}
+
+
+def fetch(names: Sequence[str], root: Path, source: str | None = None) -> Iterator[str]:
+    """Install the named archives, by default all, and yield a line on each.
+
+    `source` is one archive, or a folder that has them under their official names, as a URL or a path.
+    """
+    names = [find_name("archive", name.removesuffix(".zip"), ARCHIVES) for name in names]
+    if source and (Path(source).is_file() or urlsplit(source).path.casefold().endswith(".zip")):
+        yield _install(source, names or list(ARCHIVES), root)
+        return
+    for name in names or ARCHIVES:
+        if _is_complete(ARCHIVES[name], root):
+            yield f"{name}: already in {root}."
+        else:
+            yield _install(f"{source.rstrip('/')}/{name}.zip" if source else ARCHIVES[name].url, [name], root)
+
+
+def _is_complete(archive: Archive, root: Path) -> bool:
+    try:
+        return not archive.verify(root)
+    except InputError:
+        return False
+
+
+def _install(source: str, names: Sequence[str], root: Path) -> str:
+    is_url = source.casefold().startswith(("http://", "https://"))
+    if not is_url and not Path(source).is_file():
+        raise InputError(f"{source} is neither a file nor an http or https URL.")
+    with staging(root) as stage:
+        path = download(source, stage) if is_url else Path(source)
+        tops = top_folders(path, source)
+        if not (found := [name for name in names if ARCHIVES[name].top in tops]):
+            wanted = " or ".join(f"{ARCHIVES[name].top}/" for name in names)
+            raise InputError(f"{source} does not hold the folder {wanted}.")
+        lines = []
+        for name in found:
+            archive = ARCHIVES[name]
+            unpack(path, archive.top, stage, source)
+            try:
+                missing = archive.verify(stage)
+            except InputError as error:
+                reason = str(error).replace(f"{stage}/", "").rstrip(".")
+                raise InputError(f"{source} is not the official {name}: {reason}.") from error
+            kept = _merge(stage / archive.top, root / archive.top)
+            lines.append(f"{name}: verified, and unpacked to {root / archive.top}.")
+            lines += [f"  The archive lacks {', '.join(missing)}."] if missing else []
+            lines += [f"  Kept your {file}, which differs. Remove it to get the archive's." for file in kept]
+    return "\n".join(lines)
+
+
+def _merge(new: Path, old: Path) -> list[Path]:
+    """Move in what is not there yet. Nothing is overwritten; the files that differ are returned."""
+    if not old.exists():
+        new.rename(old)
+        return []
+    if new.is_dir() and old.is_dir():
+        return [kept for child in sorted(new.iterdir()) for kept in _merge(child, old / child.name)]
+    return [] if filecmp.cmp(new, old, shallow=False) else [old]

@@ -1,0 +1,1 @@
+"""Work on datasets that needs no knowledge of their files."""

@@ -1,0 +1,140 @@
+"""A dataset from arrays or DataFrames."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zslbench.api.auxiliary import ClassVectors
+from zslbench.api.dataset import Dataset, Split
+from zslbench.api.errors import InputError
+from zslbench.api.names import clean_name, match_classes
+
+
+def make_dataset(
+    features: Any,
+    labels: Any,
+    attributes: Any = None,
+    *,
+    unseen: Iterable[Any] | Mapping[str, Iterable[Any]] | None = None,
+    held_out: Any = None,
+    name: str = "data",
+) -> Dataset:
+    """A dataset for `zslbench.compare` and `zslbench.fit`.
+
+    features: an array or DataFrame with a row per sample.
+    labels: each sample's class, as a name or a number.
+    attributes: a DataFrame with the classes as its index or in a `class` column, or a mapping from class to
+        vector. Both are joined by class name. A bare array needs labels that number its rows from 0.
+    unseen: the unseen classes of a split named `own`, or a mapping from split name to them.
+    held_out: true for each row to test on while its class is seen, in generalised zero-shot.
+    """
+    for what, column in (("labels", labels), ("held_out", held_out)):
+        if _is_pandas(features) and _is_pandas(column) and _is_reordered(features.index, column.index):
+            raise InputError(f"features and {what} have the same index in another order. Align them first.")
+    classes = _names(labels, "labels")
+    class_names = sorted(set(classes))
+    numbers = match_classes(classes, class_names, "")
+    mask = None if held_out is None else _mask(held_out, len(classes))
+    splits = [
+        Split.by_classes(
+            str(split),
+            numbers,
+            match_classes(_names(members, "unseen"), class_names, "unseen lists classes with no sample"),
+            mask,
+        )
+        for split, members in (unseen if isinstance(unseen, Mapping) else {"own": unseen}).items()
+        if members is not None
+    ]
+    tables = {} if attributes is None else {"attributes": _vectors(attributes, class_names)}
+    return Dataset(name, _matrix(features, len(classes)), numbers, class_names, tables, splits, held_out=mask)
+
+
+def _is_pandas(value: Any) -> bool:
+    return hasattr(value, "iloc")
+
+
+def _is_reordered(index: Any, other: Any) -> bool:
+    return not index.equals(other) and set(index) == set(other)
+
+
+def _names(values: Any, what: str) -> list[str]:
+    """7, 7.0 and "7" are one class."""
+    import pandas as pd
+
+    is_lazy = isinstance(values, Iterable) and not isinstance(values, str) and not hasattr(values, "shape")
+    array = np.atleast_1d(np.asarray(list(values) if is_lazy else values, object))
+    if array.size != len(array):
+        raise InputError(f"{what} must be a list of classes, not a table of shape {array.shape}.")
+    if len(empty := np.flatnonzero(pd.isna(array))):
+        raise InputError(
+            f"{what} has no value at position {empty[0]}. If pandas read a class such as NA or None as "
+            "missing, read the file with keep_default_na=False."
+        )
+    return [_name(value) for value in array.ravel()]
+
+
+def _name(value: Any) -> str:
+    if isinstance(value, (float, np.floating)) and float(value).is_integer():
+        return str(int(value))
+    return clean_name(value.decode(errors="replace") if isinstance(value, bytes) else value)
+
+
+def _mask(held_out: Any, samples: int) -> NDArray[np.bool_]:
+    values = np.asarray(held_out)
+    if values.shape != (samples,) or not all(str(value) in _FLAGS for value in set(values.tolist())):
+        raise InputError(f"held_out must be True or False for each of the {samples} samples.")
+    return np.array([_FLAGS[str(value)] for value in values.tolist()], bool)
+
+
+_FLAGS = {"True": True, "1": True, "1.0": True, "False": False, "0": False, "0.0": False}
+
+
+def _matrix(features: Any, samples: int) -> Any:
+    """A copy, so that later changes to the caller's array cannot slip past the dataset's fingerprint."""
+    _check_numeric(features, "features")
+    features = features.toarray() if hasattr(features, "toarray") else features
+    try:
+        matrix = np.asarray(features)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"features must be a table of numbers: {error}.") from error
+    if matrix.ndim == 2 and len(matrix) != samples == matrix.shape[1]:
+        matrix = matrix.T
+    return matrix.copy() if matrix.dtype == np.float32 else matrix
+
+
+def _vectors(attributes: Any, class_names: Sequence[str]) -> ClassVectors:
+    columns: Sequence[str] = ()
+    problem = "attributes needs one row for each of these classes"
+    if hasattr(attributes, "columns"):
+        frame = _by_class(attributes, class_names)
+        _check_numeric(frame, "attributes")
+        listed, rows, columns = _names(frame.index, "attributes"), frame.to_numpy(), list(frame.columns)
+    elif isinstance(attributes, Mapping):
+        listed, rows = _names(attributes.keys(), "attributes"), list(attributes.values())
+    else:
+        rows = list(attributes)
+        listed = [str(row) for row in range(len(rows))]
+        problem = (
+            f"An array of attributes names no class, so labels must number its rows, 0 to {len(rows) - 1}. "
+            "Give a DataFrame indexed by class, or a mapping, for these"
+        )
+    chosen: Any = [rows[row] for row in match_classes(class_names, listed, problem)]
+    return ClassVectors(chosen, columns)
+
+
+def _by_class(frame: Any, class_names: Sequence[str]) -> Any:
+    for column in frame.columns:
+        if str(column).strip().casefold() == "class":
+            return frame.set_index(column)
+    in_index, in_columns = (set(class_names) <= set(map(_name, axis)) for axis in frame.axes)
+    return frame.T if in_columns and not in_index else frame
+
+
+def _check_numeric(frame: Any, what: str) -> None:
+    for column, values in frame.items() if hasattr(frame, "columns") else ():
+        try:
+            values.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Column {column!r} of {what} does not hold numbers. Drop it.") from error

@@ -1,0 +1,108 @@
+"""What is in a dataset, and what about it may mislead a comparison."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from zslbench.api.arrays import Floats, Ints, unit_rows
+from zslbench.api.auxiliary import ClassVectors
+from zslbench.api.dataset import Dataset, Split
+from zslbench.api.errors import InputError
+
+Section = dict[str, str]
+_SHOWN = 6
+
+
+def audit(dataset: Dataset) -> dict[str, Section]:
+    """Findings by section: the samples, then each split, then each class table."""
+    contents = _row_contents(dataset.features)
+    sections = {f"Dataset {dataset.name}": _samples(dataset, contents)}
+    for split in dataset.splits:
+        sections[f"Split {split.name} {split.member}".strip()] = _split(dataset, split, contents)
+    for name in dataset.tables:
+        try:
+            sections[f"Table {name}"] = _table(dataset, dataset.table(name))
+        except InputError as error:
+            sections[f"Table {name}"] = {"unreadable": str(error)}
+    return sections
+
+
+def _row_contents(features: Floats) -> Ints:
+    """A number per row, equal for equal rows."""
+    numbers: dict[bytes, int] = {}
+    return np.array([numbers.setdefault(hashlib.sha256(row.data).digest(), len(numbers)) for row in features])
+
+
+def _samples(dataset: Dataset, contents: Ints) -> Section:
+    features, names = dataset.features, dataset.class_names
+    counts = np.bincount(dataset.labels, minlength=len(names))
+    low, high = features.min(axis=0), features.max(axis=0)
+    rows, columns = features.shape
+    return {
+        "fingerprint": dataset.fingerprint,
+        "features": f"{dataset.features_name}: {rows} × {columns}, {low.min():.4g} to {high.max():.4g}",
+        "classes": f"{len(names)}, with {counts.min()} to {counts.max()} rows each",
+        "classes with no row": _listed([names[label] for label in np.flatnonzero(counts == 0)]),
+        "all-zero rows": str(np.count_nonzero(~features.any(axis=1))),
+        "repeated rows": str(len(contents) - contents.max() - 1),
+        "constant features": str(np.count_nonzero(low == high)),
+        **({"demo": "yes: scores on it say little about real data"} if dataset.demo else {}),
+        **dataset.provenance,
+    }
+
+
+def _split(dataset: Dataset, split: Split, contents: Ints) -> Section:
+    def size(rows: Ints) -> str:
+        return f"{len(rows)} rows of {len(np.unique(dataset.labels[rows]))} classes"
+
+    test = np.concatenate([split.test_unseen, split.test_seen])
+    copies = np.isin(contents[test], contents[split.train]).sum()
+    folds = ", ".join(str(len(fold)) for fold in split.validation)
+    return {
+        "training": size(split.train),
+        "unseen test": size(split.test_unseen),
+        "seen test": size(split.test_seen) if len(split.test_seen) else "none, so GZSL is not available",
+        "unused rows": str(len(contents) - len(test) - len(split.train)),
+        "validation": f"its own folds, of {folds} classes" if folds else "seeded folds of the seen classes",
+        "overlap": f"{copies} test rows have the same features as a training row",
+        **split.notes,
+    }
+
+
+def _table(dataset: Dataset, table: ClassVectors) -> Section:
+    values = table.values
+
+    def constant(rows: Floats) -> str:
+        return _listed([table.columns[column] for column in np.flatnonzero(np.ptp(rows, axis=0) == 0)])
+
+    section = {
+        "size": f"{len(values)} × {values.shape[1]}, {values.min():.4g} to {values.max():.4g}",
+        "missing values": str(table.missing),
+        "constant attributes": constant(values),
+    }
+    for split in dataset.splits:
+        for side, rows in (("seen", split.train), ("unseen", split.test_unseen)):
+            where = f"{split.name} {split.member}".strip()
+            section[f"constant in {where} {side}"] = constant(values[np.unique(dataset.labels[rows])])
+    return section | {
+        "all-zero classes": _listed(
+            [dataset.class_names[row] for row in np.flatnonzero(~values.any(axis=1))]
+        ),
+        "identical descriptors": _identical(unit_rows(values).round(9), dataset.class_names),
+        "identical when binary": _identical(table.binary, dataset.class_names),
+        **({"note": table.note} if table.note else {}),
+    }
+
+
+def _identical(values: Floats, names: Sequence[str]) -> str:
+    groups = defaultdict(list)
+    for name, row in zip(names, values + 0.0, strict=True):  # adding 0 turns −0 into 0
+        groups[row.tobytes()].append(name)
+    return _listed([" = ".join(group) for group in groups.values() if len(group) > 1])
+
+
+def _listed(items: Sequence[str]) -> str:
+    more = ", ..." if len(items) > _SHOWN else ""
+    return f"{len(items)}: {', '.join(items[:_SHOWN])}{more}" if items else "0"
