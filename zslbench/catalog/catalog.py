@@ -14,7 +14,7 @@ from zslbench.api.auxiliary import AuxiliaryRequest, ClassGraph, ClassInformatio
 from zslbench.api.dataset import Dataset, DatasetRequest
 from zslbench.api.errors import InputError, find_name
 from zslbench.api.method import Method, PostProcessor, Tunable
-from zslbench.catalog.discovery import Discovery, Kind
+from zslbench.catalog.discovery import Discovery, Kind, Plugin
 from zslbench.catalog.entries import Entry, Stage
 from zslbench.catalog.registry import Registry, builtin_registry_path, read_registry
 from zslbench.catalog.settings import check_definition, settings_of
@@ -140,14 +140,17 @@ class Catalog:
             labels.append(label)
         return Entry(choice if isinstance(choice, str) else "+".join(labels), base_label, tuple(stages))
 
-    def _stage(self, kind: Kind, term: Term) -> Stage:
+    def plugin(self, kind: Kind, name: str) -> Plugin:
         plugins = self.discovery.plugins[kind]
-        plugin = plugins[self._find(kind, term.name, plugins)]
+        return plugins[self._find(kind, name, plugins)]
+
+    def _stage(self, kind: Kind, term: Term) -> Stage:
+        plugin = self.plugin(kind, term.name)
         return Stage.of(plugin.name, plugin.factory, term.settings)
 
     def _expanded(self, term: Term, through: Sequence[str] = ()) -> list[Term]:
         """A named entry as its method and wrappers. Settings typed after its name go to the method."""
-        name = self._find("method", term.name, self._names("method"))
+        name = self._find("method", term.name, self.names("method"))
         if name not in self.registry.entries:
             return [term]
         if name in through:
@@ -158,13 +161,14 @@ class Catalog:
             + wrappers
         )
 
-    def _names(self, kind: Kind) -> list[str]:
+    def names(self, kind: Kind) -> list[str]:
+        """What a user may type for this kind. Named entries count as methods."""
         return [*self.discovery.plugins[kind], *(self.registry.entries if kind == "method" else ())]
 
     def _load_failure(self, kind: Kind, name: str) -> str:
         """Why the name is missing, if a module that failed to load may have held it."""
         try:
-            self._find(kind, name, self._names(kind))
+            self._find(kind, name, self.names(kind))
         except InputError as error:
             if self.discovery.broken:
                 return str(error)

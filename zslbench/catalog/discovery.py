@@ -126,6 +126,8 @@ def _offers(module: object, origin: str) -> Iterator[tuple[Kind, str, Any]]:
     for caller in manager.get_hookcallers(module) or []:
         find_name(f"hook in {origin}:", caller.name, HOOKS.values())
     for kind, hook in HOOKS.items():
+        if hasattr(module, hook) and not getattr(manager.hook, hook).get_hookimpls():
+            raise InputError(f"Put @hookimpl above {hook} in {origin}.")
         for mapping in getattr(manager.hook, hook)():
             if not isinstance(mapping, Mapping):
                 raise InputError(f"{hook} in {origin} must return a dict from name to {kind}.")

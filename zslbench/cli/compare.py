@@ -15,16 +15,9 @@ _FORMATS = ["table", "markdown", "csv", "latex", "json"]
 
 def compare(
     data: options.Data = None,
-    dataset: Annotated[
-        list[str] | None, Option(metavar="NAME|FOLDER", help="Repeatable. Default: the digits demo.")
-    ] = None,
+    dataset: options.Datasets = None,
     features: options.Features = None,
-    split: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME", help="SS, PS, pairs, folds4, random10... Repeatable. Default: the dataset's own."
-        ),
-    ] = None,
+    split: options.Splits = None,
     aux: options.Aux = None,
     method: options.Methods = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Final fits per entry. Default: 1.")] = None,

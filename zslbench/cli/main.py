@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from zslbench.cli.compare import compare
+from zslbench.cli import analyze, compare, data, listing, plugins, publish, records
 
 app = typer.Typer(
     help="Compare zero-shot learning methods under one honest protocol.",
@@ -14,12 +14,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(compare)
-
-
-@app.callback()
-def _root() -> None:
-    pass
+app.command()(compare.compare)
+app.command()(publish.publish)
+app.command("list")(listing.list_plugins)
+app.command()(plugins.new)
+app.command()(plugins.check)
+app.command()(analyze.analyze)
+app.command()(records.verify)
+app.command()(records.merge)
+app.add_typer(data.app, name="data")
 
 
 def main() -> None:

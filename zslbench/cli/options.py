@@ -13,6 +13,15 @@ Data = Annotated[
         "--data", metavar="DIR", help="Where datasets lie. Default: ZSLBENCH_DATA, else your cache folder."
     ),
 ]
+Datasets = Annotated[
+    list[str] | None, Option("--dataset", metavar="NAME|FOLDER", help="Repeatable. Default: the digits demo.")
+]
+Splits = Annotated[
+    list[str] | None,
+    Option(
+        "--split", metavar="NAME", help="SS, PS, pairs, folds4, random10... Repeatable. Default: its own."
+    ),
+]
 Features = Annotated[
     str | None,
     Option("--features", metavar="NAME", help="The feature file NAME.*. Default: res101, or the only one."),

@@ -20,7 +20,7 @@ from zslbench.protocol.tuning import DEFAULT_FOLDS, DEFAULT_TRIALS, PROTOCOL_VER
 from zslbench.records.schema import Protocol
 
 DEFAULT_SUITE = "default"
-MAX_SEEDS = 1000
+_LIMITS = {"seeds": 1000, "trials": 100_000, "folds": 100}
 
 log = logging.getLogger("zslbench")
 
@@ -98,17 +98,24 @@ def plan(catalog: Catalog, choices: Choices) -> list[Run]:
         )
     cases, runs = _Cases(catalog), {}
     for block, entries in blocks:
-        protocol = Protocol(
-            version=PROTOCOL_VERSION,
-            trials=block.trials or DEFAULT_TRIALS,
-            folds=block.folds or DEFAULT_FOLDS,
-        )
+        protocol = protocol_of(block.trials, block.folds)
         for case in cases.of(block):
             for run in (
                 Run(case, entry, protocol, seed) for entry in entries for seed in range(block.seeds or 1)
             ):
                 runs[run.key, case.fields["dataset"], case.fields["member"], run.entry.label] = run
     return list(runs.values())
+
+
+def protocol_of(trials: int | None, folds: int | None) -> Protocol:
+    _check_counts(trials=trials, folds=folds)
+    return Protocol(version=PROTOCOL_VERSION, trials=trials or DEFAULT_TRIALS, folds=folds or DEFAULT_FOLDS)
+
+
+def _check_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and not 1 <= count <= _LIMITS[name]:
+            raise InputError(f"{name} must be from 1 to {_LIMITS[name]:,}, not {count:,}.")
 
 
 def shard_of(runs: Sequence[Run], shard: str) -> list[Run]:
@@ -122,9 +129,7 @@ def shard_of(runs: Sequence[Run], shard: str) -> list[Run]:
 
 def _blocks(catalog: Catalog, suite: Suite, choices: Choices) -> list[Choices]:
     """The suite's blocks under the user's choices. A dataset or method in the suite selects its blocks."""
-    for name in ("seeds", "trials", "folds"):
-        if (value := getattr(choices, name)) is not None and value < 1:
-            raise InputError(f"{name} must be at least 1, not {value}.")
+    _check_counts(seeds=choices.seeds, trials=choices.trials, folds=choices.folds)
     own = [plugin.name for plugin in catalog.discovery.plugins["method"].values() if plugin.by_user]
     blocks = []
     for block in suite.runs:
@@ -140,8 +145,7 @@ def _blocks(catalog: Catalog, suite: Suite, choices: Choices) -> list[Choices]:
             trials=choices.trials or block.trials or suite.trials,
             folds=choices.folds or block.folds or suite.folds,
         )
-        if (merged.seeds or 1) > MAX_SEEDS:
-            raise InputError(f"{merged.seeds} seeds are over the limit of {MAX_SEEDS}.")
+        _check_counts(seeds=merged.seeds)
         if merged.datasets and merged.methods:
             blocks.append(merged)
     if not blocks:

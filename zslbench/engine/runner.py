@@ -13,7 +13,7 @@ from zslbench.api.errors import InputError
 from zslbench.api.learner import Learner
 from zslbench.api.method import Tunable
 from zslbench.api.task import Needs
-from zslbench.catalog.entries import learner_of
+from zslbench.catalog.entries import Entry, learner_of
 from zslbench.engine import steps
 from zslbench.engine.plan import Run
 from zslbench.engine.steps import Stopped
@@ -61,17 +61,15 @@ class Runner:
             self.store.put_record(record, {} if stopped else result.predictions)
         return record
 
-    def tuned(self, run: Run, worker: Worker) -> Learner:
-        """The run's learner, for use outside a comparison."""
+    def tuned(self, run: Run) -> tuple[Learner, list[Tuning]]:
+        """The run's learner, tuned in this process, for use outside a comparison."""
         if run.failure or run.case.problem is None:
             raise InputError(run.failure)
         problem = run.case.problem
-        tunings, stopped = self._tune(
-            run, lambda step, *rest: worker.call(step, problem, *rest, timeout=None)
-        )
+        tunings, stopped = self._tune(run, lambda step, *rest: steps.attempt(step, problem, *rest))
         if stopped:
             raise InputError(f"{run.entry.label}: {stopped.status}: {stopped.reason}")
-        return _learner(run, tunings)
+        return _learner(run, tunings), tunings
 
     def _tune(self, run: Run, call: Callable[..., Any]) -> tuple[list[Tuning], Stopped | None]:
         """Each stage in turn, on top of the settings chosen for those before it."""
@@ -97,6 +95,15 @@ class Runner:
         return tunings, None
 
 
+def params_of(entry: Entry, tunings: list[Tuning]) -> dict[str, Any]:
+    """Every resolved setting, with a wrapper's prefixed by its name."""
+    return {
+        f"{stage.name}.{name}" if depth else name: value
+        for depth, (stage, tuning) in enumerate(zip(entry.stages, tunings, strict=False))
+        for name, value in tuning.settings.items()
+    }
+
+
 def _parts(run: Run, tunings: list[Tuning]) -> list[Tunable]:
     return [
         stage.with_settings(tuning.settings) for stage, tuning in zip(run.entry.stages, tunings, strict=False)
@@ -109,11 +116,6 @@ def _learner(run: Run, tunings: list[Tuning]) -> Learner:
 
 def _record(run: Run, tunings: list[Tuning], stopped: Stopped | None, figures: dict[str, Any]) -> Record:
     stages = run.entry.stages
-    params = {
-        f"{stage.name}.{name}" if depth else name: value
-        for depth, (stage, tuning) in enumerate(zip(stages, tunings, strict=False))
-        for name, value in tuning.settings.items()
-    }
     parts = [
         Part(
             name=stage.name,
@@ -131,7 +133,7 @@ def _record(run: Run, tunings: list[Tuning], stopped: Stopped | None, figures: d
         "seed": run.seed,
         "status": stopped.status if stopped else "ok",
         "reason": stopped.reason if stopped else "",
-        "params": params,
+        "params": params_of(run.entry, tunings),
         "parts": parts,
         "sees": [
             name for need, name in _SIGHTS.items() if any(need in stage.default.needs for stage in stages)

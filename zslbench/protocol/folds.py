@@ -21,10 +21,10 @@ def validation_folds(problem: Problem, count: int) -> list[Problem]:
     for index, classes in enumerate(_validation_classes(problem, count)):
         validating = np.isin(problem.labels[rows], classes)
         train, held_out = rows[~validating], rows[:0]
-        if index == 0 and len(problem.split.test_seen):
+        if index == 0 and (len(problem.split.test_seen) or problem.calibrate):
             held_out = _every_fifth_of_each_class(train, problem.labels)
         split = Split("validation", np.setdiff1d(train, held_out), rows[validating], held_out)
-        folds.append(replace(problem, split=split))
+        folds.append(replace(problem, split=split, targets=None))
     return folds
 
 

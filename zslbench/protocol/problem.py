@@ -25,6 +25,8 @@ class Problem:
     data_token: str  # identifies `features` and `labels`
     device: str = "cpu"
     memo: Memo = field(default_factory=Memo)
+    targets: Ints | None = None  # the unseen labels, when fitting for use and there are no test rows
+    calibrate: bool = False  # whether to choose a seen-class penalty even with no seen test rows
 
     @classmethod
     def of(
@@ -41,7 +43,7 @@ class Problem:
 
     @cached_property
     def unseen_labels(self) -> Ints:
-        return self._by_name(self.labels[self.split.test_unseen])
+        return self._by_name(self.labels[self.split.test_unseen] if self.targets is None else self.targets)
 
     @cached_property
     def class_labels(self) -> Ints:

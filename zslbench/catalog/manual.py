@@ -1,0 +1,91 @@
+"""Plugins in their own words: for `zslbench list`, and as docs/methods.md (run this module to print it)."""
+
+import inspect
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from zslbench.api.method import Tunable
+from zslbench.api.task import Needs
+from zslbench.catalog.catalog import Catalog
+from zslbench.catalog.discovery import Plugin
+from zslbench.catalog.settings import settings_of
+
+_INTRODUCTION = """\
+# Methods
+
+This page is generated from the plugins by `make docs`; `zslbench list NAME` prints one section of it.
+The harness tunes each setting over the values listed, unless the entry fixes it. A re-derivation is built
+from the paper's idea because its details were not available, and claims no reproduction."""
+
+
+def summary(factory: Any) -> str:
+    """The docstring's first line."""
+    return _docstring(factory).partition("\n")[0]
+
+
+def sight(factory: type[Tunable]) -> str:
+    """What the plugin sees while it learns, beyond the seen classes."""
+    if Needs.TEST_ROWS in factory.needs:
+        return "test rows"
+    return "unseen classes" if factory.needs else ""
+
+
+def describe(plugin: Plugin) -> str:
+    """A method or wrapper as a Markdown section."""
+    factory = plugin.factory
+    grids = [factory.space] if isinstance(factory.space, Mapping) else factory.space
+    facts = [
+        factory.citation,
+        f"Fidelity: {factory.fidelity}",
+        sight(factory) and f"Sees the {sight(factory)}",
+    ]
+    lines = [f"## {_entry_name(plugin)}", "", ". ".join(filter(None, facts)) + ".", ""]
+    if docstring := _docstring(factory):
+        lines += ["```text", docstring, "```", ""]
+    lines += ["| Setting | Default | Tuned over |", "|---|---|---|"]
+    for name, default in settings_of(factory()).items():
+        values = dict.fromkeys(_shown(value) for grid in grids for value in grid.get(name, ()))
+        lines.append(f"| `{name}` | {_shown(default)} | {', '.join(values)} |")
+    return "\n".join(lines)
+
+
+def methods_page(catalog: Catalog) -> str:
+    found = catalog.discovery.plugins
+    plugins = [
+        plugin for kind in (found["method"], found["postprocessor"]) for _, plugin in sorted(kind.items())
+    ]
+    index = ["| Name | Source | Fidelity | Also sees |", "|---|---|---|---|"] + [
+        f"| [`{_entry_name(plugin)}`](#{plugin.name}) | {plugin.factory.citation} "
+        f"| {plugin.factory.fidelity} | {sight(plugin.factory)} |"
+        for plugin in plugins
+    ]
+    named = ["## Named entries", "", "| Name | Stands for |", "|---|---|"] + [
+        f"| `{name}` | `{text}` |" for name, text in catalog.registry.entries.items()
+    ]
+    return "\n\n".join([_INTRODUCTION, "\n".join(index), *map(describe, plugins), "\n".join(named)])
+
+
+def _entry_name(plugin: Plugin) -> str:
+    return f"+{plugin.name}" if plugin.kind == "postprocessor" else plugin.name
+
+
+def _docstring(factory: Any) -> str:
+    """Its own: neither a base class's, nor the signature that a dataclass makes up."""
+    factory = factory.func if isinstance(factory, partial) else factory
+    text = inspect.cleandoc(factory.__doc__ or "")
+    return "" if text.startswith(f"{getattr(factory, '__name__', '')}(") else text
+
+
+def _shown(value: Any) -> str:
+    return (
+        f"{value:g}"
+        if isinstance(value, float)
+        else str(value).lower()
+        if isinstance(value, bool)
+        else str(value)
+    )
+
+
+if __name__ == "__main__":
+    print(methods_page(Catalog.load()))

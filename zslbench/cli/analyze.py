@@ -1,0 +1,69 @@
+"""`zslbench analyze`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from zslbench.cli import options
+
+
+def analyze(
+    study: Annotated[str, Argument(metavar="STUDY", help="`sweep`, or one of `zslbench list studies`.")],
+    data: options.Data = None,
+    dataset: options.Datasets = None,
+    features: options.Features = None,
+    split: options.Splits = None,
+    member: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="Which of a family such as folds4 or pairs. Repeatable. Default: the first."
+        ),
+    ] = None,
+    aux: options.Aux = None,
+    method: options.Methods = None,
+    setting: Annotated[
+        str | None, Option(metavar="NAME", help="To sweep; `ias.keep` is a wrapper's.")
+    ] = None,
+    values: Annotated[str | None, Option(metavar="A,B,...", help="The values to sweep over.")] = None,
+    plugin: options.Plugins = None,
+    registry: options.Registry = None,
+    trials: options.Trials = None,
+    folds: options.Folds = None,
+    device: options.Device = "cpu",
+    out: options.Out = options.STORE,
+    report: Annotated[Path, Option(metavar="DIR", help="Where the tables and plots go.")] = Path("analysis"),
+) -> None:
+    """Run a study, or sweep any setting of any method. It uses test labels, and never feeds the board."""
+    from zslbench.api.errors import InputError, find_name
+    from zslbench.catalog.catalog import Catalog, data_root
+    from zslbench.catalog.registry import StudySpec
+    from zslbench.engine.device import resolve_device
+    from zslbench.engine.plan import Choices
+    from zslbench.library import analysis
+    from zslbench.records.store import Store
+    from zslbench.report.findings import plain_findings, save_findings
+    from zslbench.report.text import file_stem
+
+    catalog = Catalog.load(registry, plugin or ())
+    studies = {"sweep": StudySpec.model_construct(), **catalog.registry.studies}
+    name = find_name("study", study, studies)
+    swept = [value.strip() for value in values.split(",")] if values else studies[name].values
+    spec = studies[name].model_copy(update={"sweep": setting or studies[name].sweep, "values": swept})
+    if bool(spec.run) == bool(spec.sweep or swept) or bool(spec.sweep) != bool(swept):
+        raise InputError("A sweep needs both --setting and --values; other studies take neither.")
+    choices = Choices(
+        root=data_root(data),
+        datasets=dataset or (),
+        methods=method or (),
+        splits=split or (),
+        features=features,
+        aux=aux,
+        trials=trials,
+        folds=folds,
+        device=resolve_device(device),
+    )
+    for place, findings in analysis.analyze(catalog, spec, choices, member or (), Store(out)):
+        title = " ".join(filter(None, [name, setting, *(method or ()), "on", place]))
+        page = save_findings(report / file_stem(title.replace(" ", "-")), title, findings)
+        print(plain_findings(title, findings), f"\nTables and plots: {page}\n", sep="\n")

@@ -1,0 +1,77 @@
+"""`zslbench list`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from zslbench.cli import options
+
+if TYPE_CHECKING:
+    from zslbench.catalog.catalog import Catalog
+
+_SECTIONS = ["methods", "postprocessors", "entries", "datasets", "auxiliaries", "suites", "studies"]
+
+
+def list_plugins(
+    topic: Annotated[
+        str | None,
+        Argument(metavar="[SECTION|NAME]", help=f"{', '.join(_SECTIONS)}, or one method or wrapper."),
+    ] = None,
+    data: options.Data = None,
+    plugin: options.Plugins = None,
+    registry: options.Registry = None,
+) -> None:
+    """List what can be compared, or describe one method with its settings."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from zslbench.api.errors import find_name
+    from zslbench.catalog.catalog import Catalog, data_root
+    from zslbench.catalog.manual import describe
+    from zslbench.report.text import printable
+
+    catalog = Catalog.load(registry, plugin or ())
+    tunables = catalog.discovery.plugins["method"] | catalog.discovery.plugins["postprocessor"]
+    topic = topic and find_name("section or method", topic, [*_SECTIONS, *tunables])
+    if topic and topic not in _SECTIONS:
+        return print(describe(tunables[topic]))
+    console = Console(markup=False, highlight=False, emoji=False)
+    for section in [topic] if topic else _SECTIONS:
+        header, *rows = _rows(catalog, section, data_root(data))
+        table = Table(title=section.capitalize(), title_justify="left", title_style="bold", box=None)
+        for position, name in enumerate(header):
+            table.add_column(name, no_wrap=position == 0, overflow="fold")
+        for row in rows:
+            table.add_row(*map(printable, row))
+        console.print(table, "")
+    for item in catalog.discovery.broken:
+        console.print(printable(f"{item.origin} failed to load: {item.reason}"))
+
+
+def _rows(catalog: "Catalog", section: str, root: Path) -> Iterator[tuple[str, ...]]:
+    from zslbench.catalog.catalog import FOLDER_LOADER
+    from zslbench.catalog.manual import sight, summary
+
+    plugins, registry = catalog.discovery.plugins, catalog.registry
+    if section in ("methods", "postprocessors"):
+        yield "Name", "Fidelity", "Also sees", "What it is"
+        for name, plugin in sorted(plugins["method" if section == "methods" else "postprocessor"].items()):
+            yield name, str(plugin.factory.fidelity), sight(plugin.factory), summary(plugin.factory)
+    elif section in ("datasets", "auxiliaries"):
+        yield "Name", "What it is"
+        named = plugins["dataset" if section == "datasets" else "auxiliary"]
+        yield from (
+            (name, summary(plugin.factory)) for name, plugin in named.items() if name != FOLDER_LOADER
+        )
+        if section == "datasets":
+            yield from (
+                (file.parent.name, f"A folder in {root}") for file in sorted(root.glob("*/samples.csv"))
+            )
+    elif section == "entries":
+        yield "Name", "Stands for"
+        yield from registry.entries.items()
+    else:
+        yield "Name", "What it runs"
+        yield from ((name, item.description) for name, item in getattr(registry, section).items())

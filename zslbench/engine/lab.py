@@ -1,0 +1,116 @@
+"""Opens a split to a study. Settings still come from the validation classes; nothing is recorded."""
+
+import pkgutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from zslbench.api.arrays import Floats, Ints
+from zslbench.api.errors import InputError, NotApplicable
+from zslbench.api.learner import Learner
+from zslbench.api.method import Scorer
+from zslbench.api.study import Finding
+from zslbench.api.task import Needs, Task
+from zslbench.catalog.catalog import Catalog
+from zslbench.catalog.entries import learner_of
+from zslbench.catalog.registry import StudySpec
+from zslbench.catalog.settings import build, setting_name, settings_of
+from zslbench.engine.plan import Run
+from zslbench.engine.runner import Runner
+from zslbench.protocol import scoring
+from zslbench.protocol.folds import validation_folds
+from zslbench.protocol.problem import Problem
+from zslbench.protocol.tuning import validate
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class SplitLab:
+    """The harness's `zslbench.api.Lab`."""
+
+    entries: Sequence[str]
+    problem: Problem
+    template: Run  # gives the case, the protocol and the seed
+    catalog: Catalog
+    runner: Runner
+
+    def conduct(self, study: StudySpec) -> Iterable[Finding]:
+        if not study.run:
+            return [self.sweep(study.sweep, study.values)]
+        try:
+            function = pkgutil.resolve_name(study.run)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"Cannot load the study {study.run}: {error}.") from error
+        return function(self)
+
+    @cached_property
+    def task(self) -> Task:
+        return self.problem.task(Needs.TRANSDUCTIVE)
+
+    @property
+    def test_labels(self) -> Ints:
+        return self.problem.class_ids(self.problem.test_rows()) - len(self.problem.seen)
+
+    def tuned(self, entry: str) -> Learner:
+        return self.runner.tuned(replace(self.template, entry=self.catalog.entry(entry)))[0]
+
+    def vary(self, learner: Learner, setting: str, value: Any) -> Learner:
+        wrapper, _, name = setting.rpartition(".")
+        parts, depth = list(learner.parts), self._depth(learner, wrapper)
+        factory = type(parts[depth])
+        parts[depth] = build(factory, settings_of(parts[depth]) | {setting_name(factory, name): value})
+        return learner_of(parts, learner.seed)
+
+    def scores(self, scorer: Scorer) -> Floats:
+        return np.concatenate(list(scoring.score_chunks(scorer, self.problem)))
+
+    def accuracy(self, scorer: Scorer) -> float:
+        return scoring.accuracy(scorer, self.problem)
+
+    def sweep(self, setting: str, values: Sequence[Any]) -> Finding:
+        import pandas as pd
+
+        folds, rows = validation_folds(self.problem, self.template.protocol.folds), []
+        for entry in self.entries:
+            tuned = self.tuned(entry)
+            learners = [self.vary(tuned, setting, value) for value in values]
+            for value, learner, result in zip(values, learners, validate(learners, folds), strict=True):
+                validation = np.mean(result.accuracies) if folds and not result.dropped else np.nan
+                rows.append((entry, str(value), validation, self._test_accuracy(learner), learner == tuned))
+        table = pd.DataFrame(rows, columns=["entry", setting, "validation", "test", "tuned value"])
+        note = "Mean per-class accuracy in percent. Every other setting keeps its tuned value."
+        return Finding(f"Accuracy against {setting}", table, note, partial(_draw_sweep, table))
+
+    def _test_accuracy(self, learner: Learner) -> float:
+        try:
+            return self.accuracy(learner.fit(self.task))
+        except (NotApplicable, scoring.NonFiniteScores):
+            return np.nan
+
+    def _depth(self, learner: Learner, wrapper: str) -> int:
+        if not wrapper:
+            return 0
+        plugins = self.catalog.discovery.plugins["postprocessor"].values()
+        factories = [plugin.factory for plugin in plugins if plugin.name.casefold() == wrapper.casefold()]
+        for depth, part in enumerate(learner.parts):
+            if type(part) in factories:
+                return depth
+        raise InputError(f"The entry has no wrapper {wrapper!r} whose setting could vary.")
+
+
+def _draw_sweep(table: "DataFrame", figure: "Figure") -> None:
+    setting, axes = table.columns[1], figure.subplots()
+    for entry, rows in table.groupby("entry", sort=False):
+        (line,) = axes.plot(rows[setting], rows["test"], marker="o", label=f"{entry}, test")
+        axes.plot(
+            rows[setting], rows["validation"], ":s", color=line.get_color(), label=f"{entry}, validation"
+        )
+    axes.set(xlabel=setting, ylabel="Per-class accuracy, %")
+    axes.grid(alpha=0.3)
+    axes.legend()

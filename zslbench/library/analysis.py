@@ -1,0 +1,48 @@
+"""Runs a study on the chosen splits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from zslbench.api.errors import InputError, NotApplicable, find_name
+from zslbench.api.study import Finding
+from zslbench.catalog.catalog import Catalog
+from zslbench.catalog.registry import StudySpec
+from zslbench.engine.lab import SplitLab
+from zslbench.engine.plan import Choices, Run, plan
+from zslbench.engine.runner import Runner
+from zslbench.records.store import Store
+
+
+def analyze(
+    catalog: Catalog, study: StudySpec, choices: Choices, members: Sequence[str], store: Store
+) -> Iterator[tuple[str, list[Finding]]]:
+    """The findings for each chosen split. A family such as `pairs` gives `members`, or else its first."""
+    entries = [str(entry) for entry in choices.methods or study.methods]
+    if not entries:
+        raise InputError("This study needs at least one --method.")
+    runs = plan(catalog, replace(choices, methods=entries, seeds=1))
+    if failure := next((run.failure for run in runs if run.failure), ""):
+        raise InputError(failure)
+    runner = Runner(store)
+    for run in _one_per_member(runs, members):
+        fields = run.case.fields
+        assert run.case.problem is not None
+        try:
+            findings = list(SplitLab(entries, run.case.problem, run, catalog, runner).conduct(study))
+        except NotApplicable as reason:
+            raise InputError(f"The study does not apply: {reason}.") from reason
+        yield (
+            " ".join(
+                filter(None, (fields[key] for key in ("dataset", "features", "aux", "split", "member")))
+            ),
+            findings,
+        )
+
+
+def _one_per_member(runs: Sequence[Run], members: Sequence[str]) -> Iterator[Run]:
+    families: dict[str, dict[str, Run]] = {}
+    for run in runs:
+        families.setdefault(run.case.fields["experiment"], {}).setdefault(run.case.fields["member"], run)
+    for family in families.values():
+        names = [find_name("member", name, family) for name in members] if len(family) > 1 else []
+        yield from (family[name] for name in names or list(family)[:1])

@@ -1,0 +1,174 @@
+"""What every method and wrapper must satisfy. A failed check says what to change."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from zslbench.api import Classes, Fitted, Floats, Learner, NotApplicable
+from zslbench.api.arrays import digest
+from zslbench.catalog.entries import Entry, learner_of
+from zslbench.engine.steps import describe_error
+from zslbench.protocol.problem import Problem
+from zslbench.protocol.scoring import NonFiniteScores, checked_scores
+from zslbench.testing.probe import probe_problem
+
+
+class _Failed(Exception):
+    """The message is what was observed."""
+
+
+@dataclass
+class Trial:
+    """A learner on one probe problem."""
+
+    learner: Learner
+    problem: Problem
+
+    @cached_property
+    def rows(self) -> Floats:
+        return self.problem.rows(self.problem.test_rows())
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        return self.learner.fit(self.problem.task(self.learner.needs))
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.score(self.rows, self.problem.unseen)
+
+    def score(self, rows: Floats, classes: Classes) -> Floats:
+        return np.array(checked_scores(self.fitted, rows, classes))
+
+
+def _require_close(first: Floats, second: Floats, observed: str) -> None:
+    """Equal up to float32 rounding."""
+    if not np.allclose(first, second, rtol=1e-4, atol=1e-3 * np.ptp(first) + 1e-5 * np.abs(first).max()):
+        raise _Failed(observed)
+
+
+def shapes(trial: Trial) -> None:
+    """Return a row per sample and a column per candidate, for any number of either."""
+    trial.score(trial.rows, trial.problem.unseen)
+    trial.score(trial.rows[:1], trial.problem.unseen[:2])
+
+
+def finite_scores(trial: Trial) -> None:
+    """Floor every norm, variance and logarithm: real data has constant attributes and zero rows."""
+    with np.errstate(all="ignore"):
+        _ = Trial(trial.learner, probe_problem(degenerate=True)).scores
+
+
+def same_seed_same_result(trial: Trial) -> None:
+    """Draw all randomness from `rng`, and seed torch or scikit-learn from it."""
+    if not np.array_equal(trial.scores, Trial(trial.learner, probe_problem()).scores):
+        raise _Failed("two fits with one seed gave different scores")
+
+
+def deterministic_as_declared(trial: Trial) -> None:
+    """Remove `stochastic = False`, or stop using `rng`."""
+    if not trial.learner.stochastic:
+        problem, learner = probe_problem(), replace(trial.learner, seed=1)
+        other = learner._fit(problem.task(learner.needs))
+        if not np.array_equal(trial.scores, other(trial.rows, problem.unseen)):
+            raise _Failed("another seed gave different scores")
+
+
+def inputs_unchanged(trial: Trial) -> None:
+    """Copy an array before changing it: other runs share it. `torch.from_numpy` does not copy."""
+    fresh = Trial(trial.learner, probe_problem())
+    task = fresh.problem.task(trial.learner.needs)
+    shared = task.preprocessed(trial.learner.method.preprocess)
+
+    def state() -> str:
+        tables = [*task.seen._forms.values(), *fresh.problem.unseen._forms.values()]
+        return digest(task.features, shared.features, shared._unlabelled, task.labels, fresh.rows, *tables)
+
+    before = state()
+    trial.learner.fit(task)(fresh.rows, fresh.problem.unseen)
+    if state() != before:
+        raise _Failed("the task's arrays or the test rows were changed")
+
+
+def batch_independence(trial: Trial) -> None:
+    """Compute every statistic in `fit`, never from the rows being scored or their positions."""
+    picks = np.array([7, 3, 21])
+    alone = np.concatenate([trial.score(trial.rows[[pick]], trial.problem.unseen) for pick in picks])
+    _require_close(trial.scores[picks], alone, "a row scored differently alone than in a batch")
+
+
+def class_order(trial: Trial) -> None:
+    """Score the classes that the scorer is given, in their order: use `classes.vectors` or `classes.ids`."""
+    order = np.roll(np.arange(len(trial.problem.unseen)), 1)
+    reordered = trial.score(trial.rows, trial.problem.unseen[order])
+    _require_close(trial.scores[:, order], reordered, "reordering the candidates changed their scores")
+
+
+def any_number_of_attributes(trial: Trial) -> None:
+    """Take sizes from the task: wrappers refit on attribute subsets, down to one column."""
+    for attributes in (1, 25):
+        _ = Trial(trial.learner, probe_problem(attributes)).scores
+
+
+def seen_candidates(trial: Trial) -> None:
+    """Score seen classes too, for generalised zero-shot, or declare `scores_seen = False`."""
+    if trial.learner.method.scores_seen:
+        fitted = trial.learner.fit(trial.problem.task(trial.learner.needs, generalised=True))
+        checked_scores(fitted, trial.rows, trial.problem.classes)
+
+
+def attribute_terms(trial: Trial) -> None:
+    """Make `attribute_terms` add up to the scores of masked classes, or remove it."""
+    terms = trial.fitted.attribute_terms(trial.rows, trial.problem.unseen)
+    if terms is not None:
+        mask = np.arange(terms.vectors.shape[1]) % 3 != 0
+        vectors = terms.vectors * mask
+        summed = (terms.embedded @ vectors.T).max(axis=0)
+        if terms.metric is not None:
+            summed /= np.sqrt(np.maximum(np.sum(vectors @ terms.metric * vectors, axis=1), 1e-24))
+        masked = trial.score(trial.rows, trial.problem.unseen.masked(mask))
+        _require_close(masked - masked[:, :1], summed - summed[:, :1], "the terms disagree with the scorer")
+
+
+CHECKS: tuple[Callable[[Trial], None], ...] = (
+    shapes,
+    finite_scores,
+    same_seed_same_result,
+    deterministic_as_declared,
+    inputs_unchanged,
+    batch_independence,
+    class_order,
+    any_number_of_attributes,
+    seen_candidates,
+    attribute_terms,
+)
+
+
+def entry_faults(entry: Entry) -> dict[str, str]:
+    """What went wrong and what to change, by the name of each failed check, at the default settings."""
+    if entry.failure:
+        return {"loads": entry.failure}
+    trial = Trial(learner_of([stage.default for stage in entry.stages]), probe_problem())
+    try:
+        _ = trial.fitted(trial.rows, trial.problem.unseen)
+    except Exception as error:
+        if "read-only" in str(error):
+            return _fault(inputs_unchanged, error)
+        return {"runs": f"{describe_error(error)}. It must fit and score 12 classes of 16 features."}
+    faults: dict[str, str] = {}
+    for check in CHECKS:
+        try:
+            check(trial)
+        except NotApplicable:
+            continue
+        except Exception as error:
+            if check is shapes:  # every other check would only repeat it
+                return _fault(finite_scores if isinstance(error, NonFiniteScores) else shapes, error)
+            faults |= _fault(check, error)
+    return faults
+
+
+def _fault(check: Callable[[Trial], None], error: Exception) -> dict[str, str]:
+    observed = str(error) if isinstance(error, _Failed) else describe_error(error)
+    return {check.__name__.replace("_", " "): f"{observed}. {check.__doc__}"}

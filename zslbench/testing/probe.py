@@ -1,0 +1,44 @@
+"""The small generated data, and the plain base method, that the conformance checks use."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslbench.api import Classes, ClassVectors, Dataset, Floats, Method, Scorer, Split, Task, unit_rows
+from zslbench.api.memo import Memo
+from zslbench.protocol.problem import Problem
+
+_CLASSES, _UNSEEN, _PER_CLASS, _WIDTH = 12, 4, 10, 16
+
+
+def probe_problem(attributes: int = 6, degenerate: bool = False) -> Problem:
+    """With `degenerate`, it has what real data has: attributes that are zero or constant, and a zero row."""
+    rng = np.random.default_rng(0)
+    vectors = rng.uniform(0.05, 1, (_CLASSES, attributes))
+    labels = np.repeat(np.arange(_CLASSES), _PER_CLASS)
+    features = np.abs(
+        vectors[labels] @ rng.normal(size=(attributes, _WIDTH)) + rng.normal(2, 0.2, (len(labels), _WIDTH))
+    )
+    if degenerate:
+        vectors[:-_UNSEEN, 0], vectors[-_UNSEEN:, 1], vectors[:, 2], vectors[:, 3] = 0, 0, 0, 0.5
+        features[[0, -1]], features[:, 0] = 0, 0
+    split = Split.by_classes(
+        "probe", labels, range(_CLASSES - _UNSEEN, _CLASSES), np.arange(len(labels)) % 5 == 3
+    )
+    dataset = Dataset("probe", features, labels, [f"class {label:02}" for label in range(_CLASSES)])
+    return Problem.of(dataset, split, ClassVectors(vectors), "cpu", Memo())
+
+
+@dataclass(frozen=True)
+class NearestMean(Method):
+    """Predicts each class's mean by least squares. Post-processors are checked around it."""
+
+    stochastic = False
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        weights = np.linalg.pinv(task.seen.vectors) @ task.class_means()
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            return features @ unit_rows(classes.vectors @ weights).T
+
+        return score

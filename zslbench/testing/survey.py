@@ -1,0 +1,55 @@
+"""Finds what `zslbench check` should check, and applies the checks of its kind."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from zslbench.api.dataset import DatasetRequest
+from zslbench.catalog.catalog import Catalog
+from zslbench.catalog.discovery import Kind
+from zslbench.engine.steps import describe_error
+from zslbench.testing.checks import entry_faults
+from zslbench.testing.probe import NearestMean
+from zslbench.testing.sources import auxiliary_faults, dataset_faults
+
+
+def survey(
+    catalog: Catalog, names: Sequence[str], root: Path, features: str | None
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Faults by subject: those named, else the user's own plugins, else all methods and wrappers."""
+    plugins = [plugin for named in catalog.discovery.plugins.values() for plugin in named.values()]
+    broken = [item for item in catalog.discovery.broken if item.by_user or not names]
+    chosen = [plugin for plugin in plugins if plugin.by_user]
+    if not chosen and not any(item.by_user for item in broken):
+        chosen = [plugin for plugin in plugins if plugin.kind in ("method", "postprocessor")]
+    subjects = [(_kind_of(catalog, name), name) for name in names] or [
+        (plugin.kind, plugin.name) for plugin in chosen
+    ]
+    for item in broken:
+        yield item.origin, {"loads": item.reason}
+    for kind, name in subjects:
+        if kind in ("method", "postprocessor"):
+            faults = entry_faults(catalog.entry(name if kind == "method" else (NearestMean, name)))
+        else:
+            faults = _source_faults(catalog, kind, name, DatasetRequest(root, features))
+        yield f"{kind} {name}", faults
+
+
+def _kind_of(catalog: Catalog, name: str) -> Kind:
+    for kind in ("method", "postprocessor", "dataset", "auxiliary"):
+        if name.partition(":")[0].casefold() in map(str.casefold, catalog.names(kind)):
+            return kind
+    return "method"
+
+
+def _source_faults(catalog: Catalog, kind: Kind, typed: str, request: DatasetRequest) -> dict[str, str]:
+    name, _, argument = typed.partition(":")
+    factory = catalog.plugin(kind, name).factory
+    try:
+        return (
+            dataset_faults(partial(factory, request))
+            if kind == "dataset"
+            else auxiliary_faults(factory, argument)
+        )
+    except Exception as error:
+        return {"runs": describe_error(error)}
