@@ -33,8 +33,8 @@ def publish(
             f"{out} holds no result records. Run zslbench compare first, or name a store with --out."
         )
     catalog = Catalog.load(registry, plugin or ())
-    content = board(records, catalog.sources(), catalog.registry.quoted)
     folder = pages or (out.resolve() if out.name in ("", "..") else out).parent
+    content = board(records, catalog.sources(), catalog.registry.quoted, (folder / files.ABOUT).is_file())
     if not check:
         files.write(folder, content)
         print(f"Wrote {folder / files.FRONT} and {counted(len(content) - 1, 'other file')}.")

@@ -119,6 +119,12 @@ def base_among(base: str | None, entries: Iterable[str]) -> str | None:
     return base if base in alike else min(alike, default=None)
 
 
+def by_wrapper(found: Iterable[Contest]) -> list[str]:
+    """The entries that have a gain, with those of one wrapper together."""
+    bases = {entry: contest.results[entry].base or "" for contest in found for entry in contest.gains}
+    return sorted(bases, key=lambda entry: (entry.removeprefix(bases[entry]), entry))
+
+
 def contests(records: Iterable[Record], sources: Sources | None = None) -> list[Contest]:
     """The contests in these records, in an order that does not depend on theirs."""
     found = []

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 
+from zslbench.api import Fidelity
 from zslbench.report.contest import Contest, base_among, grouped
 from zslbench.report.result import Result
 from zslbench.report.table import Cell, Row
@@ -49,37 +50,45 @@ def entry_rows(contests: Sequence[Contest], cells: Callable[[str], list[Cell] | 
     return [row for root in roots for row in descend(root, 0)]
 
 
-def spread(result: Result) -> str:
-    return "" if result.spread is None else f"±{result.spread:.1f}"
-
-
-def accuracy_cell(contest: Contest, entry: str, brief: bool = False) -> Cell:
-    """The accuracy with its spread, gain and marks, which `legend` explains. `brief` leaves out the tests."""
-    result = contest.results.get(entry)
-    if result is None or not result.scored:
-        return Cell(result.state if result else MISSING)
+def plain_cell(contest: Contest, result: Result, notes: Sequence[str] = ()) -> Cell:
+    """The accuracy, bold if it is the best of its pool, then its spread and `notes`."""
     pool = contest.pool(result.transductive)
     best = len(pool) > 1 and figure(result.accuracy) == figure(pool[0].accuracy)
-    if brief:
-        return Cell(figure(result.accuracy), f"{spread(result)} {'‡' * result.older}".strip(), best)
-    gain, gap = contest.gains.get(entry), contest.gaps.get(entry)
-    bracket = f"({signed(gain.mean)}{'*' * gain.clear})" if gain else ""
-    tied = gap is not None and not gap.clear and not best
-    lone = result.stochastic and len(result.seeds) == 1 and any(r.spread is not None for r in contest.scored)
-    marks = "≈" * tied + "†" * lone + "‡" * result.older
-    return Cell(figure(result.accuracy), " ".join(filter(None, [spread(result), bracket, marks])), best)
+    spread = "" if result.spread is None else f"±{result.spread:.1f}"
+    return Cell(figure(result.accuracy), " ".join(filter(None, [spread, *notes, "‡" * result.older])), best)
+
+
+def accuracy_cells(contests: Sequence[Contest], entry: str) -> list[Cell]:
+    """The entry's accuracy in each contest, with the gains and marks that `legend` explains."""
+    others_have_spread = bool(_seed_counts(contests))
+    cells = []
+    for contest in contests:
+        result = contest.results.get(entry)
+        if result is None or not result.scored:
+            cells.append(Cell(result.state if result else MISSING))
+            continue
+        gain, gap = contest.gains.get(entry), contest.gaps.get(entry)
+        tied = gap is not None and not gap.clear and not plain_cell(contest, result).bold
+        lone = others_have_spread and result.stochastic and len(result.seeds) == 1
+        bracket = f"({signed(gain.mean)}{'*' * gain.clear})" if gain else ""
+        cells.append(plain_cell(contest, result, [bracket, "≈" * tied + "†" * lone]))
+    return cells
+
+
+def _seed_counts(contests: Sequence[Contest]) -> list[int]:
+    return sorted({len(r.seeds) for contest in contests for r in contest.scored if r.spread is not None})
 
 
 def legend(contests: Sequence[Contest], rows: Sequence[Row]) -> list[str]:
     """The meaning of each mark that these rows use."""
     marks = "".join(cell.rest for row in rows for cell in row.cells)
-    seeds = sorted({len(r.seeds) for contest in contests for r in contest.scored if r.spread is not None})
+    seeds = _seed_counts(contests)
     units = " or ".join(sorted({"classes" if c.unit == "class" else "splits" for c in contests if c.scored}))
     meanings = {
         "±": f"± standard deviation over {' or '.join(map(str, seeds))} seeds.",
         "(": "(Brackets): paired gain over the base.",
         "*": "* The gain is significant.",
-        "≈": "≈ Tied with the best, which is bold.",
+        "≈": "≈ Tied: the test cannot tell it from the best, which is bold.",
         "†": "† One seed only.",
         "‡": "‡ Made by older plugin code.",
     }
@@ -147,3 +156,9 @@ def ranks(figures: Mapping[str, float]) -> dict[str, str]:
         entry: "=" * (values.count(own) > 1) + str(1 + sum(value > own for value in values))
         for entry, own in shown.items()
     }
+
+
+def rederivations(contests: Sequence[Contest]) -> list[str]:
+    parts = (part for contest in contests for result in contest.scored for part in result.runs[0].parts)
+    names = sorted({part.name for part in parts if part.fidelity == Fidelity.REDERIVED})
+    return [f"Re-derived, as the paper's details were not available: {', '.join(names)}."] if names else []

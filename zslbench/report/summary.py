@@ -37,9 +37,8 @@ def accuracy_table(panel: Sequence[Contest]) -> Table:
     """One dataset's splits side by side."""
 
     def cells(entry: str) -> list[Cell]:
-        return [
-            cell for c in panel for cell in (rows.accuracy_cell(c, entry), per_image(c.results.get(entry)))
-        ]
+        pairs = zip(rows.accuracy_cells(panel, entry), panel, strict=True)
+        return [cell for own, contest in pairs for cell in (own, per_image(contest.results.get(entry)))]
 
     def per_image(result: Result | None) -> Cell:
         return Cell(rows.figure(result.accuracy_per_image) if result and result.scored else "")
@@ -56,6 +55,7 @@ def accuracy_table(panel: Sequence[Contest]) -> Table:
         rows.demo_notice(panel)
         + rows.conditions(panel, label)
         + rows.legend(panel, body)
+        + rows.rederivations(panel)
         + rows.problems(panel, label),
     )
 
@@ -94,7 +94,8 @@ def generalised_table(contest: Contest) -> Table:
         who = " for " + ", ".join(sorted(result.entry for result in results)) if some else ""
         notes.append(f"GZSL not available{who}" + (f": {reason.rstrip('.')}." if reason else "."))
     return Table(
-        f"{contest.dataset} {contest.label} ({contest.features} features): generalised zero-shot, %",
+        f"{contest.dataset} {contest.label} ({contest.features} features, {contest.aux}): "
+        "generalised zero-shot, %",
         [METHOD, *_GENERALISED],
         rows.entry_rows([contest], cells),
         notes,

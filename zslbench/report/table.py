@@ -17,11 +17,10 @@ class Cell:
 class Column:
     label: str
     group: str = ""  # a heading shared with its neighbours
-    figures: bool = True  # False for words
     details: tuple[str, ...] = ()  # lines between the group and the label, on the board's front page
 
 
-METHOD = Column("Method", figures=False)
+METHOD = Column("Method")
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ def _latex_groups(table: Table) -> list[str]:
 
 def _latex_cell(cell: Cell) -> str:
     main = rf"\textbf{{{text.latex(cell.text)}}}" if cell.bold else text.latex(cell.text)
-    return f"{main} {text.latex(cell.rest)}".rstrip()
+    return f"{main} {text.latex(cell.rest).replace('(-', '($-$')}".rstrip()
 
 
 def _latex_line(cells: list[str]) -> str:

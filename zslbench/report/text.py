@@ -63,9 +63,10 @@ def latex(text: str) -> str:
 def _latex_character(char: str) -> str:
     if char in _LATEX or char.isascii():
         return _LATEX.get(char, char)
-    letter, *accents = unicodedata.normalize("NFD", char)
-    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _LATEX_ACCENTS:
-        return rf"\{_LATEX_ACCENTS[accents[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", char)
+    letter, accent = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and accent in _LATEX_ACCENTS:
+        return rf"\{_LATEX_ACCENTS[accent]}{{{letter}}}"
     return f"{{[}}U+{ord(char):04X}{{]}}"
 
 

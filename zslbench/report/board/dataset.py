@@ -12,6 +12,8 @@ from zslbench.report.published import beside_published
 from zslbench.report.summary import generalised_table
 from zslbench.report.table import Table, markdown_notes, to_markdown
 
+_MOST_OPEN_ROWS = 12
+
 
 def dataset_page(
     own: Sequence[Contest], quoted: Sequence[QuotedTable], path: str, stem: str
@@ -45,7 +47,8 @@ def _section(contest: Contest, prefix: str, pictures: dict[str, Plot]) -> list[s
         return f"![{description}](../{prefix}.{kind}.png)"
 
     def fold(summary: str, table: Table) -> str:
-        return folded(summary, to_markdown(table, level=0)) if table.rows else ""
+        body = to_markdown(table, level=0)
+        return folded(summary, body) if len(table.rows) > _MOST_OPEN_ROWS else body
 
     problems = markdown_notes(rows.problems([contest], lambda contest: contest.label))
     if not contest.scored:
@@ -57,11 +60,10 @@ def _section(contest: Contest, prefix: str, pictures: dict[str, Plot]) -> list[s
             picture(plots.gains([contest], lambda contest: contest.label), "gains", "Wrapper gains"),
             fold("Gains and intervals", details.gains(contest)),
         ]
-    generalised = generalised_table(contest)
     blocks += [
         "### Generalised zero-shot",
         picture(plots.curves(contest), "curves", "Seen against unseen accuracy"),
-        fold("U, S, H and AUSUC of each entry", generalised) or markdown_notes(generalised.notes),
+        fold("U, S, H and AUSUC of each entry", generalised_table(contest)),
         "### Settings and time",
         picture(plots.time(contest), "time", "Accuracy against time"),
         fold("Chosen settings and times", details.settings(contest)),
@@ -76,5 +78,5 @@ def _section(contest: Contest, prefix: str, pictures: dict[str, Plot]) -> list[s
         ]
     if len(contest.members) > 1:
         by_split = details.breakdown(contest, "split", lambda result: result.by_member)
-        blocks.append(fold("Figures for each split", by_split))
+        blocks += ["### Accuracy by split", fold("Figures for each split", by_split)]
     return blocks

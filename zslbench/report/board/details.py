@@ -7,7 +7,7 @@ from typing import Any
 
 from zslbench.records.schema import Record, Tuning
 from zslbench.report import rows
-from zslbench.report.contest import Contest, grouped
+from zslbench.report.contest import Contest, by_wrapper, grouped
 from zslbench.report.result import Result
 from zslbench.report.statistics import Difference
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
@@ -22,14 +22,11 @@ def ranking(contest: Contest) -> Table:
     for pool, section in ((contest.pool(False), ""), (contest.pool(True), rows.TRANSDUCTIVE)):
         ranks = rows.ranks({result.entry: result.accuracy for result in pool})
         for result in pool:
-            gap, accuracy = (
-                contest.gaps.get(result.entry),
-                rows.accuracy_cell(contest, result.entry, brief=True),
-            )
+            gap = contest.gaps.get(result.entry)
             cells = [
                 Cell(result.entry),
                 Cell(ranks[result.entry]),
-                accuracy,
+                rows.plain_cell(contest, result),
                 Cell(rows.figure(result.accuracy_per_image)),
                 Cell(str(len(result.seeds)) if result.stochastic else "any"),
                 *(_test(gap, "behind" if gap.clear else "tie") if gap else [Cell()] * 3 + [Cell("leader")]),
@@ -49,7 +46,8 @@ def ranking(contest: Contest) -> Table:
 def gains(contest: Contest) -> Table:
     body = [
         Row([Cell(entry), *_test(gain, ("gain" if gain.mean > 0 else "loss") if gain.clear else "tie")])
-        for entry, gain in sorted(contest.gains.items())
+        for entry in by_wrapper([contest])
+        for gain in [contest.gains[entry]]
     ]
     note = (
         f"Each wrapped entry against its base, on the same seeds. {_method(contest)} "

@@ -15,6 +15,7 @@ from zslbench.report.board.plots import Plot
 Content: TypeAlias = str | Plot
 
 FRONT, QUOTED, DATASETS, PLOTS = "README.md", "quoted.md", "datasets", "plots"
+ABOUT = "about.md"  # the user's own page, which the front page links to
 _PLACES = [FRONT, QUOTED, f"{DATASETS}/*.md", f"{PLOTS}/*.png"]
 
 
@@ -31,7 +32,7 @@ def differences(folder: Path, content: Mapping[str, Content]) -> list[str]:
         elif (held := _read(folder, name)) is None:
             found.append(f"{folder / name} was not made by zslbench publish")
         elif isinstance(item, Plot) and held != item.digest:
-            found.append(f"{folder / name} shows other figures")
+            found.append(f"{folder / name} is out of date")
         elif isinstance(item, str) and held != _page(name, item):
             lines = enumerate(zip_longest(held.split("\n"), _page(name, item).split("\n")), start=1)
             first = next(number for number, (old, new) in lines if old != new)
@@ -43,18 +44,18 @@ def write(folder: Path, content: Mapping[str, Content]) -> None:
     """Write the board and remove what is left of an earlier one. A file in the way stops it at the start."""
     from zslbench.report.board.drawing import png
 
-    for name in content:
-        if os.path.lexists(folder / name) and _read(folder, name) is None:
+    encoded = {}
+    for name, item in content.items():
+        held = _read(folder, name)
+        if held is None and os.path.lexists(folder / name):
             raise InputError(
                 f"{folder / name} was not made by zslbench publish, so nothing was written. "
                 "Move it, or choose another folder with --pages."
             )
-    encoded = {
-        name: png(item, {"Comment": _stamp(name), "Digest": item.digest})
-        if isinstance(item, Plot)
-        else _page(name, item).encode()
-        for name, item in content.items()
-    }
+        if isinstance(item, str):
+            encoded[name] = _page(name, item).encode()
+        elif held != item.digest:  # redrawing on another machine would only change the bytes
+            encoded[name] = png(item, {"Comment": _stamp(name), "Digest": item.digest})
     try:
         for parent in {(folder / name).parent for name in content}:
             parent.mkdir(parents=True, exist_ok=True)
@@ -86,9 +87,17 @@ def _read(folder: Path, name: str) -> str | None:
             page = path.read_text(encoding="utf-8-sig", errors="replace")
             return page if page.startswith(f"<!-- {_stamp(name)} -->") else None
         with Image.open(path, formats=["PNG"]) as picture:
-            return picture.info.get("Digest") if picture.info.get("Comment") == _stamp(name) else None
+            return _digest(picture) if picture.info.get("Comment") == _stamp(name) else None
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
+
+
+def _digest(picture: Image.Image) -> str:
+    try:
+        picture.verify()
+    except (OSError, SyntaxError):
+        return "damaged"
+    return picture.info.get("Digest", "")
 
 
 def _left_over(folder: Path, content: Mapping[str, Content]) -> list[str]:

@@ -4,25 +4,34 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from zslbench.records.quoted import QuotedTable
 from zslbench.report import rows, text
 from zslbench.report.board import plots
-from zslbench.report.board.files import FRONT, PLOTS, QUOTED, Content, folded
+from zslbench.report.board.files import ABOUT, FRONT, PLOTS, QUOTED, Content, folded
 from zslbench.report.contest import Contest, panels
 from zslbench.report.table import METHOD, Cell, Column, Row, Table, markdown_notes, to_markdown
 
 _MOST_COLUMNS = 10  # the five standard datasets with two splits each
 
 
-def front_page(found: Sequence[Contest], pages: Mapping[str, str], has_quoted: bool) -> dict[str, Content]:
+def front_page(
+    found: Sequence[Contest], pages: Mapping[str, str], quoted: Sequence[QuotedTable], about: bool
+) -> dict[str, Content]:
     links = ", ".join(f"[{text.markdown(name)}]({path})" for name, path in pages.items())
     introduction = (
-        "Mean per-class top-1 accuracy on unseen classes, in percent. Every setting was chosen on "
-        "validation classes. Compare figures only within a column: its entries share the features, "
-        "class information, split and tuning budget."
+        "Mean per-class top-1 accuracy on unseen classes, in percent. Settings are chosen on validation "
+        "classes, unless an entry's name fixes them. Compare figures only within a column: its entries share "
+        "the features, class information, split and tuning budget."
     )
-    contents = f"Intervals, generalised zero-shot, settings, times and data sources: {links}."
-    if has_quoted:
-        contents += f" Figures from papers are [quoted apart]({QUOTED})."
+    contents = f"Intervals, generalised zero-shot, settings, times and provenance: {links}."
+    if quoted:
+        contents += f" Figures from papers are [quoted apart]({QUOTED})"
+        same = {c.features.casefold() for c in found} & {table.matches.casefold() for table in quoted}
+        contents += (
+            "." if same else ": they were measured on other features, and are not comparable with these."
+        )
+    if about:
+        contents += f" See also [how this board was made, and its sources]({ABOUT})."
     blocks = ["# Leaderboard", introduction, contents]
     blocks += [f"**{text.markdown(notice)}**" for notice in rows.demo_notice(found)]
 
@@ -69,10 +78,10 @@ def _table(league: Sequence[Contest]) -> Table:
         Column(c.label, c.dataset, details=(c.features,) if len(kinds) == 1 else (c.features, c.aux))
         for c in league
     ]
-    overall = _overall(league) if len(datasets) > 1 else {}
+    overall = _overall(league) if len(datasets) > 1 and len(kinds) == 1 else {}
 
     def cells(entry: str) -> list[Cell]:
-        own = [rows.accuracy_cell(contest, entry) for contest in league]
+        own = rows.accuracy_cells(league, entry)
         return [*own, overall.get(entry, Cell(rows.MISSING))] if overall else own
 
     def name(contest: Contest) -> str:
@@ -90,7 +99,7 @@ def _table(league: Sequence[Contest]) -> Table:
     if overall:
         note = "The rank orders the means and is not a test. An entry that lacks a column has neither."
         table = replace(table, columns=[*table.columns, Column("(rank)", "Mean")], notes=[*table.notes, note])
-    return replace(table, notes=table.notes + rows.problems(league, name))
+    return replace(table, notes=table.notes + rows.rederivations(league) + rows.problems(league, name))
 
 
 def _overall(league: Sequence[Contest]) -> dict[str, Cell]:

@@ -15,13 +15,15 @@ from zslbench.report.table import to_markdown
 from zslbench.report.text import digest, file_stem
 
 
-def board(records: Sequence[Record], sources: Sources, quoted: Sequence[QuotedTable]) -> dict[str, Content]:
+def board(
+    records: Sequence[Record], sources: Sources, quoted: Sequence[QuotedTable] = (), about: bool = False
+) -> dict[str, Content]:
     """Demo records stay off the board unless they are the only ones."""
     found = contests([record for record in records if not record.demo] or records, sources)
     datasets = grouped(found, lambda contest: contest.dataset)
     stems = _stems(list(datasets))
     paths = {name: f"{DATASETS}/{stem}.md" for name, stem in stems.items()}
-    content = front_page(found, paths, bool(quoted))
+    content = front_page(found, paths, quoted, about)
     for name, own in datasets.items():
         content |= dataset_page(own, quoted, paths[name], stems[name])
     if quoted:

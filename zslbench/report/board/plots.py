@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from statistics import fmean, median
 from typing import Any, Literal
 
-from zslbench.report.contest import Contest
+from zslbench.report.contest import Contest, by_wrapper
 from zslbench.report.text import digest, shortened
 
 _MOST_CURVES = 8
@@ -20,8 +21,9 @@ class Plot:
 
     @property
     def digest(self) -> str:
-        """The same on any machine, which the bytes of the picture are not."""
-        return digest(json.dumps([self.kind, self.data]))
+        """Of the figures and the code that draws them: the same on any machine, which the pixels are not."""
+        code = files(__package__).joinpath("drawing.py").read_text(encoding="utf-8")
+        return digest(json.dumps([self.kind, self.data, code]))
 
 
 def _label(name: str) -> str:
@@ -34,7 +36,7 @@ def _round(value: float) -> float:
 
 def gains(contests: Sequence[Contest], name: Callable[[Contest], str]) -> Plot | None:
     """A panel for each contest, with a row for each wrapped entry."""
-    entries = sorted({entry for contest in contests for entry in contest.gains})
+    entries = by_wrapper(contests)
     panels = [
         (
             _label(name(contest)),

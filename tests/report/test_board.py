@@ -1,0 +1,190 @@
+import io
+import random
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+from PIL import Image
+
+from tests.report.simulated import generalised, run, unfinished
+from zslbench.catalog.catalog import Catalog
+from zslbench.records.schema import Protocol
+from zslbench.report.board import drawing
+from zslbench.report.board.pages import board
+from zslbench.report.board.plots import Plot
+
+HITS = {"a": [5, 7, 9], "a+w": [7, 8, 9], "b": [2, 3, 4], "c-t": [9, 9, 9]}
+RECORDS = [
+    run(method, hits, dataset=dataset, generalised=generalised(), provenance={"citation": "Wah 2011"})
+    for dataset in ("birds", "fish")
+    for method, hits in HITS.items()
+]
+
+
+def row(page, entry):
+    """The cells of an entry's first row, without markup."""
+    lines = [re.sub(r"</?sub>|↳|\\", "", line).split("|")[1:-1] for line in page.splitlines()]
+    return next(cells[1:] for line in lines if (cells := [" ".join(c.split()) for c in line])[:1] == [entry])
+
+
+def front(records, sources=None):
+    return board(records, sources or {})["README.md"]
+
+
+def test_the_front_page_ranks_inductive_and_transductive_entries_apart():
+    page = front(RECORDS)
+    assert row(page, "a+w") == ["**80.0** (+10.0)", "**80.0** (+10.0)", "**80.0** (1)"]
+    assert row(page, "a") == ["70.0 ≈", "70.0 ≈", "70.0 (2)"]
+    assert row(page, "b") == ["30.0", "30.0", "30.0 (3)"]
+    assert row(page, "c-t") == ["90.0", "90.0", "90.0 (1)"]
+
+
+def test_an_entry_that_lacks_a_dataset_has_no_overall_rank():
+    partial = [
+        run("lucky", [10] * 3),
+        run("broken", [10] * 3),
+        unfinished("broken", "failed", "boom", dataset="fish"),
+    ]
+    page = front([*RECORDS, *partial])
+    assert row(page, "lucky") == ["**100.0**", "–", "–"]
+    assert row(page, "broken") == ["**100.0**", "failed", "–"]
+    assert row(page, "a+w")[-1] == "**80.0** (1)"
+
+
+def test_copies_share_a_rank():
+    pages = board([run(method, dataset=dataset) for method in "ab" for dataset in ("birds", "fish")], {})
+    assert row(pages["README.md"], "a")[-1] == row(pages["README.md"], "b")[-1] == "**70.0** (=1)"
+    assert row(pages["datasets/fish.md"], "b") == [
+        "=1",
+        "**70.0**",
+        "70.0",
+        "1",
+        "+0.0",
+        "+0.0 to +0.0",
+        "1.000",
+        "tie",
+    ]
+
+
+def test_there_is_no_mean_over_different_class_information():
+    assert "Mean<br>" in front(RECORDS)
+    assert "Mean<br>" not in front([run("a"), run("a", dataset="fish", aux="words")])
+
+
+def test_a_suite_with_few_entries_gets_its_own_table_and_budget():
+    page = front([*RECORDS, run("z", dataset="cars", protocol=Protocol(version=1, trials=4, folds=1))])
+    main, suite = page.split("\n## ")[1:]
+    assert row(main, "a")[-1] == "70.0 (2)"
+    assert "at most 50 settings on 3 validation folds" in main
+    assert "at most 4 settings on 1 validation fold." in suite
+
+
+def test_older_code_and_a_single_seed_are_marked():
+    records = [
+        run("a", [9, 9]),
+        run("b", [1, 1]),
+        run("b", [3, 3], seed=1),
+        run("c", [0, 0], stochastic=False),
+    ]
+    page = front(records, {"a": "v1", "b": "v2"})
+    assert [row(page, entry) for entry in "abc"] == [["**90.0** †"], ["20.0 ±14.1 ‡"], ["0.0"]]
+    assert "† One seed only. ‡ Made by older plugin code." in page
+
+
+def test_demo_records_appear_only_when_they_are_alone():
+    demo = run("a", dataset="digits", demo=True)
+    assert board([*RECORDS, demo], {}) == board(RECORDS, {})
+    assert "digits is a demo" in front([demo])
+
+
+def test_a_dataset_with_only_failures_is_reported_and_costs_nobody_a_rank():
+    pages = board([*RECORDS, unfinished("a", "failed", "no file", dataset="cars", split="")], {})
+    assert "failed: no file" in pages["README.md"]
+    assert "failed: no file" in pages["datasets/cars.md"]
+    assert row(pages["README.md"], "a")[-1] == "70.0 (2)"
+
+
+def test_the_order_of_records_changes_nothing():
+    assert board(random.Random(0).sample(RECORDS, len(RECORDS)), {}) == board(RECORDS, {})
+
+
+def test_a_dataset_page_has_the_details():
+    page = board(RECORDS, {})["datasets/birds.md"]
+    sections = {part.partition("\n")[0]: part for part in re.split(r"\n#+ ", page)}
+    assert row(sections["Wrapper gains"], "a+w") == ["+10.0", "-14.8 to +34.8", "0.225", "tie"]
+    assert row(sections["Generalised zero-shot"], "c-t") == [
+        "10.0",
+        "60.0",
+        "17.1",
+        "30.0",
+        "39.6",
+        "34.1",
+        "18.8",
+    ]
+    assert row(sections["Settings and time"], "a") == ["c=10", "2", "60.0", "2.0 s", "1.0 s"]
+    assert row(sections["Accuracy by class"], "class 0") == ["70.0", "50.0", "70.0", "a+w"]
+    assert row(sections["Methods"], "c-t") == ["Doe 2020", "follows the paper", "unlabelled test rows"]
+    assert row(sections["Provenance"], "citation") == ["Wah 2011", "all"]
+    assert "The unit of the paired t interval is the class" in page
+
+
+def test_quoted_figures_have_their_own_page_and_no_ranking():
+    quoted = Catalog.load().registry.quoted
+    pages = board(RECORDS, {}, quoted)
+    assert pages["quoted.md"].count("- Features: ") == len(quoted) > 0
+    assert "**" not in pages["quoted.md"]
+    assert "not comparable" in pages["README.md"]
+    assert "measured / published" not in pages["datasets/birds.md"]
+    standard = board([run("eszsl", dataset="CUB", features="res101")], {}, quoted)["datasets/cub.md"]
+    assert row(standard.partition("measured / published")[2], "eszsl") == ["70.0 / 53.9"]
+
+
+def test_each_quoted_h_agrees_with_its_u_and_s():
+    checked = 0
+    for table in Catalog.load().registry.quoted:
+        for figures in table.rows.values():
+            for index, column in enumerate(table.columns):
+                if column.metric == "H" and figures[index]:
+                    unseen, seen, harmonic = figures[index - 2 : index + 1]
+                    assert harmonic == pytest.approx(2 * unseen * seen / (unseen + seen), abs=0.2)
+                    checked += 1
+    assert checked > 40
+
+
+def test_awkward_names_get_distinct_files_and_working_links():
+    names = ["CUB", "cub", "../up", "a](b) <i>", "鳥", "魚", "README"]
+    records = [
+        run(
+            method,
+            dataset=name,
+            split=name,
+            features=name,
+            aux=name,
+            classes=[name, "y", "z"],
+            provenance={name: name},
+        )
+        for name in names
+        for method in (name, f"{name}+w")
+    ]
+    pages = board(records, {})
+    assert len({path.casefold() for path in pages if path.startswith("datasets/")}) == len(names)
+    assert all(re.fullmatch(r"((datasets|plots)/)?\w[\w.-]*", path, re.ASCII) for path in pages)
+    linked = set()
+    for page in (item for item in pages.values() if isinstance(item, str)):
+        html = MarkdownIt("commonmark").enable("table").render(page)
+        assert "<i>" not in html
+        linked |= {link.removeprefix("../") for link in re.findall(r'(?:href|src)="([^#"]+)"', html)}
+    assert linked == set(pages)
+
+
+@pytest.mark.filterwarnings("error")
+def test_every_kind_of_plot_draws_awkward_names():
+    name = "_$\\notacommand$ 鳥" + "long" * 50
+    records = [
+        run(method, hits, classes=[name, "y", "z"], generalised=generalised(), fit_seconds=0)
+        for method, hits in [(name, [1, 5, 9]), (f"{name}+w", [2, 5, 9]), ("c-t", [2, 5, 9])]
+    ]
+    plots = {item.kind: item for item in board(records, {}).values() if isinstance(item, Plot)}
+    assert set(plots) == {"gains", "time", "curves", "classes"}
+    for plot in plots.values():
+        assert len(Image.open(io.BytesIO(drawing.png(plot, {}))).getcolors()) > 20
