@@ -4,9 +4,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import scipy
 
-from zslbench.api import AttributeTerms, Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
-from zslbench_plugins.numerics.classifiers import Linear, fit_linear, logistic_loss
+from zslbench.api import (
+    AttributeTerms,
+    Classes,
+    Fidelity,
+    Floats,
+    Ints,
+    Method,
+    Positive,
+    Scorer,
+    Task,
+    hookimpl,
+)
+from zslbench_plugins.numerics.classifiers import Linear, Loss, fit_linear
 
 
 @dataclass(frozen=True)
@@ -36,7 +48,7 @@ class DAP(Method):
         evidence = np.zeros((bits.shape[1], task.features.shape[1] + 1), np.float32)
         if len(varying):
             evidence[varying] = attribute_classifiers(task, bits[:, varying], self.ridge)
-            evidence[varying, -1] -= _logit(bits[:, varying].mean(axis=0))
+            evidence[varying, -1] -= scipy.special.logit(bits[:, varying].mean(axis=0))
         return _Scorer(Linear(evidence[:, :-1].T, evidence[:, -1]))
 
 
@@ -46,14 +58,21 @@ def attribute_classifiers(task: Task, bits: Floats, ridge: float) -> Floats:
     keys = [column.tobytes() for column in bits.T.astype(bool)]
     if missing := {key: position for position, key in enumerate(keys) if key not in fitted}:
         targets = bits[:, list(missing.values())]
-        start = _logit(task.class_counts() @ targets / len(task.labels))
+        start = scipy.special.logit(task.class_counts() @ targets / len(task.labels))
         model = fit_linear(task, logistic_loss(targets), start, ridge, separable=True)
         fitted.update(zip(missing, np.vstack([model.weights, model.bias]).T, strict=True))
     return np.array([fitted[key] for key in keys])
 
 
-def _logit(probabilities: Floats) -> Floats:
-    return np.log(probabilities / (1 - probabilities))
+def logistic_loss(bits: Floats) -> Loss:
+    """Cross-entropy of one sigmoid per column of `bits`, which holds a row of targets per class."""
+    signs = (bits - 0.5).astype(np.float32)
+
+    def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
+        centred = 0.5 * np.tanh(0.5 * outputs)  # the sigmoid less 1/2
+        return centred - signs[labels], 0.25 - centred**2
+
+    return loss
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zslbench.api import Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl, unit_rows
-from zslbench_plugins.numerics.autoencoder import AutoencoderScorer, Direction, divide_spectra
+from zslbench.api import Fidelity, Method, Positive, Scorer, Task, hookimpl, unit_rows
+from zslbench_plugins.numerics.autoencoder import AutoencoderScorer, Direction, diagonalise
 
 
 @dataclass(frozen=True)
@@ -41,26 +41,9 @@ class SAE(Method):
     direction: Direction = "decoder"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
-        return AutoencoderScorer(
-            unit_rows(solve_sylvester(task, self.lam)).astype(np.float32), self.direction
-        )
-
-
-def solve_sylvester(task: Task, lam: float) -> Floats:
-    """W, attributes × features. Both sides are diagonalised once, so a further λ costs two products."""
-    energies, axes = task.spectrum()
-    scale = max(float(np.sqrt(energies.sum() / len(task.labels))), 1e-30)
-    root_counts = np.sqrt(task.class_counts())[:, None]
-    sums = task.feature_memo("class sums on the spectrum", lambda: task.class_sums() @ axes)
-
-    def diagonalise() -> tuple[Floats, Floats, Floats]:
-        weighted = root_counts * task.seen.vectors  # its Gram matrix is SᵀS
-        left, singular, _ = np.linalg.svd(weighted, full_matrices=False)
-        # Going back through `weighted` leaves exact zeros for an attribute that no seen class has.
-        return weighted.T @ left, singular**2, left.T @ (sums / root_counts) / scale
-
-    back, strengths, right = task.memo("sae attribute side", diagonalise)
-    return back @ (divide_spectra((1 + lam) * right, strengths, lam * energies / scale**2) @ axes.T)
+        equation = diagonalise(task)
+        weights = equation.weights(equation.solve(self.lam))
+        return AutoencoderScorer(unit_rows(weights).astype(np.float32), self.direction)
 
 
 @hookimpl

@@ -5,15 +5,56 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from zslbench.api import AttributeTerms, Classes, Floats, unit_rows
+from zslbench.api import AttributeTerms, Classes, Floats, Task, unit_rows
 
 Direction: TypeAlias = Literal["decoder", "encoder"]
 
 
-def divide_spectra(right: Floats, of_rows: Floats, of_columns: Floats) -> Floats:
-    """Solve diag(of_rows)·W + W·diag(of_columns) = right, with 0 wherever the equation leaves W free."""
-    sums = of_rows[:, None] + of_columns
-    return np.divide(right, sums, out=np.zeros_like(sums), where=sums > 1e-14 * sums.max())
+@dataclass(frozen=True, eq=False)
+class Sylvester:
+    """SᵀS·W + λW·XᵀX = (1 + λ)SᵀX, in the axes that make SᵀS and XᵀX diagonal."""
+
+    attribute_axes: Floats  # columns
+    strengths: Floats  # the eigenvalues of SᵀS
+    feature_axes: Floats  # columns
+    energies: Floats  # the eigenvalues of XᵀX
+    right: Floats  # SᵀX in these axes
+
+    def solve(self, lam: float) -> Floats:
+        """W in these axes, with 0 wherever the equation leaves it free."""
+        sums = self.strengths[:, None] + lam * self.energies
+        return np.divide(
+            (1 + lam) * self.right, sums, out=np.zeros_like(sums), where=sums > 1e-14 * sums.max()
+        )
+
+    def weights(self, solution: Floats) -> Floats:
+        """A solution in the original axes: attributes × features."""
+        return self.attribute_axes @ (solution @ self.feature_axes.T)
+
+
+def diagonalise(task: Task, dropout: float = 0.0) -> Sylvester:
+    """The equation for X scaled to rows of mean square length 1; a further λ then costs two products.
+
+    With `dropout`, XᵀX is its expectation when that share of the entries is zeroed and the rest scaled up.
+    """
+
+    def feature_side() -> tuple[Floats, Floats, Floats]:
+        gram = task.gram()
+        if dropout:
+            energies, axes = np.linalg.eigh(gram + np.diag(gram.diagonal() * dropout / (1 - dropout)))
+        else:
+            energies, axes = task.spectrum()
+        mean_square = max(np.trace(gram) / len(task.labels), 1e-300)
+        return np.maximum(energies, 0) / mean_square, axes, task.class_sums() @ axes / np.sqrt(mean_square)
+
+    def both_sides() -> Sylvester:
+        energies, feature_axes, sums = task.feature_memo(("autoencoder features", dropout), feature_side)
+        seen = task.seen.vectors
+        _, singular, axes = np.linalg.svd(np.sqrt(task.class_counts())[:, None] * seen, full_matrices=False)
+        axes *= seen.any(axis=0)  # exact zeros: scaling W's rows to length 1 would magnify rounding errors
+        return Sylvester(axes.T, singular**2, feature_axes, energies, axes @ seen.T @ sums)
+
+    return task.memo(("autoencoder equation", dropout), both_sides)
 
 
 @dataclass(frozen=True, eq=False)

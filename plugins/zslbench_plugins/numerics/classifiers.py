@@ -18,6 +18,7 @@ Loss: TypeAlias = Callable[[Floats, Ints], tuple[Floats, Floats]]
 
 TOLERANCE = 1e-4  # stop once a step gains less than this share of what all steps have gained
 _MAX_ITERATIONS = 100
+_MAX_RETREATS = 20
 _BLOCK_ROWS = 512  # a block's temporaries stay in the cache
 
 
@@ -38,69 +39,82 @@ def fit_linear(task: Task, loss: Loss, start: Floats, ridge: float, *, separable
     `start` is the first bias, which is not penalised. If the loss is `separable`, a sum over outputs, each
     output has its own step lengths and stopping point, and so does not depend on the others.
     """
-    features, labels, rows = task.features, task.labels, len(task.labels)
-    mean = (task.class_sums().sum(axis=0) / rows).astype(np.float32)
-    variances, axes = feature_axes(task)
-    penalty = ridge * max(float(variances.mean()), 1e-30)
-    variances = variances[:, None]
-
-    def total(values: Floats) -> Floats:
-        return values if separable else np.full_like(values, values.sum())
-
-    def dot(left: Floats, right: Floats) -> Floats:
-        return total(np.einsum("ij,ij->j", left, right))
-
-    # The unknowns: weights along the principal axes, and in a last row the outputs at the mean feature.
-    point = np.vstack([np.zeros((len(mean), len(start))), start]).astype(np.float32)
-    shrink = np.append(np.full(len(mean), penalty), 0).astype(np.float32)[:, None]
-    spread = np.vstack([variances, np.ones((1, 1), np.float32)])
-    outputs = np.tile(point[-1], (rows, 1))
-    slope, bend, change = np.empty_like(outputs), np.empty_like(outputs), np.empty_like(outputs)
-    direction, last_gradient = np.zeros_like(point), np.zeros_like(point)
-    last_size, gained, active = np.ones(len(start)), np.zeros(len(start)), np.ones(len(start), bool)
-
-    def evaluate() -> None:
-        for block in chunks(rows, _BLOCK_ROWS):
-            slope[block], bend[block] = loss(outputs[block], labels[block])
-
-    evaluate()
+    fit = _Fit(task, loss, start, ridge, separable)
+    direction, last_gradient = np.zeros_like(fit.point), np.zeros_like(fit.point)
+    last_size: Floats = np.ones(len(start), np.float32)
+    gained, active = np.zeros(len(start)), np.ones(len(start), bool)
     for _ in range(_MAX_ITERATIONS):
-        mean_slope = slope.mean(axis=0, dtype=np.float64).astype(np.float32)
-        pull = axes.T @ (features.T @ slope / rows - np.outer(mean, mean_slope))
-        gradient = np.vstack([pull, mean_slope]) + shrink * point
-        scaled = gradient / (
-            spread * (total(bend.mean(axis=0)) / (1 if separable else len(start)) + 1e-6) + shrink
-        )
-        size = dot(scaled, gradient)
-        momentum = np.maximum(size - dot(scaled, last_gradient), 0) / np.maximum(last_size, 1e-30)
-        direction = momentum.astype(np.float32) * direction - scaled
+        gradient = fit.gradient()
+        scaled = gradient / fit.curvatures()
+        size = fit.dot(scaled, gradient)
+        momentum = np.maximum(size - fit.dot(scaled, last_gradient), 0) / np.maximum(last_size, 1e-20)
+        direction = (momentum * direction - scaled) * active
         last_gradient, last_size = gradient, size
+        gain = fit.search_line(direction, fit.dot(gradient, direction))
+        gained += gain
+        active &= gain > TOLERANCE * gained
+        if not active.any():
+            break
+    return fit.model(fit.point)
 
-        weights = axes @ direction[:-1]
-        np.matmul(features, weights, out=change)
-        change += direction[-1] - mean @ weights
-        descent = dot(gradient, direction)
-        stiffness = dot(shrink * direction, direction)
-        curvature = total(np.einsum("ij,ij,ij->j", bend, change, change)) / rows + stiffness
-        step = np.where(active, -descent / np.maximum(curvature, 1e-30), 0)
-        move = step
-        for _ in range(20):
-            outputs += move * change
-            point += move * direction
-            evaluate()
-            ascent = dot(slope, change) / rows + dot(shrink * point, direction)
+
+class _Fit:
+    """The state of a fit. A point holds weights along the principal axes, then the outputs at the mean."""
+
+    def __init__(self, task: Task, loss: Loss, start: Floats, ridge: float, separable: bool) -> None:
+        self.features, self.labels, self.loss, self.separable = task.features, task.labels, loss, separable
+        self.mean = (task.class_sums().sum(axis=0) / len(self.labels)).astype(np.float32)
+        variances, self.axes = feature_axes(task)
+        # The floors matter only if the features are constant.
+        penalty = ridge * max(float(variances.mean()), 1e-9 * float(np.mean(self.mean**2)), 1e-24)
+        self.penalties = np.append(np.full(len(variances), penalty), 0).astype(np.float32)[:, None]
+        self.variances = np.append(variances, 1).astype(np.float32)[:, None]
+        self.point = np.vstack([np.zeros((len(variances), len(start))), start]).astype(np.float32)
+        self.outputs = np.tile(self.point[-1], (len(self.labels), 1))
+        self.slope, self.bend, self.change = (np.zeros_like(self.outputs) for _ in range(3))
+        self._move_outputs(self.point[-1])  # by nothing: this fills `slope` and `bend`
+
+    def model(self, point: Floats) -> Linear:
+        weights = self.axes @ point[:-1]
+        return Linear(weights, point[-1] - self.mean @ weights)
+
+    def dot(self, *factors: Floats) -> Floats:
+        """Each output's sum of products; for a loss that is not separable, each gets the total."""
+        sums = np.einsum(",".join(["ij"] * len(factors)) + "->j", *factors)
+        return sums if self.separable else np.full_like(sums, sums.sum())
+
+    def gradient(self) -> Floats:
+        by_bias = self.slope.mean(axis=0, dtype=np.float64).astype(np.float32)
+        by_weights = self.features.T @ self.slope / len(self.labels) - np.outer(self.mean, by_bias)
+        return np.vstack([self.axes.T @ by_weights, by_bias]) + self.penalties * self.point
+
+    def curvatures(self) -> Floats:
+        """The Hessian if all rows had the mean bend. Along the principal axes it is diagonal."""
+        return self.variances * (self.bend.mean(axis=0 if self.separable else None) + 1e-6) + self.penalties
+
+    def search_line(self, direction: Floats, descent: Floats) -> Floats:
+        """Take a Newton step, go back by secants while it overshoots, and estimate the gain."""
+        rows, model = len(self.labels), self.model(direction)
+        np.matmul(self.features, model.weights, out=self.change)
+        self.change += model.bias
+        restraint = self.penalties * direction
+        curvature = self.dot(self.bend, self.change, self.change) / rows + self.dot(restraint, direction)
+        step = move = -descent / np.maximum(curvature, 1e-20)
+        for _ in range(_MAX_RETREATS):
+            self.point += move * direction
+            self._move_outputs(move)
+            ascent = self.dot(self.slope, self.change) / rows + self.dot(restraint, self.point)
             overshot = ascent * step > 0.5 * np.abs(descent * step) + 1e-9
             if not overshot.any():
                 break
             move = np.where(overshot, -step * ascent / np.where(overshot, ascent - descent, 1), 0)
             step = step + move
-        gain = -step * descent
-        gained += gain
-        active &= gain > TOLERANCE * gained
-        if not active.any():
-            break
-    weights = axes @ point[:-1]
-    return Linear(weights, point[-1] - mean @ weights)
+        return -step * descent
+
+    def _move_outputs(self, move: Floats) -> None:
+        for block in chunks(len(self.labels), _BLOCK_ROWS):
+            self.outputs[block] += move * self.change[block]
+            self.slope[block], self.bend[block] = self.loss(self.outputs[block], self.labels[block])
 
 
 def feature_axes(task: Task) -> tuple[Floats, Floats]:
@@ -114,14 +128,3 @@ def feature_axes(task: Task) -> tuple[Floats, Floats]:
         return np.maximum(variances, 0), axes
 
     return task.feature_memo("principal axes", decompose)
-
-
-def logistic_loss(bits: Floats) -> Loss:
-    """Cross-entropy of one sigmoid per column of `bits`, which holds a row of targets per class."""
-    signs = (bits - 0.5).astype(np.float32)
-
-    def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
-        centred = 0.5 * np.tanh(0.5 * outputs)  # the sigmoid less 1/2
-        return centred - signs[labels], 0.25 - centred**2
-
-    return loss

@@ -1,0 +1,45 @@
+"""ALE: attribute label embedding."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslbench.api import Count, Fidelity, Floats, Method, Positive, Preprocessing, Scorer, Task, hookimpl
+from zslbench_plugins.numerics.ranking import RATES, train_ranking
+
+
+@dataclass(frozen=True)
+class ALE(Method):
+    """A bilinear compatibility F(x, c) = xᵀW·a_c, trained to put the true class at the top of the ranking.
+
+    The loss is (H_r / r)·Σ_{c≠y} [1 + F(x, c) − F(x, y)]₊, where r classes violate the margin and
+    H_r = 1 + 1/2 + … + 1/r. Only the limited number of epochs regularises it.
+
+    Departures:
+    - Preconditioned mini-batch steps with the exact r replace one-sample steps that estimate it by sampling.
+    - Features are whitened by default.
+    """
+
+    citation = "Akata, Perronnin, Harchaoui and Schmid, TPAMI 2016"
+    fidelity = Fidelity.DEPARTS
+    space = {"rate": RATES}
+
+    preprocess: Preprocessing = "whiten"
+    rate: Positive = 1.0
+    epochs: Count = 8
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        return train_ranking(task, by_rank, rng, rate=self.rate, epochs=self.epochs)
+
+
+def by_rank(violations: Floats) -> Floats:
+    """Each of a sample's r violators weighs H_r / r."""
+    violates = violations > 0
+    ranks = np.arange(1, len(violations) + 1)
+    weights = (np.cumsum(1 / ranks) / ranks).astype(np.float32)
+    return violates * weights[violates.sum(axis=0) - 1]
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"ale": ALE}

@@ -1,0 +1,71 @@
+"""AMP: semantic manifold distance by an absorbing Markov chain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslbench.api import Classes, Count, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
+from zslbench_plugins.numerics.posteriors import RIDGES, keep_largest, seen_posteriors
+
+_LEAK = 1e-9  # lets a walk end among seen classes from which no candidate can be reached
+
+
+@dataclass(frozen=True)
+class AMP(Method):
+    """Scores a class by the chance that a random walk over the seen classes is absorbed there.
+
+    The walk starts at one of the image's `top` seen classes, drawn from a softmax classifier's P(k | x).
+    Each seen class is joined to its `neighbours` most similar seen classes, and each candidate, which
+    absorbs, to its `links` most similar. With transitions Q among seen classes and R to the candidates,
+    the scores are P(k | x)·(I − Q)⁻¹R. It needs class similarities only.
+
+    Departures:
+    - The graph's construction is re-derived from a description of the method. Edges weigh the similarity,
+      which for class vectors is the squared cosine.
+    - A seen class that is a candidate gets an absorbing copy.
+    """
+
+    citation = "Fu, Xiang, Kodirov and Gong, CVPR 2015"
+    fidelity = Fidelity.REDERIVED
+    stochastic = False
+    space = {
+        "preprocess": ["none", "whiten"],
+        "ridge": RIDGES,
+        "neighbours": [1, 3],
+        "links": [2, 4, 8, 16],
+    }
+
+    ridge: Positive = 0.1
+    top: Count = 10
+    neighbours: Count = 1
+    links: Count = 4
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        posteriors, seen = seen_posteriors(task, self.ridge), task.seen
+        among_seen = seen_graph(seen.similarity(seen), self.neighbours)
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            to_candidates = keep_largest(np.maximum(classes.similarity(seen), 0), self.links).T
+            start = keep_largest(posteriors(features), self.top)
+            return start / start.sum(axis=1, keepdims=True) @ absorption(among_seen, to_candidates)
+
+        return score
+
+
+def seen_graph(similarity: Floats, neighbours: int) -> Floats:
+    """Edge weights between seen classes, of which either is among the other's nearest."""
+    edges = keep_largest(np.maximum(similarity, 0) * (1 - np.eye(len(similarity))), neighbours)
+    return np.maximum(edges, edges.T)
+
+
+def absorption(among_seen: Floats, to_candidates: Floats) -> Floats:
+    """(I − Q)⁻¹R for these edge weights: from each seen class, the chance to end at each candidate."""
+    degrees = among_seen.sum(axis=1) + to_candidates.sum(axis=1)
+    return np.linalg.solve(
+        np.diag(np.where(degrees > 0, degrees * (1 + _LEAK), 1)) - among_seen, to_candidates
+    )
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"amp": AMP}

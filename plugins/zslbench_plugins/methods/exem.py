@@ -1,0 +1,96 @@
+"""EXEM: predicting visual exemplars."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslbench.api import (
+    Classes,
+    Count,
+    Fidelity,
+    Floats,
+    Method,
+    Positive,
+    Preprocessing,
+    Scorer,
+    Share,
+    Task,
+    hookimpl,
+)
+from zslbench_plugins.numerics.classifiers import feature_axes
+from zslbench_plugins.numerics.kernels import Kernel, KernelRegression, gaussian_kernel, squared_distances
+from zslbench_plugins.numerics.spread import class_variances
+
+
+@dataclass(frozen=True)
+class EXEM(Method):
+    """Predicts each class's mean image from its vector, and picks the nearest of these exemplars.
+
+    Features are projected on their leading principal axes. One ν-SVR per coordinate, with the kernel
+    exp(−γ‖a − b‖²), is fitted to the seen classes' means. Distances divide each coordinate by its
+    within-class standard deviation, averaged over the seen classes.
+
+    Departures:
+    - Distances between class vectors are in units of the median among the seen classes, not all classes.
+    - Each coordinate is standardised for its SVR, so that `c` means the same at any feature scale.
+    - Features are whitened by default.
+    """
+
+    citation = "Changpinyo, Chao and Sha, ICCV 2017"
+    fidelity = Fidelity.DEPARTS
+    stochastic = False
+    space = {"gamma": [0.1, 0.3, 1.0], "c": [1.0, 3.0, 10.0]}
+
+    preprocess: Preprocessing = "whiten"
+    dimensions: Count = 500
+    gamma: Positive = 0.3
+    c: Positive = 3.0
+    nu: Share = 1.0
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        axes = task.feature_memo(
+            ("exem axes", self.dimensions), lambda: standardised_axes(task, self.dimensions)
+        )
+        seen, exemplars = task.seen.vectors, task.class_means() @ axes
+        predict = support_vector_regression(
+            gaussian_kernel(self.gamma, seen), seen, exemplars, self.c, self.nu
+        )
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            return -squared_distances((features @ axes).astype(np.float64), predict(classes.vectors))
+
+        return score
+
+
+def standardised_axes(task: Task, dimensions: int) -> Floats:
+    """The leading principal axes, each divided by the within-class standard deviation along it."""
+    variances, axes = feature_axes(task)
+    rank = max(int(np.sum(variances > 1e-6 * variances[-1])), 1)
+    axes = axes[:, -min(dimensions, rank) :]
+    deviations = np.sqrt(class_variances(task, axes)).mean(axis=0)
+    # The floor serves when classes have no spread, as with one row each.
+    floor = 1e-3 * np.sqrt(variances[-axes.shape[1] :])
+    return (axes / np.maximum(np.maximum(deviations, floor), 1e-12)).astype(np.float32)
+
+
+def support_vector_regression(
+    kernel: Kernel, seen: Floats, targets: Floats, c: float, nu: float
+) -> KernelRegression:
+    """One ν-SVR per column of `targets`, gathered into one kernel expansion."""
+    from sklearn import config_context
+    from sklearn.svm import NuSVR
+
+    gram, offset, scales = kernel(seen, seen), targets.mean(axis=0), targets.std(axis=0)
+    coefficients = np.zeros_like(targets)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        for column in np.flatnonzero(scales):
+            standardised = (targets[:, column] - offset[column]) / scales[column]
+            model = NuSVR(kernel="precomputed", C=c, nu=nu).fit(gram, standardised)
+            coefficients[model.support_, column] = scales[column] * model.dual_coef_[0]
+            offset[column] += scales[column] * model.intercept_[0]
+    return KernelRegression(kernel, seen, coefficients, offset)
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"exem": EXEM}

@@ -1,0 +1,134 @@
+"""MFMR: matrix tri-factorisation with manifold regularisations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from zslbench.api import (
+    Classes,
+    Count,
+    Fidelity,
+    Floats,
+    Method,
+    Needs,
+    NonNegative,
+    Preprocessing,
+    Scorer,
+    Task,
+    hookimpl,
+    unit_rows,
+)
+from zslbench_plugins.numerics.autoencoder import AutoencoderScorer, Direction
+from zslbench_plugins.numerics.factorisation import Sparse, nearest_rows, neighbour_graph, smooth_factor
+from zslbench_plugins.numerics.ridge import solve_ridge
+from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
+
+_DAMPING = 0.03  # of the pseudo-inverse, relative to the mean eigenvalue of UᵀU
+
+
+@dataclass(frozen=True)
+class MFMR(Method):
+    """Factorises the features into labels, attributes and a non-negative basis that is smooth over features.
+
+    Minimises ‖X − V·A·Uᵀ‖² + λ·tr(UᵀLU) over U ≥ 0 by multiplicative updates, where L is the Laplacian of the
+    graph that joins each feature to its nearest `neighbours` by cosine. The `encoder` direction scores
+    cos(U⁺x, a), and the `decoder` direction cos(x, Ua).
+
+    Departures:
+    - Re-derived from the paper's abstract. V is held at the training labels, so the graph over images acts
+      in `mfmr-t` only, and U's columns are not normalised.
+    - A signed feature is factorised as two non-negative ones, its positive and its negative part, and its
+      row of U is the difference of theirs.
+    - The pseudo-inverse is damped, and `lam` is relative to the mean eigenvalue of AᵀVᵀVA.
+    - Features are whitened by default.
+    """
+
+    citation = "Xu, Shen, Yang, Zhang, Shen and Song, CVPR 2017"
+    fidelity = Fidelity.REDERIVED
+    stochastic = False
+    space = {"preprocess": ["l2", "whiten"], "lam": [0.1, 1.0], "direction": ["decoder", "encoder"]}
+
+    preprocess: Preprocessing = "whiten"
+    lam: NonNegative = 1.0
+    neighbours: Count = 10
+    rounds: Count = 100
+    direction: Direction = "decoder"
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        return self.simple_prediction(task)
+
+    def simple_prediction(self, task: Task) -> AutoencoderScorer:
+        weights = feature_basis(task, self.lam, self.neighbours, self.rounds).T.astype(np.float64)
+        weights /= np.abs(weights).max() or 1
+        if self.direction == "encoder":
+            gram = weights @ weights.T
+            weights = solve_ridge(gram, _DAMPING * np.trace(gram) / len(gram), weights)
+        return AutoencoderScorer(weights.astype(np.float32), self.direction)
+
+
+@dataclass(frozen=True)
+class TransductiveMFMR(MFMR):
+    """`mfmr` with joint prediction: U is frozen, and V is fitted to the unlabelled rows and their graph.
+
+    Minimises ‖X − V·P‖² + γ·tr(VᵀLV) over V ≥ 0, and scales V's columns to sum to 1. In the `decoder`
+    direction P holds the classes' Ua; in the `encoder` direction it holds their vectors, and X is encoded.
+
+    Departures:
+    - Those of `mfmr`.
+    - The rows of X and P have length 1.
+    - A row is scored by a weighted mean of V over its nearest unlabelled rows, so any row can be scored.
+    """
+
+    needs = Needs.TRANSDUCTIVE
+    space = {"lam": [0.1, 1.0], "gamma": [0.03, 0.3, 3.0, 30.0]}
+
+    gamma: NonNegative = 0.3
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        weights, unlabelled = self.simple_prediction(task).weights, task.unlabelled
+        vectors, present = vectors_by_id(task), unlabelled_classes(task)
+        if self.direction == "decoder":
+            rows, bases = unit_rows(unlabelled), unit_rows(vectors[present] @ weights)
+        else:
+            rows, bases = unit_rows(unlabelled @ weights.T), unit_rows(vectors[present])
+        graph = task.memo(
+            ("image graph", self.neighbours), lambda: neighbour_graph(unlabelled, self.neighbours)
+        )
+        memberships = np.zeros((len(rows), len(vectors)))
+        memberships[:, present] = smooth_factor(
+            rows @ bases.T, bases @ bases.T, self.gamma * graph, self.rounds
+        )
+        memberships /= np.maximum(memberships.sum(axis=0), 1e-12)
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            nearest = nearest_rows(features, unlabelled, self.neighbours)
+            return nearest @ memberships[:, classes.ids] / np.maximum(nearest.sum(axis=1), 1e-12)[:, None]
+
+        return score
+
+
+def feature_basis(task: Task, lam: float, neighbours: int, rounds: int) -> Floats:
+    """U, features × attributes."""
+    signed, width = task.features.min(axis=0) < 0, task.features.shape[1]
+
+    def feature_side() -> tuple[Floats, Sparse]:
+        parts = np.hstack([np.maximum(task.features, 0), np.maximum(-task.features[:, signed], 0)])
+        members = scipy.sparse.eye_array(len(task.seen), dtype=np.float32, format="csc")[:, task.labels]
+        return members @ parts, neighbour_graph(parts.T, neighbours)
+
+    def factorise() -> Floats:
+        sums, graph = task.feature_memo(("feature graph", neighbours), feature_side)
+        seen = task.seen.vectors
+        gram = seen.T @ (task.class_counts()[:, None] * seen)
+        parts = smooth_factor(sums.T @ seen, gram, lam * np.trace(gram) / len(gram) * graph, rounds)
+        basis = parts[:width].copy()
+        basis[signed] -= parts[width:]
+        return basis
+
+    return task.memo(("feature basis", lam, neighbours, rounds), factorise)
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"mfmr": MFMR, "mfmr-t": TransductiveMFMR}

@@ -1,0 +1,79 @@
+"""SynC: synthesised classifiers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from zslbench.api import (
+    Classes,
+    Fidelity,
+    Floats,
+    Ints,
+    Method,
+    Positive,
+    Preprocessing,
+    Scorer,
+    Task,
+    hookimpl,
+)
+from zslbench_plugins.numerics.classifiers import Linear, fit_linear
+from zslbench_plugins.numerics.kernels import squared_distances, typical_squared_distance
+
+
+@dataclass(frozen=True)
+class SynC(Method):
+    """Builds every class's linear classifier as a mixture of phantom classifiers.
+
+    w_c = Σ_r s_cr·v_r, where s_cr is the softmax over r of −σ‖a_c − a_r‖² and the phantom classes r have
+    the seen classes' vectors. The v_r are those that give each seen class its one-versus-other classifier,
+    trained on the squared hinge. score(x, c) = w_cᵀx.
+
+    Departures:
+    - Distances are in units of the median among the seen classes, not among all classes.
+    - The classifiers have a bias. `ridge` is relative to the features' mean variance.
+    - Features are whitened by default.
+    """
+
+    citation = "Changpinyo, Chao, Gong and Sha, CVPR 2016"
+    fidelity = Fidelity.DEPARTS
+    stochastic = False
+    space = {"ridge": [0.3, 3.0, 30.0], "sigma": [0.1, 0.3, 1.0, 3.0]}
+
+    preprocess: Preprocessing = "whiten"
+    ridge: Positive = 3.0
+    sigma: Positive = 1.0
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        seen, classifiers = task.seen.vectors, one_versus_other(task, self.ridge)
+        sharpness = self.sigma / typical_squared_distance(seen)
+
+        def mixtures(vectors: Floats) -> Floats:
+            return scipy.special.softmax(-sharpness * squared_distances(vectors, seen), axis=1)
+
+        to_phantoms = np.linalg.pinv(mixtures(seen), 1e-10)
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            return classifiers(features) @ (mixtures(classes.vectors) @ to_phantoms).T
+
+        return score
+
+
+def one_versus_other(task: Task, ridge: float) -> Linear:
+    """A squared-hinge classifier per seen class. It does not depend on σ or on the class vectors."""
+    start = 2 * task.class_counts() / len(task.labels) - 1
+    return task.feature_memo(
+        ("one versus other", ridge), lambda: fit_linear(task, _squared_hinge, start, ridge, separable=True)
+    )
+
+
+def _squared_hinge(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    own = np.arange(len(labels)), labels
+    excess = np.maximum(outputs + 1, 0)
+    excess[own] = np.minimum(outputs[own] - 1, 0)
+    return 2 * excess, 2 * (excess != 0).astype(np.float32)
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"sync": SynC}

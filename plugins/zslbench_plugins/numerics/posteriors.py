@@ -1,0 +1,36 @@
+"""The softmax classifier of the seen classes, which the indirect methods share."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy
+
+from zslbench.api import Floats, Ints, Task
+from zslbench_plugins.numerics.classifiers import fit_linear
+
+RIDGES = [0.01, 0.1, 1.0]  # the same for all three methods, so that they share their fits
+
+
+def seen_posteriors(task: Task, ridge: float) -> Callable[[Floats], Floats]:
+    """Features → P(seen class | x), by multinomial logistic regression fitted once per task and ridge."""
+    model = task.feature_memo(
+        ("softmax classifier", ridge),
+        lambda: fit_linear(task, _cross_entropy, np.log(task.class_counts()), ridge, separable=False),
+    )
+    return lambda features: scipy.special.softmax(model(features).astype(np.float64), axis=1)
+
+
+def keep_largest(values: Floats, count: int) -> Floats:
+    """Zero all but the `count` largest of each row. Ties for the last place are all kept."""
+    if count >= values.shape[1]:
+        return values
+    return values * (values >= np.partition(values, -count, axis=1)[:, -count, None])
+
+
+def _cross_entropy(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    # The floor keeps probabilities out of the denormal range, where products are many times slower.
+    slope = np.exp(np.maximum(outputs - outputs.max(axis=1, keepdims=True), -30))
+    slope /= slope.sum(axis=1, keepdims=True)
+    bend = slope * (1 - slope)
+    slope[np.arange(len(labels)), labels] -= 1
+    return slope, bend
