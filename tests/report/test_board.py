@@ -122,10 +122,15 @@ def test_a_dataset_page_has_the_details():
         "18.8",
     ]
     assert row(sections["Settings and time"], "a") == ["c=10", "2", "60.0", "2.0 s", "1.0 s"]
-    assert row(sections["Accuracy by class"], "class 0") == ["70.0", "50.0", "70.0", "a+w"]
+    assert row(sections["Accuracy by class"], "class 0") == ["70.0", "50.0", "20.0", "90.0"]
     assert row(sections["Methods"], "c-t") == ["Doe 2020", "follows the paper", "unlabelled test rows"]
     assert row(sections["Provenance"], "citation") == ["Wah 2011", "all"]
     assert "The unit of the paired t interval is the class" in page
+
+
+def test_many_entries_do_not_widen_the_table_of_classes():
+    records = [run(f"m{hit}", [9 - hit, hit, hit]) for hit in range(9)]
+    assert row(board(records, {})["datasets/birds.md"], "class 0") == ["10.0", "50.0", "90.0", "m0"]
 
 
 def test_quoted_figures_have_their_own_page_and_no_ranking():
@@ -133,6 +138,8 @@ def test_quoted_figures_have_their_own_page_and_no_ranking():
     pages = board(RECORDS, {}, quoted)
     assert pages["quoted.md"].count("- Features: ") == len(quoted) > 0
     assert "**" not in pages["quoted.md"]
+    assert row(pages["quoted.md"], "STZSL-I") == ["89.72", "79.73", "51.67", "55.36"]
+    assert "| 12.6 / 63.8 / 21.0 |" in pages["quoted.md"]
     assert "not comparable" in pages["README.md"]
     assert "measured / published" not in pages["datasets/birds.md"]
     standard = board([run("eszsl", dataset="CUB", features="res101")], {}, quoted)["datasets/cub.md"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from zslbench.records.quoted import Metric, QuotedColumn, QuotedTable
 from zslbench.report import rows
-from zslbench.report.contest import Contest, base_among
+from zslbench.report.contest import Contest, base_among, grouped
 from zslbench.report.result import Result
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
 
@@ -18,16 +18,22 @@ _MEASURED: dict[Metric, Callable[[Result], float | None]] = {
 
 
 def quoted_table(quoted: QuotedTable) -> Table:
-    """In the source's order, with nothing in bold: quoted figures are not ranked."""
-    return Table(
-        quoted.title,
-        [METHOD, *(Column(_label(c.split, c), c.dataset) for c in quoted.columns)],
-        [
-            Row([Cell(name), *(Cell(_as_printed(value, quoted)) for value in values)])
-            for name, values in quoted.rows.items()
-        ],
-        [f"Features: {quoted.features}", *_credit(quoted)],
-    )
+    """In the source's order and with nothing in bold. The metrics of one split share a column."""
+    places = grouped(enumerate(quoted.columns), lambda item: (item[1].dataset, item[1].split))
+    columns = []
+    for (dataset, split), own in places.items():
+        metrics = " / ".join(column.metric for _, column in own)
+        columns.append(Column("" if metrics == "accuracy" else metrics, dataset, details=(split,)))
+    body = [
+        Row(
+            [
+                Cell(name),
+                *(Cell(" / ".join(_as_printed(values[i]) for i, _ in own)) for own in places.values()),
+            ]
+        )
+        for name, values in quoted.rows.items()
+    ]
+    return Table(quoted.title, [METHOD, *columns], body, [f"Features: {quoted.features}", *_credit(quoted)])
 
 
 def beside_published(panel: Sequence[Contest], quoted: Sequence[QuotedTable]) -> list[Table]:
@@ -54,7 +60,7 @@ def _beside(panel: Sequence[Contest], quoted: QuotedTable) -> Table:
             for index, column, contest in shared
         ]
         if any(None not in pair for pair in pairs):
-            cells = [Cell(rows.figure(ours), f"/ {_as_printed(theirs, quoted)}") for ours, theirs in pairs]
+            cells = [Cell(rows.figure(ours), f"/ {_as_printed(theirs)}") for ours, theirs in pairs]
             body.append(Row([Cell(quoted.entry(name)), *cells]))
     return Table(
         f"{panel[0].dataset} ({panel[0].features} features): measured / published, %",
@@ -73,10 +79,8 @@ def _label(split: str, column: QuotedColumn) -> str:
     return split if column.metric == "accuracy" else f"{split} {column.metric}"
 
 
-def _as_printed(value: float | None, quoted: QuotedTable) -> str:
-    """With two decimals if any figure of the table has two."""
-    precise = any(v is not None and round(v, 1) != v for values in quoted.rows.values() for v in values)
-    return f"{value:.2f}" if precise and value is not None else rows.figure(value)
+def _as_printed(value: float | None) -> str:
+    return rows.MISSING if value is None else str(value)
 
 
 def _credit(quoted: QuotedTable) -> list[str]:

@@ -17,7 +17,7 @@ class Cell:
 class Column:
     label: str
     group: str = ""  # a heading shared with its neighbours
-    details: tuple[str, ...] = ()  # lines between the group and the label, on the board's front page
+    details: tuple[str, ...] = ()  # lines between the group and the label; only Markdown shows them
 
 
 METHOD = Column("Method")

@@ -13,6 +13,7 @@ from zslbench.report.statistics import Difference
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
 from zslbench.report.text import counted, shortened
 
+_MOST_ENTRY_COLUMNS = 8
 _SIGHTS = {"unseen classes": "unseen class descriptions", "test rows": "unlabelled test rows"}
 
 
@@ -34,7 +35,9 @@ def ranking(contest: Contest) -> Table:
             body.append(Row(cells, section=section))
     labels = ["Rank", "Per class", "Per image", "Seeds", "Gap", "95% interval", "p", "Verdict"]
     notes = [
-        f"Chance is {rows.figure(contest.chance)}. Tuning: {contest.budget}.",
+        " ".join(
+            [f"Chance is {rows.figure(contest.chance)}.", *rows.conditions([contest], lambda c: c.label)]
+        ),
         f"Gap: to the leader. {_method(contest)} p has Holm's correction over the entries ranked together, "
         "and below 0.05 an entry is behind; the intervals are not corrected.",
         "± is the standard deviation over seeds. Where seeds read “any”, the method draws no random numbers."
@@ -51,7 +54,7 @@ def gains(contest: Contest) -> Table:
     ]
     note = (
         f"Each wrapped entry against its base, on the same seeds. {_method(contest)} "
-        f"p has Holm's correction over the {counted(len(body), 'gain')} of this table."
+        "p has Holm's correction over this table; the intervals are not corrected."
     )
     return Table(
         "Wrapper gains", [METHOD, *map(Column, ["Gain", "95% interval", "p", "Verdict"])], body, [note]
@@ -103,7 +106,8 @@ def settings(contest: Contest) -> Table:
     ]
     devices = ", ".join(sorted({run.device for result in contest.scored for run in result.runs}))
     notes = [
-        "A wrapped entry keeps its base's settings, and shows its own. Each record holds all the settings.",
+        "A wrapped entry keeps its base's settings and shows its own; its tuning time includes the base's. "
+        "Each record holds all the settings.",
         f"Times are wall-clock, on {devices}. Work that an earlier run had done is not counted again.",
     ]
     if len(contest.members) > 1:
@@ -141,21 +145,27 @@ def _duration(seconds: float) -> str:
 
 
 def breakdown(contest: Contest, unit: str, figures: Callable[[Result], dict[str, float]]) -> Table:
-    """A row for each class or split, hardest first. It stays five columns wide with any number of entries."""
-    pool = contest.pool(False) or contest.pool(True)
+    """A row for each class or split, hardest first. Many entries are summed up, to keep it narrow."""
+    pool, everyone = contest.pool(False) or contest.pool(True), contest.pool(False) + contest.pool(True)
     scores = grouped(
         ((name, value, result.entry) for result in pool for name, value in figures(result).items()),
         lambda score: score[0],
     )
     middle = {name: median(value for _, value, _ in own) for name, own in scores.items()}
-    body = []
-    for name in sorted(scores, key=lambda name: (middle[name], name)):
+    few = len(everyone) <= _MOST_ENTRY_COLUMNS
+
+    def cells(name: str) -> list[str]:
+        if few:
+            return [rows.figure(figures(result).get(name)) for result in everyone]
         _, best, holder = max(scores[name], key=lambda score: score[1])
-        figures_here = [figures(pool[0]).get(name), middle[name], best]
-        body.append(Row([Cell(name), *(Cell(rows.figure(value)) for value in figures_here), Cell(holder)]))
-    labels = [unit.capitalize(), f"Leader: {pool[0].entry}", "Median entry", "Best entry", "Which is"]
-    note = f"Hardest first, over the {'transductive' if pool[0].transductive else 'inductive'} entries."
-    return Table(f"Accuracy by {unit}", list(map(Column, labels)), body, [note])
+        return [*map(rows.figure, [figures(pool[0]).get(name), middle[name], best]), holder]
+
+    summed_up = [f"Leader: {pool[0].entry}", "Median entry", "Best entry", "Which is"]
+    labels = [unit.capitalize(), *([result.entry for result in everyone] if few else summed_up)]
+    order = sorted(scores, key=lambda name: (middle[name], name))
+    body = [Row([Cell(name), *map(Cell, cells(name))]) for name in order]
+    notes = ["Transductive entries are left out."] if not few and len(pool) < len(everyone) else []
+    return Table(f"Accuracy by {unit}", list(map(Column, labels)), body, notes)
 
 
 def methods(own: Sequence[Contest]) -> Table:
@@ -172,10 +182,10 @@ def methods(own: Sequence[Contest]) -> Table:
         return [
             Cell(part.citation if part else ""),
             Cell(part.fidelity if part else ""),
-            Cell(", ".join(saw) or "nothing more"),
+            Cell(", ".join(saw) or rows.MISSING),
         ]
 
-    columns = [METHOD, Column("Paper"), Column("Fidelity"), Column("Saw in training")]
+    columns = [METHOD, Column("Paper"), Column("Fidelity"), Column("Also saw in training")]
     note = "Every entry trains on the seen classes' rows, labels and descriptions. None sees a test label."
     return Table("Methods", columns, rows.entry_rows(own, cells), [note])
 

@@ -4,14 +4,13 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from statistics import fmean, median
+from statistics import median
 from typing import Any, Literal
 
 from zslbench.report.contest import Contest, by_wrapper
 from zslbench.report.text import digest, shortened
 
 _MOST_CURVES = 8
-_MOST_POINTS = 24  # beyond this, wrapped entries would crowd out the labels of the time plot
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,8 @@ def gains(contests: Sequence[Contest], name: Callable[[Contest], str]) -> Plot |
 
 
 def time(contest: Contest) -> Plot | None:
-    crowded = len(contest.scored) > _MOST_POINTS
-    shown = [result for result in contest.scored if not (crowded and result.entry in contest.gains)]
+    """Without wrapped entries: they reuse their base's fit, and would seem quicker than it."""
+    shown = [result for result in contest.scored if result.entry not in contest.gains]
     points = [
         (
             _label(r.entry),
@@ -63,7 +62,9 @@ def time(contest: Contest) -> Plot | None:
         )
         for r in shown
     ]
-    note = "Wrapped entries are left out" if len(shown) < len(contest.scored) else ""
+    note = "Work that entries share counts for the first to run" + "; wrapped entries are left out" * bool(
+        contest.gains
+    )
     return Plot("time", {"points": points, "note": note}) if len(points) > 1 else None
 
 
@@ -92,9 +93,9 @@ def classes(contest: Contest) -> Plot | None:
     results = contest.pool(False) + contest.pool(True)
     names = set.intersection(*(set(result.by_class) for result in results))
 
-    def ease(name: str) -> tuple[float, float, str]:
-        values = [result.by_class[name] for result in results]
-        return median(values), fmean(values), name
+    def ease(name: str) -> tuple[float, str]:
+        values = [result.by_class[name] for result in contest.pool(False) or results]
+        return median(values), name
 
     order = sorted(names, key=ease)
     data = {
