@@ -1,5 +1,6 @@
 """What must hold for every method that is not a network."""
 
+import tracemalloc
 from dataclasses import replace
 from importlib import import_module
 
@@ -98,3 +99,16 @@ def test_scores_are_finite_on_degenerate_data(name, case):
 def test_a_graph_alone_is_not_applicable(name):
     with pytest.raises(NotApplicable, match="needs class vectors"):
         accuracy_of(Learner(METHODS[name]), toy_problem(graph=True))
+
+
+@pytest.mark.parametrize("name", ["dap", "sae"])
+def test_a_fit_makes_no_copy_of_the_features(name):
+    accuracy_of(Learner(METHODS[name]), toy_problem())  # lazy imports allocate too
+    task = toy_problem(attributes=3, width=100, per_class=4000).task()
+    tracemalloc.start()
+    try:
+        Learner(METHODS[name]).fit(task)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < task.features.nbytes / 2

@@ -59,7 +59,7 @@ class MFMR(Method):
         return self.simple_prediction(task)
 
     def simple_prediction(self, task: Task) -> AutoencoderScorer:
-        weights = feature_basis(task, self.lam, self.neighbours, self.rounds).T.astype(np.float64)
+        weights: Floats = feature_basis(task, self.lam, self.neighbours, self.rounds).T.astype(np.float64)
         weights /= np.abs(weights).max() or 1
         if self.direction == "encoder":
             gram = weights @ weights.T

@@ -40,7 +40,8 @@ def fit_linear(task: Task, loss: Loss, start: Floats, ridge: float, *, separable
     output has its own step lengths and stopping point, and so does not depend on the others.
     """
     fit = _Fit(task, loss, start, ridge, separable)
-    direction, last_gradient = np.zeros_like(fit.point), np.zeros_like(fit.point)
+    direction: Floats = np.zeros_like(fit.point)
+    last_gradient: Floats = np.zeros_like(fit.point)
     last_size: Floats = np.ones(len(start), np.float32)
     gained, active = np.zeros(len(start)), np.ones(len(start), bool)
     for _ in range(_MAX_ITERATIONS):
