@@ -31,19 +31,19 @@ class Draws:
         self._generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
 
     def normal(self, *shape: int) -> torch.Tensor:
-        return torch.randn(shape, generator=self._generator).to(self.device)
+        return torch.randn(shape, generator=self._generator, device="cpu").to(self.device)
 
     def uniform(self, *shape: int) -> torch.Tensor:
-        return torch.rand(shape, generator=self._generator).to(self.device)
+        return torch.rand(shape, generator=self._generator, device="cpu").to(self.device)
 
     def integers(self, high: int, count: int) -> torch.Tensor:
-        return torch.randint(high, (count,), generator=self._generator).to(self.device)
+        return torch.randint(high, (count,), generator=self._generator, device="cpu").to(self.device)
 
     def batches(self, rows: int, size: int) -> Iterator[torch.Tensor]:
         """Row numbers without end, min(size, rows) at a time, reshuffled after each pass."""
         size = min(size, rows)
         while True:
-            order = torch.randperm(rows, generator=self._generator).to(self.device)
+            order = torch.randperm(rows, generator=self._generator, device="cpu").to(self.device)
             yield from order[: rows - rows % size].split(size)
 
 

@@ -1,0 +1,115 @@
+"""CADA-VAE: generalised zero-shot learning by cross- and distribution-aligned variational autoencoders."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from zslbench.api import Count, Fidelity, Method, NonNegative, Task, hookimpl
+from zslbench_plugins.numerics.coordinates import TrainingSet
+from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws, adam, descend, linear
+from zslbench_plugins.numerics.neural import Whole
+from zslbench_plugins.numerics.synthesis import GenerativeMethod, Synthesiser
+from zslbench_plugins.numerics.variational import Posterior
+
+# The paper's hidden widths, which `hidden` scales together: the first becomes `hidden` itself.
+_IMAGE_WIDTHS, _CLASS_WIDTHS = (1560, 1660), (1450, 665)
+
+
+@dataclass(frozen=True)
+class CADAVAE(GenerativeMethod):
+    """Aligns a VAE of features with a VAE of class vectors, and fits a softmax classifier on their latents.
+
+    Minimises both L1 reconstruction errors + β·(both KL terms) + γ·(the L1 errors of each latent through the
+    other decoder) + δ·√(‖μ_x − μ_a‖² + ‖σ_x − σ_a‖²). β, γ and δ rise from 0 during training. The classifier
+    learns a seen class from its images' latents, and an unseen one from its vector's. It is applied to μ_x.
+
+    Departures:
+    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
+      δ is then 2: against so short a reconstruction error, the paper's 8.13 can collapse the latents.
+    - By default there are about 256 hidden units and at most 400 steps, at a higher rate, and the weights
+      are averaged. `cadavae-paper` undoes this and the above.
+    - Latents are sampled as μ + σ·ε. The authors' code uses σ², and one ε for all coordinates.
+    - The softmax gets equally many rows of each candidate, and its rate falls.
+    """
+
+    citation = "Schönfeld, Ebrahimi, Sinha, Darrell and Akata, CVPR 2019"
+    fidelity = Fidelity.DEPARTS
+
+    max_steps: Whole = 400
+    hidden: Count = 256
+    latent: Count = 64
+    beta: NonNegative = 0.25
+    gamma: NonNegative = 2.37
+    delta: NonNegative = 2.0
+
+    def train(self, data: TrainingSet, task: Task, draws: Draws) -> Synthesiser:
+        scale = data.hidden_units(self.hidden) / _IMAGE_WIDTHS[0]
+        images = VAE(data.width, self.latent, [scale * width for width in _IMAGE_WIDTHS], draws)
+        classes = VAE(data.vector_width, self.latent, [scale * width for width in _CLASS_WIDTHS], draws)
+        parameters = [*images.parameters, *classes.parameters]
+        optimiser, batches = adam(parameters, self.rate, amsgrad=True), draws.batches(len(data), self.batch)
+        for progress in self.schedule(len(data), parameters):
+            features, vectors = data.batch(next(batches))
+            noise = draws.normal(2, len(features), self.latent)
+            descend(optimiser, self.loss(images, classes, features, vectors, noise, progress))
+        return Synthesiser(
+            self.latent,
+            generate=lambda noise, vectors: classes.encode(vectors).sample(noise),
+            encode=lambda noise, features: images.encode(features).sample(noise),
+        )
+
+    def loss(
+        self,
+        images: VAE,
+        classes: VAE,
+        features: torch.Tensor,
+        vectors: torch.Tensor,
+        noise: torch.Tensor,
+        progress: float,
+    ) -> torch.Tensor:
+        """The objective per row, with the weights that hold at this share of training."""
+        of_image, of_class = images.encode(features), classes.encode(vectors)
+        image_code, class_code = of_image.sample(noise[0]), of_class.sample(noise[1])
+        reconstruction = images.error(image_code, features) + classes.error(class_code, vectors)
+        cross_reconstruction = images.error(class_code, features) + classes.error(image_code, vectors)
+        gaps = torch.cat([of_image.mean - of_class.mean, of_image.deviation - of_class.deviation], dim=1)
+        return (
+            reconstruction
+            + self.beta * _ramp(progress, 0, 0.93) * (of_image.divergence() + of_class.divergence())
+            + self.gamma * _ramp(progress, 0.21, 0.75) * cross_reconstruction
+            + self.delta * _ramp(progress, 0.06, 0.22) * gaps.norm(dim=1).mean()
+        )
+
+
+class VAE:
+    """The autoencoder of one modality. `hidden` has the widths of the encoder and of the decoder."""
+
+    def __init__(self, width: int, latent: int, hidden: list[float], draws: Draws) -> None:
+        self.encoder = _network(width, hidden[0], 2 * latent, draws)
+        self.decoder = _network(latent, hidden[1], width, draws)
+        self.parameters = [*self.encoder.parameters(), *self.decoder.parameters()]
+
+    def encode(self, rows: torch.Tensor) -> Posterior:
+        return Posterior.of(self.encoder(rows))
+
+    def error(self, codes: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+        return (self.decoder(codes) - rows).abs().sum() / len(rows)
+
+
+def _network(inputs: int, hidden: float, outputs: int, draws: Draws) -> torch.nn.Sequential:
+    """One ReLU hidden layer. Weights start with Xavier's variance, at a gain of 0.5."""
+    units = max(1, round(hidden))
+    first = linear(inputs, units, draws, (2 * (inputs + units)) ** -0.5)
+    return torch.nn.Sequential(
+        first, torch.nn.ReLU(), linear(units, outputs, draws, (2 * (units + outputs)) ** -0.5)
+    )
+
+
+def _ramp(progress: float, start: float, end: float) -> float:
+    return min(max((progress - start) / (end - start), 0), 1)
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"cadavae": CADAVAE}

@@ -1,0 +1,87 @@
+"""CMT: zero-shot learning through cross-modal transfer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from zslbench.api import Classes, Count, Fidelity, Floats, Method, NonNegative, Scorer, Task, hookimpl
+from zslbench_plugins.numerics.coordinates import TrainingSet
+from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, perceptron
+from zslbench_plugins.numerics.neural import NeuralMethod
+
+
+@dataclass(frozen=True)
+class CMT(NeuralMethod):
+    """Regresses class vectors from features with one tanh layer, and predicts the nearest class.
+
+    Minimises Σ‖f(x) − a‖²/2n + λ‖θ‖²/2, with f(x) = W₂·tanh(W₁x + b₁) + b₂, and scores −‖f(x) − a‖².
+
+    Departures:
+    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
+    - By default it takes at most 600 Adam steps and averages the weights, in place of 500 iterations of
+      L-BFGS. `cmt-paper` undoes this and the above.
+    - There is no sparsity term, and no novelty gate: the harness calibrates the seen classes' scores.
+    """
+
+    citation = "Socher, Ganjoo, Manning and Ng, NIPS 2013"
+    fidelity = Fidelity.DEPARTS
+    space = {"lam": [1e-4, 1e-2, 1e-1]}
+
+    hidden: Count = 200
+    lam: NonNegative = 1e-4
+    solver: Literal["adam", "lbfgs"] = "adam"
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        data, draws = TrainingSet.of(task, self.components), Draws(rng, task.device)
+        network = perceptron(
+            [data.width, data.hidden_units(self.hidden), data.vector_width], draws, torch.nn.Tanh()
+        )
+        if self.solver == "lbfgs":
+            self._run_lbfgs(network, data)
+        else:
+            optimiser, batches = adam(network.parameters(), self.rate), draws.batches(len(data), self.batch)
+            for _ in self.schedule(len(data), network.parameters()):
+                descend(optimiser, objective(network, *data.batch(next(batches)), self.lam))
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            mapped = evaluate(network, data.project_features(features), task.device).astype(np.float64)
+            vectors = data.project_vectors(classes.vectors).astype(np.float64)
+            return (
+                2 * mapped @ vectors.T
+                - np.square(vectors).sum(axis=1)
+                - np.square(mapped).sum(axis=1)[:, None]
+            )
+
+        return score
+
+    def _run_lbfgs(self, network: torch.nn.Module, data: TrainingSet) -> None:
+        """On all rows at once, so an iteration is an epoch."""
+        iterations = min(self.epochs, self.max_steps or self.epochs)
+        optimiser = torch.optim.LBFGS(
+            network.parameters(), max_iter=iterations, history_size=10, line_search_fn="strong_wolfe"
+        )
+        targets = data.vectors[data.labels]
+
+        def loss() -> torch.Tensor:
+            optimiser.zero_grad()
+            value = objective(network, data.features, targets, self.lam)
+            value.backward()
+            return value
+
+        optimiser.step(loss)
+
+
+def objective(
+    network: torch.nn.Module, features: torch.Tensor, targets: torch.Tensor, lam: float
+) -> torch.Tensor:
+    size = sum(parameter.square().sum() for parameter in network.parameters())
+    return ((network(features) - targets).square().sum() / len(features) + lam * size) / 2
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"cmt": CMT}

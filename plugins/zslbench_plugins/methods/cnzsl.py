@@ -1,0 +1,107 @@
+"""CN-ZSL: class normalisation for zero-shot learning."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslbench.api import (
+    Classes,
+    Count,
+    Fidelity,
+    Floats,
+    Method,
+    NonNegative,
+    Positive,
+    Scorer,
+    Task,
+    hookimpl,
+    unit_rows,
+)
+from zslbench_plugins.numerics.coordinates import TrainingSet
+from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, linear
+from zslbench_plugins.numerics.neural import NeuralMethod, Whole
+
+
+@dataclass(frozen=True)
+class CNZSL(NeuralMethod):
+    """Maps class vectors to prototypes with a class-normalised network, and scores by cosine.
+
+    Minimises the cross-entropy of scale·cos(x, f(a)) over the seen classes. Class normalisation (CN) centres
+    each hidden unit of f over the seen classes and, as in the authors' code, divides it by its variance.
+
+    Departures:
+    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
+    - By default there are 256 hidden units, at most 300 steps, more weight decay, averaged weights, and a
+      tuned scale where the paper has 25. `cnzsl-paper` undoes this and the above.
+    - Prototypes pass the last ReLU only if the features are never negative.
+    - Scoring uses the seen classes' final statistics, not running means of them.
+    - Seen classes' scores are not scaled down: the harness calibrates them on validation classes.
+    """
+
+    citation = "Skorokhodov and Elhoseiny, ICLR 2021"
+    fidelity = Fidelity.DEPARTS
+    space = {"scale": [5.0, 2.5, 10.0, 25.0]}
+
+    batch: Count = 256
+    max_steps: Whole = 300
+    hidden: Count = 256
+    scale: Positive = 5.0
+    decay: NonNegative = 1e-2
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        data, draws = TrainingSet.of(task, self.components), Draws(rng, task.device)
+        network = PrototypeNetwork(data, data.hidden_units(self.hidden), draws)
+        parameters = list(network.layers.parameters())
+        optimiser, batches = (
+            adam(parameters, self.rate, weight_decay=self.decay),
+            draws.batches(len(data), self.batch),
+        )
+        directions = torch.nn.functional.normalize(data.features)
+        for progress in self.schedule(len(data), parameters):
+            optimiser.param_groups[0]["lr"] = self.rate if progress < 0.5 else self.rate / 10
+            rows = next(batches)
+            logits = self.scale * directions[rows] @ network().T
+            descend(optimiser, torch.nn.functional.cross_entropy(logits, data.labels[rows]))
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            prototypes = evaluate(network, data.project_vectors(classes.vectors), task.device)
+            return self.scale * unit_rows(data.project_features(features)) @ prototypes.T
+
+        return score
+
+
+class PrototypeNetwork:
+    """Linear, ReLU, linear, CN, ReLU, CN, linear: from class vectors to unit-length prototypes."""
+
+    def __init__(self, data: TrainingSet, hidden: int, draws: Draws) -> None:
+        self.seen = data.vectors
+        self.layers = torch.nn.Sequential(
+            linear(data.vector_width, hidden, draws, (3 * data.vector_width) ** -0.5),
+            linear(hidden, hidden, draws, (3 * hidden) ** -0.5),
+            linear(hidden, data.width, draws, (hidden * data.width) ** -0.5),
+        )
+        self.rectify = bool(data.features.min() >= 0)
+
+    def __call__(self, vectors: torch.Tensor | None = None) -> torch.Tensor:
+        """Prototypes of these classes, or of the seen ones."""
+        first, second, last = self.layers
+        seen = len(self.seen)
+        rows = self.seen if vectors is None else torch.cat([self.seen, vectors])
+        hidden = second(first(torch.nn.functional.normalize(rows) * rows.shape[1] ** 0.5).relu())
+        prototypes = last(class_normalise(class_normalise(hidden, seen).relu(), seen))
+        prototypes = torch.nn.functional.normalize(prototypes.relu() if self.rectify else prototypes)
+        return prototypes if vectors is None else prototypes[seen:]
+
+
+def class_normalise(hidden: torch.Tensor, seen: int) -> torch.Tensor:
+    """(h − mean)/variance for each unit, with the statistics of the first `seen` rows."""
+    centred = hidden - hidden[:seen].mean(dim=0)
+    return centred / (centred[:seen].square().mean(dim=0) + 1e-5)
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"cnzsl": CNZSL}

@@ -1,0 +1,60 @@
+"""f-CLSWGAN: feature generating networks for zero-shot learning."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from zslbench.api import Fidelity, Method, NonNegative, Task, hookimpl
+from zslbench_plugins.numerics.adversarial import AdversarialMethod, Critic, Generator, Player
+from zslbench_plugins.numerics.coordinates import TrainingSet
+from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws
+from zslbench_plugins.numerics.synthesis import GenerativeMethod, Synthesiser, fit_softmax
+
+
+@dataclass(frozen=True)
+class FCLSWGAN(AdversarialMethod, GenerativeMethod):
+    """Generates features of unseen classes with a conditional WGAN, and fits a softmax classifier on them.
+
+    The critic minimises E D(x̃, a) − E D(x, a) + 10·E(‖∇D(x̂, a)‖ − 1)², with x̃ = G(z, a) and x̂ between x and
+    x̃. The generator minimises −E D(x̃, a) + β·(cross-entropy of a frozen seen-class softmax on x̃).
+
+    Departures:
+    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
+      The generator then ends in a linear layer plus normal noise of a learned deviation, not in a ReLU.
+    - By default there are 256 hidden units and at most 400 steps, each with one critic step at a higher
+      rate. The generator's weights decay, and are averaged. `fclswgan-paper` undoes this and the above.
+    - The softmax gets equally many rows of each candidate, real ones for a seen class, and its rate falls.
+    - The number of epochs is fixed; public implementations report the best epoch on the test set.
+    """
+
+    citation = "Xian, Lorenz, Schiele and Akata, CVPR 2018"
+    fidelity = Fidelity.DEPARTS
+
+    beta: NonNegative = 0.01
+
+    def train(self, data: TrainingSet, task: Task, draws: Draws) -> Synthesiser:
+        generator = Generator(data, self, draws, torch.nn.ReLU())
+        critic = Critic(data, self, draws)
+        steps, rate = self.steps(len(data)), 10 * self.rate
+        classifier = fit_softmax(data.features, data.labels, len(data.vectors), steps, rate, draws)
+
+        def critic_loss(rows: torch.Tensor) -> torch.Tensor:
+            real, vectors = data.batch(rows)
+            return critic.loss(real, generator.sample(vectors).detach(), vectors)
+
+        def generator_loss(rows: torch.Tensor) -> torch.Tensor:
+            labels = data.labels[rows]
+            vectors = data.vectors[labels]
+            fake = generator.sample(vectors)
+            misclassification = torch.nn.functional.cross_entropy(classifier(fake), labels)
+            return self.beta * misclassification - critic(fake, vectors)
+
+        players = Player(critic.parameters, critic_loss), Player(generator.parameters, generator_loss)
+        self.play(*players, len(data), draws)
+        return Synthesiser(generator.noise_width, generator)
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"fclswgan": FCLSWGAN}

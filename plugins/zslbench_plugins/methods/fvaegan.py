@@ -1,0 +1,129 @@
+"""f-VAEGAN-D2: a feature generating framework for any-shot learning."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from zslbench.api import Fidelity, Method, Needs, NonNegative, Task, hookimpl
+from zslbench_plugins.numerics.adversarial import LEAK, SPREAD, AdversarialMethod, Critic, Generator, Player
+from zslbench_plugins.numerics.coordinates import TrainingSet
+from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws, perceptron, tensor
+from zslbench_plugins.numerics.synthesis import GenerativeMethod, Synthesiser
+from zslbench_plugins.numerics.variational import Posterior
+
+
+@dataclass(frozen=True)
+class FVAEGAN(AdversarialMethod, GenerativeMethod):
+    """Generates features with a conditional VAE whose decoder is also the generator of a WGAN.
+
+    The encoder and the generator minimise −log p(x | z, a) + KL(q(z | x, a) ‖ N(0, I)) − γ·E D1(x̃, a), with x̃
+    decoded from the encoder's z. The critic D1 has f-CLSWGAN's loss. A softmax classifier is then fitted on
+    features generated from z ~ N(0, I).
+
+    Departures:
+    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
+      p(x | z, a) is then normal with a learned deviation, and is sampled, where the paper's is Bernoulli.
+    - By default there are 256 hidden units and at most 400 steps, each with one critic step at a higher
+      rate. The weights decay, and are averaged. `fvaegan-paper` undoes this and the above.
+    - Layers and rates follow the code of TF-VAEGAN, a successor, with a fixed gradient penalty.
+    - The softmax gets equally many rows of each candidate, real ones for a seen class, and its rate falls.
+    """
+
+    citation = "Xian, Sharma, Schiele and Akata, CVPR 2019"
+    fidelity = Fidelity.DEPARTS
+
+    gamma: NonNegative = 10.0
+
+    def train(self, data: TrainingSet, task: Task, draws: Draws) -> Synthesiser:
+        generator = Generator(data, self, draws, torch.nn.Sigmoid())
+        self.play(*self.players(generator, data, task, draws), len(data), draws)
+        return Synthesiser(generator.noise_width, generator)
+
+    def players(
+        self, generator: Generator, data: TrainingSet, task: Task, draws: Draws
+    ) -> tuple[Player, Player]:
+        """The critic D1, against the encoder and the generator."""
+        critic = Critic(data, self, draws)
+        widths = [data.width + data.vector_width, data.hidden_units(self.hidden), 2 * generator.latent]
+        encoder = perceptron(widths, draws, torch.nn.LeakyReLU(LEAK), SPREAD)
+
+        def autoencode(
+            real: torch.Tensor, vectors: torch.Tensor
+        ) -> tuple[Posterior, torch.Tensor, torch.Tensor]:
+            posterior = Posterior.of(encoder(torch.cat([real, vectors], dim=1)))
+            noise = draws.normal(len(real), generator.noise_width)
+            decoded = generator.decode(posterior.sample(noise[:, : generator.latent]), vectors)
+            return posterior, decoded, generator.scatter(decoded, noise[:, generator.latent :])
+
+        def critic_loss(rows: torch.Tensor) -> torch.Tensor:
+            real, vectors = data.batch(rows)
+            with torch.no_grad():
+                *_, fake = autoencode(real, vectors)
+            return critic.loss(real, fake, vectors)
+
+        def generator_loss(rows: torch.Tensor) -> torch.Tensor:
+            real, vectors = data.batch(rows)
+            posterior, decoded, fake = autoencode(real, vectors)
+            error = reconstruction_error(generator, decoded, real)
+            return error + posterior.divergence() - self.gamma * critic(fake, vectors)
+
+        autoencoder = Player([*encoder.parameters(), *generator.parameters], generator_loss)
+        return Player(critic.parameters, critic_loss), autoencoder
+
+
+def reconstruction_error(generator: Generator, decoded: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
+    """−log p(real | decoded) per row, up to a constant: Bernoulli for features in [0, 1], else normal."""
+    if generator.bounded:
+        return torch.nn.functional.binary_cross_entropy(decoded, real.clamp(0, 1), reduction="sum") / len(
+            real
+        )
+    deviation = generator.deviation
+    return ((decoded - real).square().mean(dim=0) / (2 * deviation.square()) + deviation.log()).sum()
+
+
+@dataclass(frozen=True)
+class TransductiveFVAEGAN(FVAEGAN):
+    """f-VAEGAN with a second critic, which compares generated features with the unlabelled test rows.
+
+    D2 is unconditional and has D1's loss. The generator also minimises −γ₂·E D2(G(z, a)), for unseen a.
+
+    Departures:
+    - Those of `fvaegan`; `fvaegan-t-paper` has the full size.
+    - Unseen classes are drawn uniformly, since their true shares are test labels. If the test rows include
+      seen classes, half of what D2 is shown is generated for seen classes.
+    """
+
+    needs = Needs.TRANSDUCTIVE
+
+    gamma2: NonNegative = 10.0
+
+    def players(
+        self, generator: Generator, data: TrainingSet, task: Task, draws: Draws
+    ) -> tuple[Player, Player]:
+        first_critic, autoencoder = super().players(generator, data, task, draws)
+        critic = Critic(data, self, draws)
+        unlabelled = tensor(data.project_features(task.unlabelled), task.device)
+        unseen = tensor(data.project_vectors(task.unseen.vectors), task.device)
+
+        def imitate(count: int) -> torch.Tensor:
+            vectors = unseen[draws.integers(len(unseen), count)]
+            if task.generalised:
+                vectors[: count // 2] = data.vectors[draws.integers(len(data.vectors), count // 2)]
+            return generator.sample(vectors)
+
+        def critic_loss(rows: torch.Tensor) -> torch.Tensor:
+            real = unlabelled[draws.integers(len(unlabelled), len(rows))]
+            return first_critic.loss(rows) + critic.loss(real, imitate(len(rows)).detach())
+
+        def generator_loss(rows: torch.Tensor) -> torch.Tensor:
+            return autoencoder.loss(rows) - self.gamma2 * critic(imitate(len(rows)))
+
+        return Player([*first_critic.parameters, *critic.parameters], critic_loss), Player(
+            autoencoder.parameters, generator_loss
+        )
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"fvaegan": FVAEGAN, "fvaegan-t": TransductiveFVAEGAN}

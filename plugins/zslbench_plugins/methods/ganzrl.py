@@ -1,0 +1,101 @@
+"""GANZrl-style: adversarial zero-shot learning with semantic augmentation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslbench.api import (
+    Classes,
+    Fidelity,
+    Floats,
+    Method,
+    NonNegative,
+    Positive,
+    Scorer,
+    Task,
+    hookimpl,
+    unit_rows,
+)
+from zslbench_plugins.numerics.adversarial import LEAK, SPREAD, AdversarialMethod, Critic, Generator, Player
+from zslbench_plugins.numerics.coordinates import TrainingSet
+from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws, evaluate, linear
+
+
+@dataclass(frozen=True)
+class GANZrl(AdversarialMethod):
+    """Learns a map from features to class vectors by ranking real, generated and interpolated examples.
+
+    The map e shares its hidden layer with a conditional WGAN's critic, and scores s(x, a) = cos(e(x), a).
+    With R(x, a) = Σ [m − s(x, a) + s(x, a_c)]₊ over the other seen classes c, it minimises
+    R(x, a) + α·R(G(z, a), a) + β·R(G(z, ã), ã), where ã lies between two classes, both left out of the sum.
+
+    Departures:
+    - Only the paper's abstract was available. The networks, the loss and its weights are ours, so this is a
+      method in GANZrl's style and no reproduction.
+    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
+      The generator and its training are those of `fclswgan`. `ganzrl-full` works on all the features.
+    """
+
+    citation = "Tong, Klinkigt, Chen, Cui, Kong, Murakami and Kobayashi, AAAI 2018"
+    fidelity = Fidelity.REDERIVED
+    space = {"margin": [0.3, 0.1]}
+
+    margin: Positive = 0.3
+    alpha: NonNegative = 0.5
+    beta: NonNegative = 0.5
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        data, draws = TrainingSet.of(task, self.components), Draws(rng, task.device)
+        generator = Generator(data, self, draws, torch.nn.ReLU())
+        critic = Critic(data, self, draws)
+        head = linear(critic.from_features.out_features, data.vector_width, draws, SPREAD)
+        embed = torch.nn.Sequential(critic.from_features, torch.nn.LeakyReLU(LEAK), head)
+
+        def critic_loss(rows: torch.Tensor) -> torch.Tensor:
+            (real, vectors), labels = data.batch(rows), data.labels[rows]
+            partners = draws.integers(len(data.vectors), len(rows))
+            between = torch.lerp(vectors, data.vectors[partners], draws.uniform(len(rows), 1))
+            fake, novel = generator.sample(torch.cat([vectors, between])).detach().chunk(2)
+            own, parents = labels[:, None], torch.stack([labels, partners], dim=1)
+            return (
+                critic.loss(real, fake, vectors)
+                + ranking_loss(embed(real), vectors, data.vectors, own, self.margin)
+                + self.alpha * ranking_loss(embed(fake), vectors, data.vectors, own, self.margin)
+                + self.beta * ranking_loss(embed(novel), between, data.vectors, parents, self.margin)
+            )
+
+        def generator_loss(rows: torch.Tensor) -> torch.Tensor:
+            _, vectors = data.batch(rows)
+            return -critic(generator.sample(vectors), vectors)
+
+        self.play(
+            Player([*critic.parameters, *head.parameters()], critic_loss),
+            Player(generator.parameters, generator_loss),
+            len(data),
+            draws,
+        )
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            embedded = evaluate(embed, data.project_features(features), task.device)
+            return unit_rows(embedded) @ unit_rows(data.project_vectors(classes.vectors)).T
+
+        return score
+
+
+def ranking_loss(
+    embedded: torch.Tensor, targets: torch.Tensor, classes: torch.Tensor, spared: torch.Tensor, margin: float
+) -> torch.Tensor:
+    """The rows' mean of Σ [margin − cos(e, target) + cos(e, a_c)]₊, over the classes c not `spared`."""
+    embedded, targets, classes = (
+        torch.nn.functional.normalize(rows) for rows in (embedded, targets, classes)
+    )
+    violations = (margin - (embedded * targets).sum(dim=1, keepdim=True) + embedded @ classes.T).relu()
+    return violations.scatter(1, spared, 0.0).sum() / len(embedded)
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"ganzrl": GANZrl}

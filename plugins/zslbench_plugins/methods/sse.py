@@ -1,0 +1,124 @@
+"""SSE: zero-shot learning via semantic similarity embedding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from zslbench.api import (
+    Classes,
+    Fidelity,
+    Floats,
+    Method,
+    NonNegative,
+    Positive,
+    Scorer,
+    Task,
+    hookimpl,
+    unit_rows,
+)
+from zslbench_plugins.numerics.coordinates import TrainingSet
+from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, tensor
+from zslbench_plugins.numerics.neural import NeuralMethod, Whole
+from zslbench_plugins.numerics.simplex import onto_simplex
+
+_ACTIVATIONS = 2**19  # held at once: rows × classes × features
+_PER_CLASS = 4  # rows in a batch
+_MAX_ITERATIONS = 2000
+
+
+@dataclass(frozen=True)
+class SSE(NeuralMethod):
+    """Describes both images and classes as mixtures of the seen classes, and scores their agreement.
+
+    A class's code z minimises γ‖z‖² + ‖a − Aᵀz‖² on the probability simplex. An image's code is
+    π_k(x) = w·max(0, x − v_k), with a reference v_k per seen class, and the score is π(x)·z. w and v minimise
+    a ridge term, plus hinge losses with the margin 1 − cos(a_y, a_c) on single images and on class means.
+
+    Departures:
+    - Neither the paper's text nor its code was available; the losses' weights and the solver are ours.
+    - Adam steps move w and v together. A class's mean score is taken over its 4 rows in the batch.
+    - By default features are whitened and cut to 128 principal components. Those are signed, so v
+      is not kept non-negative.
+    - There is no intersection variant: min(x, v) = x − max(0, x − v), which ranks classes alike with −w.
+    """
+
+    citation = "Zhang and Saligrama, ICCV 2015"
+    fidelity = Fidelity.REDERIVED
+    space = {"gamma": [1.0, 0.1, 3.0]}
+
+    max_steps: Whole = 200
+    rate: Positive = 1e-2
+    gamma: Positive = 1.0
+    lam: NonNegative = 1e-4
+    class_weight: NonNegative = 1.0
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        data, draws, seen = TrainingSet.of(task, self.components), Draws(rng, task.device), task.seen.vectors
+        codes = tensor(class_codes(seen, seen, self.gamma), task.device)
+        margins = tensor(1 - unit_rows(seen) @ unit_rows(seen).T, task.device)
+        references = data.means.clone().requires_grad_()
+        weights = torch.full((data.width,), -1.0, device=task.device, requires_grad=True)
+        optimiser = adam([weights, references], self.rate)
+
+        batches = _class_batches(data, tensor(task.class_counts(), task.device), self.batch, draws)
+        for _ in self.schedule(len(data), [weights, references]):
+            features, labels = next(batches)
+            scores = (image_codes(features, weights, references) @ codes.T).view(len(labels), _PER_CLASS, -1)
+            loss = hinge(scores, labels, margins) + self.class_weight * hinge(
+                scores.mean(1, True), labels, margins
+            )
+            descend(optimiser, loss + self.lam / 2 * (weights.square().mean() + references.square().mean()))
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            embed = partial(image_codes, weights=weights, references=references)
+            images = evaluate(embed, data.project_features(features), task.device)
+            return images @ class_codes(classes.vectors, seen, self.gamma).T
+
+        return score
+
+
+def _class_batches(
+    data: TrainingSet, counts: torch.Tensor, size: int, draws: Draws
+) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    """The features of a few rows from each of some classes, class by class, and those classes."""
+    by_class, starts = data.labels.argsort(stable=True), counts.cumsum(0) - counts
+    for labels in draws.batches(len(counts), max(1, size // _PER_CLASS)):
+        members = draws.integers(2**31, len(labels) * _PER_CLASS).view(-1, _PER_CLASS) % counts[labels, None]
+        yield data.features[by_class[starts[labels, None] + members].flatten()], labels
+
+
+def class_codes(vectors: Floats, seen: Floats, gamma: float) -> Floats:
+    """For each a, the z on the probability simplex that minimises γ‖z‖² + ‖a − Aᵀz‖²."""
+    # z sums to 1, so centring changes nothing but the conditioning of the accelerated projected gradient.
+    centred = seen - seen.mean(axis=0)
+    gram, targets = centred @ centred.T, (vectors - seen.mean(axis=0)) @ centred.T
+    curvature = np.linalg.eigvalsh(gram)[-1] + gamma
+    root_condition = np.sqrt(curvature / gamma)
+    momentum = (root_condition - 1) / (root_condition + 1)
+    codes = ahead = np.full(targets.shape, 1 / len(seen))
+    for _ in range(min(int(16 * root_condition), _MAX_ITERATIONS)):
+        previous, codes = codes, onto_simplex(ahead - (ahead @ gram + gamma * ahead - targets) / curvature)
+        ahead = codes + momentum * (codes - previous)
+    return codes
+
+
+def image_codes(features: torch.Tensor, weights: torch.Tensor, references: torch.Tensor) -> torch.Tensor:
+    """π_k(x) = w·max(0, x − v_k)/√d, a column per seen class k."""
+    parts = features.split(max(1, _ACTIVATIONS // references.numel()))
+    return torch.cat([(part[:, None] - references).relu_() @ weights for part in parts]) / len(weights) ** 0.5
+
+
+def hinge(scores: torch.Tensor, labels: torch.Tensor, margins: torch.Tensor) -> torch.Tensor:
+    """The mean of [margin(y, c) + s(c) − s(y)]₊, over scores of shape (labels y, rows of each, classes c)."""
+    own = scores.take_along_dim(labels[:, None, None], dim=2)
+    return (margins[labels, None] + scores - own).relu().mean()
+
+
+@hookimpl
+def zslbench_methods() -> dict[str, type[Method]]:
+    return {"sse": SSE}

@@ -1,0 +1,129 @@
+"""A conditional Wasserstein GAN with a gradient penalty, on which the adversarial methods build."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from zslbench.api import Count, NonNegative, Positive
+from zslbench_plugins.numerics.coordinates import TrainingSet
+from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws, adam, descend, linear, perceptron
+from zslbench_plugins.numerics.neural import NeuralMethod, Whole
+
+LEAK = 0.2
+SPREAD = 0.02  # of the first weights
+_PENALTY = 10.0
+_BETAS = (0.5, 0.999)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdversarialMethod(NeuralMethod):
+    """A method that trains a generator against a critic. Epochs and steps are the generator's."""
+
+    max_steps: Whole = 400
+    hidden: Count = 256
+    latent: Whole = 16  # the width of z; 0 makes it that of the class vectors
+    decay: NonNegative = 3.0  # of the generator's weights, decoupled as in AdamW
+    critic_steps: Count = 1
+    critic_rate: Positive = 5e-3
+
+    @property
+    def bounded(self) -> bool:
+        """Whether the networks see features in [0, 1], as in the papers."""
+        return self.preprocess == "minmax" and not self.components
+
+    def play(self, critic: Player, generator: Player, rows: int, draws: Draws) -> None:
+        """Alternate `critic_steps` Adam steps of the critic with one of the generator."""
+        critic_optimiser = adam(critic.parameters, self.critic_rate, betas=_BETAS)
+        generator_optimiser = torch.optim.AdamW(
+            generator.parameters, self.rate, _BETAS, weight_decay=self.decay, fused=True
+        )
+        batches = draws.batches(rows, self.batch)
+        for _ in self.schedule(rows, [*critic.parameters, *generator.parameters]):
+            for _ in range(self.critic_steps):
+                descend(critic_optimiser, critic.loss(next(batches)))
+            descend(generator_optimiser, generator.loss(next(batches)))
+
+
+@dataclass(frozen=True)
+class Player:
+    """One side of the game: what it learns, and its loss on a batch of row numbers."""
+
+    parameters: Sequence[torch.Tensor]
+    loss: Callable[[torch.Tensor], torch.Tensor]
+
+
+class Generator:
+    """G(z, a), with one leaky hidden layer.
+
+    Bounded features come out through `ending`. Any others come out of the last linear layer, plus normal
+    noise of a learned deviation per feature, which spares the network from learning each class's scatter.
+    """
+
+    def __init__(
+        self, data: TrainingSet, settings: AdversarialMethod, draws: Draws, ending: torch.nn.Module
+    ) -> None:
+        self.draws, self.latent, self.bounded = draws, settings.latent or data.vector_width, settings.bounded
+        widths = [self.latent + data.vector_width, data.hidden_units(settings.hidden), data.width]
+        self.network = perceptron(widths, draws, torch.nn.LeakyReLU(LEAK), SPREAD)
+        self.parameters: list[torch.Tensor] = list(self.network.parameters())
+        if self.bounded:
+            self.network.append(ending)
+            self.noise_width = self.latent
+        else:
+            self._scatter = data.within_class_deviation()
+            self._log_factor = torch.zeros_like(self._scatter, requires_grad=True)
+            self.parameters.append(self._log_factor)
+            self.noise_width = self.latent + data.width
+
+    def __call__(self, noise: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
+        return self.scatter(self.decode(noise[:, : self.latent], vectors), noise[:, self.latent :])
+
+    def sample(self, vectors: torch.Tensor) -> torch.Tensor:
+        return self(self.draws.normal(len(vectors), self.noise_width), vectors)
+
+    def decode(self, codes: torch.Tensor, vectors: torch.Tensor) -> torch.Tensor:
+        return self.network(torch.cat([codes, vectors], dim=1))
+
+    def scatter(self, decoded: torch.Tensor, noise: torch.Tensor) -> torch.Tensor:
+        return decoded if self.bounded else decoded + self.deviation * noise
+
+    @property
+    def deviation(self) -> torch.Tensor:
+        return self._scatter * self._log_factor.exp()
+
+
+class Critic:
+    """D(x, a) = w·leaky(Wx + b + Va). Given no class vectors, it is unconditional."""
+
+    def __init__(self, data: TrainingSet, settings: AdversarialMethod, draws: Draws) -> None:
+        self.draws, hidden = draws, data.hidden_units(settings.hidden)
+        self.from_features = linear(data.width, hidden, draws, SPREAD)
+        self.from_vectors = (SPREAD * draws.normal(data.vector_width, hidden)).requires_grad_()
+        self.verdict = (SPREAD * draws.normal(hidden)).requires_grad_()
+        self.parameters = [*self.from_features.parameters(), self.from_vectors, self.verdict]
+
+    def __call__(self, features: torch.Tensor, vectors: torch.Tensor | None = None) -> torch.Tensor:
+        """The mean of D over the rows."""
+        return self._mean_verdict(self.from_features(features) + self._condition(vectors))
+
+    def loss(
+        self, real: torch.Tensor, fake: torch.Tensor, vectors: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """E D(fake) − E D(real) + 10·E(‖∇D(mix)‖ − 1)², each mix lying between a real and a fake row."""
+        condition = self._condition(vectors)
+        of_real, of_fake = self.from_features(real) + condition, self.from_features(fake) + condition
+        # With one hidden layer, ∇D = Wᵀ(w ⊙ slopes) needs no further pass through the network.
+        with torch.no_grad():
+            of_mix = torch.lerp(of_fake, of_real, self.draws.uniform(len(real), 1))
+            slopes = of_mix.sign_().clamp_(min=LEAK)
+        gradients = slopes @ (self.verdict[:, None] * self.from_features.weight)
+        penalty = (gradients.norm(dim=1) - 1).square().mean()
+        return self._mean_verdict(of_fake) - self._mean_verdict(of_real) + _PENALTY * penalty
+
+    def _condition(self, vectors: torch.Tensor | None) -> torch.Tensor | float:
+        return 0.0 if vectors is None else vectors @ self.from_vectors
+
+    def _mean_verdict(self, inputs: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.leaky_relu(inputs, LEAK).mean(dim=0) @ self.verdict

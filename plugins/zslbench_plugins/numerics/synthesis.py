@@ -1,0 +1,115 @@
+"""Generate, then classify: a softmax classifier for any candidate classes, fitted on made-up examples."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+
+from zslbench.api import Classes, Count, Floats, Ints, Positive, Scorer, Task
+from zslbench_plugins.numerics.coordinates import TrainingSet
+from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, linear, tensor
+from zslbench_plugins.numerics.neural import NeuralMethod
+
+_BATCH = 256
+_KEPT_CLASSIFIERS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Synthesiser:
+    """A trained generative model, as the classifier needs it. Its functions treat each row alone."""
+
+    noise_width: int
+    generate: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]  # (noise, class vectors) -> examples
+    # (noise, real features) -> examples. Test rows get zero noise.
+    encode: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] = lambda noise, features: features
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenerativeMethod(NeuralMethod):
+    """A method that learns to make examples of a class from its vector, and classifies with them."""
+
+    space = {"softmax_rate": [1e-2, 1e-3]}  # both share one generative model
+
+    examples: Count = 200  # per candidate class
+    softmax_epochs: Count = 5
+    softmax_rate: Positive = 1e-2
+
+    @abstractmethod
+    def train(self, data: TrainingSet, task: Task, draws: Draws) -> Synthesiser:
+        """Fit the generative model."""
+
+    def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        data, (model_seed, softmax_seed) = TrainingSet.of(task, self.components), rng.integers(2**63, size=2)
+        model_settings = replace(self, examples=1, softmax_epochs=1, softmax_rate=1)
+        model = task.memo(
+            ("synthesiser", model_settings, model_seed),
+            lambda: self.train(data, task, Draws(np.random.default_rng(model_seed), task.device)),
+        )
+        return _Scorer(self, model, data, task.device, int(softmax_seed))
+
+
+def fit_softmax(
+    features: torch.Tensor, labels: torch.Tensor, classes: int, steps: int, rate: float, draws: Draws
+) -> torch.nn.Linear:
+    """A linear classifier, started at zero and trained on cross-entropy with a rate that falls to zero."""
+    classifier = linear(features.shape[1], classes, draws)
+    torch.nn.init.zeros_(classifier.weight)
+    optimiser = adam(classifier.parameters(), rate)
+    for step, rows in enumerate(islice(draws.batches(len(labels), _BATCH), steps)):
+        optimiser.param_groups[0]["lr"] = rate * (1 - step / steps)
+        descend(optimiser, torch.nn.functional.cross_entropy(classifier(features[rows]), labels[rows]))
+    return classifier.requires_grad_(False)
+
+
+@dataclass(frozen=True, eq=False)
+class _Scorer:
+    settings: GenerativeMethod
+    model: Synthesiser
+    data: TrainingSet
+    device: str
+    seed: int
+    classifiers: dict[bytes, torch.nn.Linear] = field(default_factory=dict)
+
+    def __call__(self, features: Floats, classes: Classes) -> Floats:
+        # Sorted and without repeats, so that the classifier depends on the set of candidates alone.
+        candidates, columns = np.unique(
+            np.column_stack([classes.ids, classes.vectors]), axis=0, return_inverse=True
+        )
+        key = candidates.tobytes()
+        if key not in self.classifiers:
+            if len(self.classifiers) == _KEPT_CLASSIFIERS:
+                del self.classifiers[next(iter(self.classifiers))]
+            self.classifiers[key] = self._fit_classifier(candidates[:, 0].astype(int), candidates[:, 1:])
+
+        def logits(rows: torch.Tensor) -> torch.Tensor:
+            return self.classifiers[key](self.model.encode(rows.new_zeros(self.model.noise_width), rows))
+
+        return evaluate(logits, self.data.project_features(features), self.device)[:, columns.reshape(-1)]
+
+    def _fit_classifier(self, ids: Ints, vectors: Floats) -> torch.nn.Linear:
+        settings, draws = self.settings, Draws(np.random.default_rng(self.seed), self.device)
+        noise = draws.normal(settings.examples, self.model.noise_width)
+        projected = tensor(self.data.project_vectors(vectors), self.device)
+        with torch.no_grad():
+            examples = torch.cat(
+                [self._examples(*pair, noise, draws) for pair in zip(ids, projected, strict=True)]
+            )
+        labels = torch.arange(len(ids), device=self.device).repeat_interleave(settings.examples)
+        steps = max(100, settings.softmax_epochs * len(labels) // _BATCH)
+        return fit_softmax(examples, labels, len(ids), steps, settings.softmax_rate, draws)
+
+    def _examples(
+        self, class_id: int, vector: torch.Tensor, noise: torch.Tensor, draws: Draws
+    ) -> torch.Tensor:
+        """A row per noise row: real ones for a seen class, generated ones for any other."""
+        if class_id >= len(self.data.vectors):
+            return self.model.generate(noise, vector.expand(len(noise), -1))
+        members = torch.nonzero(self.data.labels == class_id)[:, 0]
+        shuffled = members[next(draws.batches(len(members), len(members)))]
+        rows = shuffled[torch.arange(len(noise), device=self.device) % len(members)]
+        return self.model.encode(noise, self.data.features[rows])
