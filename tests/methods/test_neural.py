@@ -15,9 +15,9 @@ from zslbench_plugins.methods.fclswgan import FCLSWGAN
 from zslbench_plugins.methods.fvaegan import FVAEGAN, TransductiveFVAEGAN
 from zslbench_plugins.methods.ganzrl import GANZrl
 from zslbench_plugins.methods.sse import SSE
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.networks import Draws, array, tensor
-from zslbench_plugins.numerics.synthesis import GenerativeMethod
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
+from zslbench_plugins.numerics.neural.synthesis import GenerativeMethod
 
 METHODS = [CMT, SSE, CNZSL, GANZrl, FCLSWGAN, FVAEGAN, TransductiveFVAEGAN, CADAVAE]
 AS_IN_THE_PAPERS = {"preprocess": "minmax", "components": 0, "latent": 0, "decay": 0, "average": False}

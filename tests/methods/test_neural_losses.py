@@ -9,10 +9,10 @@ from tests.literal import neural as literal
 from tests.toys import toy_problem
 from zslbench.api import unit_rows
 from zslbench_plugins.methods import cadavae, cmt, cnzsl, fvaegan, ganzrl, sse
-from zslbench_plugins.numerics.adversarial import Critic, Generator
-from zslbench_plugins.numerics.coordinates import TrainingSet, principal_projection
 from zslbench_plugins.numerics.networks import Draws, array, perceptron
-from zslbench_plugins.numerics.variational import Posterior
+from zslbench_plugins.numerics.neural.adversarial import Critic, Generator
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet, principal_projection
+from zslbench_plugins.numerics.neural.variational import Posterior
 
 
 def draws_of(seed=0):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from zslbench.api import Count, Fidelity, Method, NonNegative, Task, hookimpl
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, descend, linear
-from zslbench_plugins.numerics.neural import Whole
-from zslbench_plugins.numerics.synthesis import GenerativeMethod, Synthesiser
-from zslbench_plugins.numerics.variational import Posterior
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
+from zslbench_plugins.numerics.neural.synthesis import GenerativeMethod, Synthesiser
+from zslbench_plugins.numerics.neural.training import Whole
+from zslbench_plugins.numerics.neural.variational import Posterior
 
 # The paper's hidden widths, which `hidden` scales together: the first becomes `hidden` itself.
 _IMAGE_WIDTHS, _CLASS_WIDTHS = (1560, 1660), (1450, 665)

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from zslbench.api import Classes, Count, Fidelity, Floats, Method, NonNegative, Scorer, Task, hookimpl
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, perceptron
-from zslbench_plugins.numerics.neural import NeuralMethod
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
+from zslbench_plugins.numerics.neural.training import NeuralMethod
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, linear
-from zslbench_plugins.numerics.neural import NeuralMethod, Whole
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
+from zslbench_plugins.numerics.neural.training import NeuralMethod, Whole
 
 
 @dataclass(frozen=True)

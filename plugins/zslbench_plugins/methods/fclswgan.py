@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from zslbench.api import Fidelity, Method, NonNegative, Task, hookimpl
-from zslbench_plugins.numerics.adversarial import AdversarialMethod, Critic, Generator, Player
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws
-from zslbench_plugins.numerics.synthesis import GenerativeMethod, Synthesiser, fit_softmax
+from zslbench_plugins.numerics.neural.adversarial import AdversarialMethod, Critic, Generator, Player
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
+from zslbench_plugins.numerics.neural.synthesis import GenerativeMethod, Synthesiser, fit_softmax
 
 
 @dataclass(frozen=True)

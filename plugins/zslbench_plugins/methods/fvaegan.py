@@ -5,12 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from zslbench.api import Fidelity, Method, Needs, NonNegative, Task, hookimpl
-from zslbench_plugins.numerics.adversarial import LEAK, SPREAD, AdversarialMethod, Critic, Generator, Player
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, perceptron, tensor
-from zslbench_plugins.numerics.synthesis import GenerativeMethod, Synthesiser
-from zslbench_plugins.numerics.variational import Posterior
+from zslbench_plugins.numerics.neural.adversarial import (
+    LEAK,
+    SPREAD,
+    AdversarialMethod,
+    Critic,
+    Generator,
+    Player,
+)
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
+from zslbench_plugins.numerics.neural.synthesis import GenerativeMethod, Synthesiser
+from zslbench_plugins.numerics.neural.variational import Posterior
 
 
 @dataclass(frozen=True)

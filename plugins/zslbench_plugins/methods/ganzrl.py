@@ -18,10 +18,17 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.adversarial import LEAK, SPREAD, AdversarialMethod, Critic, Generator, Player
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, evaluate, linear
+from zslbench_plugins.numerics.neural.adversarial import (
+    LEAK,
+    SPREAD,
+    AdversarialMethod,
+    Critic,
+    Generator,
+    Player,
+)
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 
 
 @dataclass(frozen=True)

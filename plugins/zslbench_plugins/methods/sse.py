@@ -20,10 +20,10 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, tensor
-from zslbench_plugins.numerics.neural import NeuralMethod, Whole
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
+from zslbench_plugins.numerics.neural.training import NeuralMethod, Whole
 from zslbench_plugins.numerics.simplex import onto_simplex
 
 _ACTIVATIONS = 2**19  # held at once: rows × classes × features

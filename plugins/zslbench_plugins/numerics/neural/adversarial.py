@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from zslbench.api import Count, NonNegative, Positive
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, descend, linear, perceptron
-from zslbench_plugins.numerics.neural import NeuralMethod, Whole
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
+from zslbench_plugins.numerics.neural.training import NeuralMethod, Whole
 
 LEAK = 0.2
 SPREAD = 0.02  # of the first weights

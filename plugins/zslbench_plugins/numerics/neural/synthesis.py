@@ -10,10 +10,10 @@ from itertools import islice
 import numpy as np
 
 from zslbench.api import Classes, Count, Floats, Ints, Positive, Scorer, Task
-from zslbench_plugins.numerics.coordinates import TrainingSet
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, linear, tensor
-from zslbench_plugins.numerics.neural import NeuralMethod
+from zslbench_plugins.numerics.neural.coordinates import TrainingSet
+from zslbench_plugins.numerics.neural.training import NeuralMethod
 
 _BATCH = 256
 _KEPT_CLASSIFIERS = 4

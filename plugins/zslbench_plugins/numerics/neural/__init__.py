@@ -1,0 +1,1 @@
+"""What the neural methods share: coordinates, training, adversaries and synthesis."""
