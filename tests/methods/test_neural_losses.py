@@ -85,6 +85,17 @@ def test_cadavaes_loss_follows_the_papers_schedule(progress, shares):
     torch.testing.assert_close(loss, expected / 5)
 
 
+def test_cadavae_samples_as_the_textbook_or_as_its_authors_code():
+    posterior, noise = (
+        Posterior(torch.ones(1, 2), torch.tensor([[4.0, 9.0]]).log()),
+        torch.tensor([[1.0, -2.0]]),
+    )
+    for sampler, expected in (("textbook", [[3, -5]]), ("authors", [[5, 10]])):
+        np.testing.assert_allclose(
+            array(cadavae.CADAVAE(sampler=sampler).sample(posterior, noise)), expected, rtol=1e-6
+        )
+
+
 @pytest.mark.parametrize("components", [0, 8])
 def test_cnzsls_prototypes_are_normalised_by_the_seen_classes_alone(components):
     data = TrainingSet.of(toy_problem().task(), components)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from zslbench.api import Count, Fidelity, Method, NonNegative, Task, hookimpl
 from zslbench_plugins.numerics.lazy import torch
@@ -29,7 +30,8 @@ class CADAVAE(GenerativeMethod):
       δ is then 2: against so short a reconstruction error, the paper's 8.13 can collapse the latents.
     - By default there are about 256 hidden units and at most 400 steps, at a higher rate, and the weights
       are averaged. `cadavae-paper` undoes this and the above.
-    - Latents are sampled as μ + σ·ε. The authors' code uses σ², and one ε for all coordinates.
+    - Latents are sampled as μ + σ·ε. The authors' code uses σ², and one ε for all coordinates; so do
+      `sampler=authors` and `cadavae-paper`.
     - The softmax gets equally many rows of each candidate, and its rate falls.
     """
 
@@ -42,6 +44,7 @@ class CADAVAE(GenerativeMethod):
     beta: NonNegative = 0.25
     gamma: NonNegative = 2.37
     delta: NonNegative = 2.0
+    sampler: Literal["textbook", "authors"] = "textbook"
 
     def train(self, data: TrainingSet, task: Task, draws: Draws) -> Synthesiser:
         scale = data.hidden_units(self.hidden) / _IMAGE_WIDTHS[0]
@@ -55,9 +58,14 @@ class CADAVAE(GenerativeMethod):
             descend(optimiser, self.loss(images, classes, features, vectors, noise, progress))
         return Synthesiser(
             self.latent,
-            generate=lambda noise, vectors: classes.encode(vectors).sample(noise),
-            encode=lambda noise, features: images.encode(features).sample(noise),
+            generate=lambda noise, vectors: self.sample(classes.encode(vectors), noise),
+            encode=lambda noise, features: self.sample(images.encode(features), noise),
         )
+
+    def sample(self, posterior: Posterior, noise: torch.Tensor) -> torch.Tensor:
+        if self.sampler == "authors":
+            return posterior.mean + posterior.log_variance.exp() * noise[..., :1]
+        return posterior.sample(noise)
 
     def loss(
         self,
@@ -70,7 +78,7 @@ class CADAVAE(GenerativeMethod):
     ) -> torch.Tensor:
         """The objective per row, with the weights that hold at this share of training."""
         of_image, of_class = images.encode(features), classes.encode(vectors)
-        image_code, class_code = of_image.sample(noise[0]), of_class.sample(noise[1])
+        image_code, class_code = self.sample(of_image, noise[0]), self.sample(of_class, noise[1])
         reconstruction = images.error(image_code, features) + classes.error(class_code, vectors)
         cross_reconstruction = images.error(class_code, features) + classes.error(image_code, vectors)
         gaps = torch.cat([of_image.mean - of_class.mean, of_image.deviation - of_class.deviation], dim=1)
