@@ -1,7 +1,7 @@
 """STZSL: zero-shot learning with transferred samples."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,26 +15,27 @@ from zslbench.api import (
     Method,
     Needs,
     NonNegative,
+    NotApplicable,
     Positive,
     Preprocessing,
     Task,
     hookimpl,
 )
-from zslbench_plugins.numerics import transferability as transfer
-from zslbench_plugins.numerics.robust_svm import fit_robust_svms, flip_probability
-from zslbench_plugins.numerics.sample_kernels import (
-    SampleKernel,
-    heat_expansion,
-    mean_distance,
-    product,
-    squared_lengths,
+from zslbench_plugins.numerics.sample_transfer.kernels import Expansion, SampleKernel, mean_distance
+from zslbench_plugins.numerics.sample_transfer.robust_svm import Mask, fit_robust_svms, flip_probability
+from zslbench_plugins.numerics.sample_transfer.selection import Pool, rank_samples
+from zslbench_plugins.numerics.sample_transfer.transferability import (
+    Estimates,
+    Measure,
+    gaussian_measure,
+    graph_measure,
 )
-from zslbench_plugins.numerics.sample_selection import Pool, rank_samples
 
 # Samples per unseen class: a number, or a size that follows the data's.
 Amount: TypeAlias = Count | Literal["few", "some", "many"]
-_FACTORS = {"few": 0.5, "some": 1.0, "many": 2.0}
-X: dict[str, Any] = dict(eq3="all", stop=0.02)
+
+_MULTIPLES = {"few": 0.5, "some": 1.0, "many": 2.0}
+_SETTLED = 0.03  # refinement ends with a round that changes a smaller share of the estimated labels
 
 
 class Picks(NamedTuple):
@@ -46,36 +47,65 @@ class Picks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """The one-step classifiers (Eq. 16). They look a class up by its id, and never read its descriptor."""
+    """The one-step classifiers (Eq. 16). A class is looked up by its id; its descriptor is not read."""
 
-    first_id: int
-    weights: Floats  # features × classes; or support vectors × classes if there are `centres`
-    bias: Floats
-    centres: Floats | None
-    width: float
-    device: str
+    ids: Ints
+    outputs: Expansion
     source: Picks
-    diagnostics: dict[str, Any]
+    target: Picks | None = None
+    changes: tuple[float, ...] = ()  # the share of estimated labels that each round changed
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        return self.outputs(features)[:, classes.ids - self.first_id]
+        matches = classes.ids[:, None] == self.ids
+        if not matches.any(axis=1).all():
+            raise NotApplicable("scores only the unseen classes that it was trained for")
+        return self.outputs(features)[:, matches.argmax(axis=1)]
 
-    def outputs(self, features: Floats) -> Floats:
-        if self.centres is None:
-            return product(features, self.weights, self.device) + self.bias
-        return heat_expansion(features, self.centres, self.weights, self.width, self.device) + self.bias
+    @property
+    def diagnostics(self) -> dict[str, Any]:
+        rows = self.source.rows
+        found: dict[str, Any] = {"m_s": rows.shape[1], "distinct source samples": len(np.unique(rows))}
+        if self.target is not None:
+            found |= {"m_t": self.target.rows.shape[1], "labels changed by round": list(self.changes)}
+        return found
 
 
 @dataclass(frozen=True)
 class STZSL(Method):
-    """Gives seen classes' samples the labels of the unseen classes they resemble, and trains SVMs on them."""
+    """Labels seen classes' samples with the unseen classes that they resemble, and trains SVMs on them.
+
+    Each unseen class takes the m_s samples ranked highest by r = argmin β/2·rᵀKr − rᵀp on the simplex,
+    where p is their transferability and K the heat kernel. Its one-vs-all SVM allows for each such label
+    being wrong with probability θ = 1/(1 + exp(5p)).
+
+    Departures:
+    - ε of Eq. 4 is tuned: it is `ridge` times the mean eigenvalue of XᵀX. The paper has 1e-4.
+    - ψ whitens the class vectors, and for a graph alone the vectors that factor it. `class_map=identity`
+      is the paper's ψ, and for a graph its Eq. 6 and 7.
+    - The base classifiers of Eq. 6 are least-squares ones, not SVMs.
+    - Eq. 5 compares centred vectors of length 1. The paper gives no σ: log p is divided by twice its
+      standard deviation, and each class's best sample has p = 1. Nor does it give ρ, which is 1.
+    - Most of r is 0, so those samples are ranked by p − β·K·r.
+    - Algorithm 1 runs on a working set, with μ capped, and ends with an exact solve on the support.
+    - A sample transferred to several classes is a positive of each, and a negative of none of them.
+    - The decision function has a bias and uses the expected label. `decision=paper` has neither.
+    - C is tuned on validation classes, for a kernel scaled to a mean diagonal of 1.
+    - m_s follows the data: `some` is the least of twice the mean class size, 4% of the source samples,
+      and 700/√(unseen classes). `few` is half of that and `many` is double.
+    """
 
     citation = "Guo, Ding, Han and Gao, IEEE TIP 2017"
     fidelity = Fidelity.DEPARTS
     needs = Needs.UNSEEN_CLASSES
     stochastic = False
     scores_seen = False
-    space = [{"ridge": [1.0, 10.0], "m_s": ["some", "few"]}, {"c": [0.3]}, {"beta": [0.3]}]
+    space = [
+        {"ridge": [1.0, 0.1, 10.0], "m_s": ["some", "few"]},
+        {"c": [0.3]},
+        {"m_s": ["many"]},
+        {"beta": [0.3, 1.0]},
+        {"class_map": ["identity"]},
+    ]
 
     preprocess: Preprocessing = "center"
     ridge: Positive = 1.0
@@ -88,130 +118,116 @@ class STZSL(Method):
     decision: Literal["expected", "paper"] = "expected"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Classifier:
-        return self._inductive(task.limited_to(Needs.UNSEEN_CLASSES))
+        return self._inductive(task)
 
     def _inductive(self, task: Task) -> Classifier:
+        """Memoised under the inductive settings and task, so that `stzsl-t` starts from `stzsl`'s fit."""
+        task = task.limited_to(Needs.UNSEEN_CLASSES)
+
         def train() -> Classifier:
-            p = task.memo(("stzsl p", self.ridge, self.class_map), lambda: self._transferability(task)[0])
-            return self._train(task, self._select(task, task.features, p, self._source_count(task)))
+            p = task.memo(("stzsl p", self.ridge, self.class_map), lambda: self._measure(task)(task.features))
+            return self._train(task, self._select_sources(task, p))
 
-        settings = {name: getattr(self, name) for name in STZSL.__dataclass_fields__ if name in vars(self)}
-        return task.memo(("stzsl", *settings.items()), train)
+        return task.memo(STZSL(**{item.name: getattr(self, item.name) for item in fields(STZSL)}), train)
 
-    def _transferability(self, task: Task, previous: Any = None) -> list[Floats]:
-        """p of the source samples (Eq. 5 or 7) and, when refining `previous`, of the target samples."""
-        pools = [task.features] if previous is None else [task.features, task.unlabelled]
-        if task.seen.has_vectors or self.class_map == "whitened":
-            whiten = self.class_map == "whitened"
-            space = task.memo(("stzsl classes", whiten), lambda: transfer.class_space(task, whiten))
-            if previous is None:
-                projection = transfer.projection(task, self.ridge, space)
-            else:
-                projection = transfer.refined_projection(task, self.ridge, space, *previous[1:])
-            logs = [transfer.gaussian_log_density(rows, projection, space, task.device) for rows in pools]
-        else:
-            regression, graph = transfer.seen_regression(task, self.ridge), task.unseen.similarity(task.seen)
-            outputs = [2 * product(rows, regression, task.device) - 1 for rows in pools]
-            if previous is not None:
-                graph = np.hstack([graph, task.unseen.similarity(task.unseen)])
-                outputs = [
-                    np.hstack([o, previous[0].outputs(x)]) for o, x in zip(outputs, pools, strict=True)
-                ]
-            logs = [transfer.graph_log_probability(part, graph) for part in outputs]
-        return [transfer.transferability(part) for part in logs]
+    def _measure(self, task: Task, estimates: Estimates | None = None) -> Measure:
+        """Transferability (Eq. 3 to 7)."""
+        if self.class_map == "identity" and not task.seen.has_vectors:
+            return graph_measure(task, self.ridge, estimates)
+        return gaussian_measure(task, self.ridge, self.class_map == "whitened", estimates)
 
-    def _source_count(self, task: Task) -> int:
-        rows = len(task.features)
-        return _count(self.m_s, min(2 * rows / len(task.seen), rows / 25, 500))
+    def _select_sources(self, task: Task, p: Floats) -> Picks:
+        some = len(task.features) * min(2 / len(task.seen), 0.04)
+        return self._select(task, task.features, p, _count(task, self.m_s, some))
 
     def _select(self, task: Task, pool: Floats, p: Floats, count: int) -> Picks:
-        """Eq. 10."""
+        """Selection by transferability and diversity (Eq. 10)."""
         rankings = rank_samples(Pool(pool, _width(task), task.device), p, self.beta, count)
         rows = np.stack([ranking.top for ranking in rankings])
         return Picks(rows, np.take_along_axis(p, rows, axis=1))
 
     def _train(self, task: Task, source: Picks, target: Picks | None = None) -> Classifier:
-        """Eq. 18 to 20."""
+        """The robust SVMs (Eq. 18 to 20)."""
         parts = [_pseudo_labelled(task.features, source)]
         if target is not None:
             parts.append(_pseudo_labelled(task.unlabelled, target))
         points, positive, p = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-        theta = flip_probability(p, 5) * (positive & self.robust)
-        linear = self.kernel == "linear"
-        scale = float(np.sqrt(squared_lengths(points).mean())) or 1.0 if linear else 1.0
-        points /= scale
-        kernel = SampleKernel(points, None if linear else _width(task), task.device)
+        theta = flip_probability(p) * (positive & self.robust)
+        kernel = SampleKernel(points, _width(task) if self.kernel == "rbf" else None, task.device)
         machines = fit_robust_svms(kernel, positive, theta, self.c)
-        weights = (machines.expected if self.decision == "expected" else machines.signed).astype(np.float32)
-        bias = (machines.bias * (self.decision == "expected")).astype(np.float32)
-        used = weights.any(axis=1)
-        centres, weights = points[used], weights[used]
-        return Classifier(
-            first_id=int(task.unseen.ids[0]),
-            weights=product(centres.T, weights, task.device) / scale if linear else weights,
-            bias=bias,
-            centres=None if linear else centres,
-            width=_width(task),
-            device=task.device,
-            source=source,
-            diagnostics={"m_s": source.rows.shape[1]},
-        )
+        if self.decision == "paper":
+            outputs = kernel.expansion(machines.signed, np.zeros_like(machines.bias))
+        else:
+            outputs = kernel.expansion(machines.expected, machines.bias)
+        return Classifier(task.unseen.ids, outputs, source, target)
 
 
 @dataclass(frozen=True)
 class TransductiveSTZSL(STZSL):
-    """STZSL refined on the unlabelled test rows (Algorithm 2)."""
+    """STZSL refined on the unlabelled test rows, which also supply m_t samples per class (Algorithm 2).
+
+    Each round adds the test rows to the projection, with their estimated labels and weighted by their
+    transferability, selects from source and test rows separately, and trains the SVMs again.
+
+    Departures:
+    - Those of `stzsl`.
+    - The paper gives no test of convergence. Refinement ends when a round changes under 3% of the
+      estimated labels, or after `rounds` rounds.
+    - m_t follows the data: `some` is the lesser of the test rows per class and 700/√(unseen classes).
+    """
 
     needs = Needs.TRANSDUCTIVE
+    space = [
+        {"ridge": [1.0, 0.1, 10.0]},
+        {"m_t": ["few"]},
+        {"c": [0.3]},
+        {"m_s": ["some"]},
+        {"beta": [0.3]},
+        {"class_map": ["identity"]},
+    ]
 
+    m_s: Amount = "few"
     m_t: Amount = "some"
-    rounds: Count = 3
+    rounds: Count = 4
 
     def fit(self, task: Task, rng: np.random.Generator) -> Classifier:
-        *_, last = self.refinements(task)
-        return last
+        for model in self.refinements(task):
+            if len(model.changes) == self.rounds or min(model.changes, default=1) < _SETTLED:
+                break
+        return model
 
     def refinements(self, task: Task) -> Iterator[Classifier]:
-        """The inductive classifier, then that of each round."""
-        inductive = task.limited_to(Needs.UNSEEN_CLASSES)
-        model = self._inductive(inductive)
-        yield model
-        rows = task.unlabelled
-        count = _count(self.m_t, min(len(rows) / len(task.unseen) / 2, 500))
-        space = transfer.class_space(task, self.class_map == "whitened")
-        p = transfer.transferability(
-            transfer.gaussian_log_density(rows, transfer.projection(task, self.ridge, space), space, "cpu")
-        )
-        labels = model.outputs(rows).argmax(axis=1)
-        for _ in range(self.rounds):
-            w = p[labels, np.arange(len(rows))]
-            if X["eq3"] == "one":
-                w = np.ones(len(rows))
-            source_p, p = self._transferability(task, (model, rows, labels, w))
-            source = self._select(task, task.features, source_p, self._source_count(task))
-            model = self._train(task, source, self._select(task, rows, p, count))
-            before, labels = labels, model.outputs(rows).argmax(axis=1)
-            model = replace(model, diagnostics={"changed": float(np.mean(before != labels))})
+        """The inductive classifier, then each round's, without end."""
+        rows, model = task.unlabelled, self._inductive(task)
+        count = _count(task, self.m_t, len(rows) / len(task.unseen))
+        labels, p = model.outputs(rows).argmax(axis=1), self._measure(task)(rows)
+        while True:
             yield model
-            if np.mean(before != labels) < X["stop"]:
-                return
+            measure = self._measure(task, Estimates(labels, p[labels, np.arange(len(rows))], model.outputs))
+            source, p = self._select_sources(task, measure(task.features)), measure(rows)
+            refined = self._train(task, source, self._select(task, rows, p, count))
+            before, labels = labels, refined.outputs(rows).argmax(axis=1)
+            model = replace(refined, changes=(*model.changes, float(np.mean(labels != before))))
 
 
-def _count(amount: Amount, some: float) -> int:
-    return max(1, round(_FACTORS[amount] * some)) if isinstance(amount, str) else amount
+def _count(task: Task, amount: Amount, some: float) -> int:
+    """The SVMs cost about classes × count², which the cap on `some` holds constant."""
+    if not isinstance(amount, str):
+        return amount
+    return max(1, round(_MULTIPLES[amount] * min(some, 700 / len(task.unseen) ** 0.5)))
 
 
 def _width(task: Task) -> float:
     return task.feature_memo("mean distance", lambda: mean_distance(task.features))
 
 
-def _pseudo_labelled(pool: Floats, picks: Picks) -> tuple[Floats, Any, Floats]:
+def _pseudo_labelled(pool: Floats, picks: Picks) -> tuple[Floats, Mask, Floats]:
     """The distinct transferred rows, whether each is a positive of each class, and if so its p."""
     distinct, positions = np.unique(picks.rows, return_inverse=True)
     cells = positions.reshape(picks.rows.shape), np.arange(len(picks.rows))[:, None]
-    positive, p = np.zeros((len(distinct), len(picks.rows)), bool), np.zeros((len(distinct), len(picks.rows)))
-    positive[cells], p[cells] = True, picks.transferability
-    return pool[distinct], positive, p
+    p = np.full((len(distinct), len(picks.rows)), -1.0)
+    p[cells] = picks.transferability
+    return pool[distinct], p >= 0, p
 
 
 @hookimpl

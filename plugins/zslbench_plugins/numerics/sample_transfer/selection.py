@@ -11,16 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
-from zslbench.api import Floats, Ints
-from zslbench_plugins.numerics.sample_kernels import heat_expansion, heat_kernel, product, squared_lengths
+from zslbench.api import Floats, Ints, chunks
+from zslbench_plugins.numerics.sample_transfer.kernels import Expansion, heat_kernel, product, squared_lengths
 
-_BATCH = 48  # the fewest samples that enter a working set at once
+_BATCH = 48  # samples that may enter a working set at once, or the support's size if more
 _TOLERANCE = 1e-9  # on gains divided by β
 _ROUNDING = 1e-5  # what a bound computed in float32 may be off by, for rows about σ long
 _JITTER = 1e-10  # on K's diagonal, so that equal rows share their score equally
-_MU, _TAU, _MU_CAP = 0.1, 1.5, 1.0
-_STAGES, _STEPS, _CORRECTIONS = 200, 15, 12
+_MU, _TAU, _STAGES, _STEPS = 0.1, 1.5, 3, 15
+_CORRECTIONS = 10
 
 
 class Pool(NamedTuple):
@@ -74,7 +75,7 @@ class _Search:
         kernel = heat_kernel(rows, rows, self.pool.width, self.pool.device)
         scores = augmented_lagrangian(kernel, linear)
         pull, used = kernel @ scores, scores > 0
-        objective = scores @ (pull / 2 - linear)
+        objective = float(scores @ (pull / 2 - linear))
         self.support, self.scores, self.centres = self.working[used], scores[used], rows[used]
         self.level = scores @ (linear - pull)
         # Dropping the zeros keeps blocks small. Doing it only after progress rules out cycles.
@@ -94,10 +95,10 @@ class _Search:
         doubtful = np.setdiff1d(np.flatnonzero(bounds > self.level), self.working, assume_unique=True)
         doubtful = doubtful[np.argsort(-bounds[doubtful], kind="stable")]
         size = max(_BATCH, len(self.support))
-        for start in range(0, len(doubtful), size):
-            batch = doubtful[start : start + size]
-            if self._gains(batch).max() > self.level + 2 * _TOLERANCE:
-                self.working = np.concatenate([self.working, batch])
+        for part in chunks(len(doubtful), 4 * size):
+            gains = self._gains(doubtful[part])
+            if gains.max() > self.level + 2 * _TOLERANCE:
+                self.working = np.concatenate([self.working, doubtful[part][_best(gains, size)]])
                 return True
         return False
 
@@ -118,50 +119,70 @@ class _Search:
         return self.transferability[positions].astype(np.float64) / self.beta
 
     def _gains(self, positions: Ints) -> Floats:
-        rows, pool = self.pool.rows(positions), self.pool
-        return self._linear(positions) - heat_expansion(
-            rows, self.centres, self.scores, pool.width, pool.device
-        )
+        pull = Expansion(self.scores, 0.0, self.centres, self.pool.width, self.pool.device)
+        pulls = [pull(self.pool.rows(positions[part])) for part in chunks(len(positions), 1024)]
+        return self._linear(positions) - np.concatenate(pulls)
 
 
 def augmented_lagrangian(kernel: Floats, linear: Floats) -> Floats:
-    """Algorithm 1 for ½·rᵀKr − rᵀ·linear on the simplex.
+    """Algorithm 1 for ½·rᵀKr − rᵀ·linear on the simplex, until its support settles; then an exact solve.
 
-    μ grows once per stage and is capped, since an unbounded μ stalls short of the optimum. After each
-    stage, the exact solution on the support found so far is returned if it is optimal.
+    μ grows once per stage, so a factorisation serves several steps. Unbounded, it would stall the search.
     """
     size = len(linear)
     kernel = kernel + _JITTER * np.eye(size)
     linear = linear - linear.max()
-    u, eta1, eta2, mu = np.full(size, 1 / size), np.zeros(size), 0.0, _MU
-    for stage in range(_STAGES):
+    u, eta1, eta2 = np.full(size, 1 / size), np.zeros(size), 0.0
+    for mu in _MU * _TAU ** np.arange(_STAGES):
         factor, _ = scipy.linalg.lapack.dpotrf(kernel + mu * np.eye(size) + mu)
-        for _ in range(_STEPS * (stage + 1)):
+        for _ in range(_STEPS):
+            before = u > 0
             r, _ = scipy.linalg.lapack.dpotrs(factor, linear + mu * u - eta1 + (mu - eta2))  # Eq. 12
             u = np.maximum(r + eta1 / mu, 0)  # Eq. 14
             eta1 += mu * (r - u)  # Eq. 15
             eta2 += mu * (r.sum() - 1)
-        if (exact := _finish(kernel, linear, u > 0)) is not None:
-            return exact
-        mu = min(_TAU * mu, _MU_CAP)
-    return u / u.sum()
+        if u.any() and np.array_equal(before, u > 0):
+            break
+    return _finish(kernel, linear, _corrected(kernel, linear, (u > 0) | (linear == 0)))
 
 
-def _finish(kernel: Floats, linear: Floats, used: Ints) -> Floats | None:
-    """The optimum, if a few corrections of this guess at its support reach it."""
-    used = used | (linear == 0)
+def _solve_on(kernel: Floats, linear: Floats, support: Ints) -> tuple[Floats, float]:
+    """Scores of any sign that sum to 1 and give these samples one gain, and that gain."""
+    system = np.ones((len(support) + 1,) * 2)
+    system[:-1, :-1], system[-1, -1] = kernel[support][:, support], 0
+    solution = np.linalg.solve(system, np.append(linear[support], 1))
+    return solution[:-1], solution[-1]
+
+
+def _corrected(kernel: Floats, linear: Floats, used: NDArray[np.bool_]) -> Floats:
+    """Feasible scores, after swapping all of a support's misfits at once: mostly optimal, but not always."""
     for _ in range(_CORRECTIONS):
-        support = np.flatnonzero(used)
-        right = np.stack([linear[support], np.ones(len(support))], axis=1)
-        _, solution, _ = scipy.linalg.lapack.dposv(kernel[support][:, support], right)
-        level = (solution[:, 0].sum() - 1) / solution[:, 1].sum()
         scores = np.zeros(len(linear))
-        scores[support] = solution[:, 0] - level * solution[:, 1]
-        violators = ~used & (linear - kernel @ scores > level + _TOLERANCE)
-        if scores.min() >= 0 and not violators.any():
+        scores[used], level = _solve_on(kernel, linear, np.flatnonzero(used))
+        before, used = used, (scores > 0) | (~used & (linear - kernel @ scores > level + _TOLERANCE))
+        if np.array_equal(before, used):
+            break
+    return np.maximum(scores, 0) / np.maximum(scores, 0).sum()
+
+
+def _finish(kernel: Floats, linear: Floats, scores: Floats) -> Floats:
+    """The optimum, by active-set steps from feasible scores. Each lowers the objective, so they end."""
+    support = np.flatnonzero(scores)
+    for _ in range(100 * len(scores)):
+        (goal, level), now = _solve_on(kernel, linear, support), scores[support]
+        if len(falling := np.flatnonzero(goal < 0)):
+            shares = now[falling] / (now[falling] - goal[falling])
+            scores[support] = np.maximum(now + shares.min() * (goal - now), 0)
+            leaving = falling[shares.argmin()]
+            scores[support[leaving]], support = 0, np.delete(support, leaving)
+            continue
+        scores[support] = goal
+        gains = linear - kernel @ scores
+        gains[support] = -np.inf
+        if gains.max() <= level + _TOLERANCE:
             return scores
-        used = (scores > 0) | violators
-    return None
+        support = np.append(support, gains.argmax())
+    raise np.linalg.LinAlgError("rounding errors keep the selection from converging")
 
 
 def _best(values: Floats, count: int) -> Ints:

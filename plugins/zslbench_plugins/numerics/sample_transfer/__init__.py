@@ -1,0 +1,1 @@
+"""The steps of STZSL: transferability, selection and the robust SVM."""

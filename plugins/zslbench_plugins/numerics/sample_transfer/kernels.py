@@ -1,0 +1,107 @@
+"""Linear and heat kernels between samples, by blocks, on the CPU or through torch on a GPU."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from zslbench.api import Floats, Ints, chunks
+from zslbench_plugins.numerics.lazy import torch
+
+_WORTH_A_TRANSFER = 10**8  # multiplications; a smaller product is done before it would reach the GPU
+_WHOLE_KERNEL_ROWS = 6000
+_WIDTH_SAMPLE = 512
+
+
+def product(left: Floats, right: Floats, device: str) -> Floats:
+    """left·right. STZSL's large products all go through here, so this is its whole GPU path."""
+    if device == "cpu" or left.size * right.shape[1] < _WORTH_A_TRANSFER:
+        return left @ right
+    result = np.empty((len(left), right.shape[1]), np.result_type(left, right))
+    other = torch.tensor(np.asarray(right, result.dtype), device=device)
+    for rows in chunks(len(left), 16384):
+        result[rows] = (torch.tensor(left[rows], dtype=other.dtype, device=device) @ other).cpu().numpy()
+    return result
+
+
+def squared_lengths(rows: Floats) -> Floats:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def squared_distances(left: Floats, right: Floats, device: str) -> Floats:
+    distances = product(left, right.T, device)
+    distances *= -2
+    distances += squared_lengths(left)[:, None]
+    distances += squared_lengths(right)
+    return np.maximum(distances, 0, out=distances)
+
+
+def heat_kernel(left: Floats, right: Floats, width: float, device: str) -> Floats:
+    """exp(−‖x − y‖²/σ²) with σ = `width`."""
+    distances = squared_distances(left, right, device)
+    distances /= -(width**2)
+    return np.exp(distances, out=distances)
+
+
+def mean_distance(rows: Floats) -> float:
+    """The mean distance between two rows, on a fixed sample of them. It is 1 if all rows are equal."""
+    sample = rows[np.random.default_rng(0).permutation(len(rows))[:_WIDTH_SAMPLE]].astype(np.float64)
+    sample -= sample[0].copy()
+    total = np.sqrt(squared_distances(sample, sample, "cpu")).sum()
+    return float(total / (len(sample) * (len(sample) - 1))) if total else 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """Rows -> K(rows, centres)·weights + bias for the heat kernel; with no centres, rows·weights + bias."""
+
+    weights: Floats
+    bias: Floats | float = 0.0
+    centres: Floats | None = None
+    width: float = 1.0
+    device: str = "cpu"
+
+    def __call__(self, rows: Floats) -> Floats:
+        if self.centres is None:
+            return product(rows, self.weights, self.device) + self.bias
+        outputs = np.empty((len(rows), *self.weights.shape[1:]))
+        for part in chunks(len(rows), 1024):
+            outputs[part] = heat_kernel(rows[part], self.centres, self.width, self.device) @ self.weights
+        return outputs + self.bias
+
+
+class SampleKernel:
+    """The heat kernel between some rows or, with no `width`, the linear one scaled to a mean diagonal of 1.
+
+    It is stored only if it is small; otherwise each block is computed when asked for.
+    """
+
+    def __init__(self, points: Floats, width: float | None = None, device: str = "cpu") -> None:
+        self.points, self.width, self.device = points, width, device
+        self._scale = float(squared_lengths(points).mean()) or 1.0
+        self._whole = self._among(points) if len(points) <= _WHOLE_KERNEL_ROWS else None
+
+    def block(self, rows: Ints) -> Floats:
+        if self._whole is None:
+            return self._among(self.points[rows])
+        return self._whole.take(rows, axis=0).take(rows, axis=1)
+
+    def times(self, coefficients: Floats) -> Floats:
+        """K·coefficients."""
+        if self._whole is None:
+            return self.expansion(coefficients)(self.points)
+        return product(self._whole, coefficients.astype(self._whole.dtype), self.device)
+
+    def expansion(self, coefficients: Floats, bias: Floats | float = 0.0) -> Expansion:
+        """x -> Σ coefficientᵢ·K(xᵢ, x) + bias, for each column of coefficients."""
+        used = coefficients.any(axis=1)
+        centres, weights = self.points[used], coefficients[used].astype(self.points.dtype)
+        if self.width is None:
+            return Expansion(product(centres.T, weights, self.device) / self._scale, bias, device=self.device)
+        return Expansion(weights, bias, centres, self.width, self.device)
+
+    def _among(self, points: Floats) -> Floats:
+        if self.width is not None:
+            return heat_kernel(points, points, self.width, self.device)
+        kernel = product(points, points.T, self.device)
+        kernel /= self._scale
+        return kernel

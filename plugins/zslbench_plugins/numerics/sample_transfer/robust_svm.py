@@ -1,0 +1,98 @@
+"""One-vs-all SVMs whose positive labels may be flipped (Guo et al., TIP 2017, Eq. 16 to 20).
+
+With d = 1 − 2θ, the kernel of Eq. 20 is D·K·D off the diagonal and K on it. Few samples become
+support vectors, so LIBSVM solves each class on a working set, which takes in the samples that
+violate the margin until there are none. That is the optimum of the whole problem.
+"""
+
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from zslbench.api import Floats
+from zslbench_plugins.numerics.sample_transfer.kernels import SampleKernel
+
+Mask: TypeAlias = NDArray[np.bool_]
+
+_DELTA = 5
+_SMALL_PROBLEM = 200  # samples; up to here a solve costs less than the call
+_NEAR = 0.2  # a sample this close to the margin may be the next pass's violator
+_PRUNING_PASSES = 3  # after these a working set only grows, which rules out cycles
+
+
+class Machines(NamedTuple):
+    """The solutions of Eq. 20, a column per class."""
+
+    signed: Floats  # α·l, a row per sample
+    expected: Floats  # α·l·d: the coefficients under the expected label
+    bias: Floats
+
+
+def flip_probability(transferability: Floats) -> Floats:
+    """θ of a positive sample (Eq. 18)."""
+    return scipy.special.expit(-_DELTA * transferability)
+
+
+def fit_robust_svms(
+    kernel: SampleKernel, positive: Mask, theta: Floats, c: float, tolerance: float = 1e-2
+) -> Machines:
+    """Solve Eq. 20 for each column of `positive` and `theta`. A class with no negative scores 0."""
+    from sklearn import config_context
+
+    trust = 1 - 2 * theta
+    signed, bias = np.zeros(positive.shape), np.zeros(positive.shape[1])
+    sizes = positive.sum(axis=0)
+    pending = np.flatnonzero(sizes < len(positive))
+
+    # The first guess at the hard negatives: those nearest to the positives' mean.
+    nearness = kernel.times(positive / sizes - 1 / len(positive))
+    working = positive.copy()
+    for label in pending:
+        _admit(working[:, label], nearness[:, label], max(3 * sizes[label], _SMALL_PROBLEM))
+
+    passes = count(1)
+    while len(pending):
+        signed[:, pending] = 0
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            for label in pending:
+                members = np.flatnonzero(working[:, label])
+                block = _expected_kernel(kernel.block(members), trust[members, label])
+                signed[members, label], bias[label] = _libsvm(block, positive[members, label], c, tolerance)
+        # All positives stay in the working set, so only negatives, whose θ is 0, need checking.
+        excess = kernel.times((signed * trust)[:, pending]) + bias[pending] + 1
+        violated = ((excess > tolerance) & ~working[:, pending]).any(axis=0)
+        pending, prune = pending[violated], next(passes) <= _PRUNING_PASSES
+        for label, column in zip(pending, excess.T[violated], strict=True):
+            inside, near = working[:, label], column > -_NEAR
+            _admit(inside, column, min(np.sum(near & ~inside), inside.sum()))
+            if prune:
+                inside &= near | positive[:, label]
+    return Machines(signed, signed * trust, bias)
+
+
+def _admit(working: Mask, priority: Floats, number: int) -> None:
+    outside = np.flatnonzero(~working)
+    if number < len(outside):
+        outside = outside[np.argpartition(-priority[outside], number)[:number]]
+    working[outside] = True
+
+
+def _expected_kernel(block: Floats, trust: Floats) -> Floats:
+    """E[M]·K (Eq. 19)."""
+    expected = np.outer(trust, trust)
+    np.fill_diagonal(expected, 1)
+    expected *= block
+    return expected
+
+
+def _libsvm(block: Floats, positive: Mask, c: float, tolerance: float) -> tuple[Floats, float]:
+    from sklearn.svm import SVC
+
+    machine = SVC(C=c, kernel="precomputed", tol=tolerance, shrinking=False, random_state=0)
+    machine.fit(block, positive)
+    signed = np.zeros(len(block))
+    signed[machine.support_] = machine.dual_coef_[0]
+    return signed, machine.intercept_[0]

@@ -1,0 +1,150 @@
+"""STZSL as its formulas read: dense kernels, a linear solve per step, one LIBSVM problem per class.
+
+Where the paper leaves a choice open, it is the one that the method's docstring states.
+"""
+
+import numpy as np
+from scipy.linalg import sqrtm
+from scipy.spatial.distance import cdist, pdist
+from sklearn.svm import SVC
+
+
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def class_map(seen, unseen, whiten):
+    """ψ."""
+    seen, unseen = seen - seen.mean(axis=0), unseen - seen.mean(axis=0)
+    if not whiten:
+        return seen, unseen
+    scatter = seen.T @ seen
+    mean_eigenvalue = np.trace(scatter) / np.linalg.matrix_rank(seen, tol=1e-6 * np.linalg.norm(seen, 2))
+    whitener = np.linalg.inv(sqrtm(scatter / mean_eigenvalue + np.eye(len(scatter))))
+    return seen @ whitener, unseen @ whitener
+
+
+def projection(x, a, epsilon):
+    """Eq. 4."""
+    return np.linalg.inv(x.T @ x + epsilon * np.eye(x.shape[1])) @ x.T @ a
+
+
+def gaussian_transferability(x, p_matrix, unseen):
+    """Eq. 5, a row per class."""
+    distances = cdist(unit(unseen), unit(x @ p_matrix), "sqeuclidean")
+    density = np.exp(-distances / (2 * distances.std()))
+    return density / density.max(axis=1, keepdims=True)
+
+
+def graph_transferability(outputs, graph):
+    """Eq. 6 and 7, a row per class."""
+    base = np.exp(outputs) / np.exp(outputs).sum(axis=1, keepdims=True)
+    p = base @ (graph / graph.sum(axis=1, keepdims=True)).T
+    p = (p / p.sum(axis=1, keepdims=True)).T
+    p = p ** (1 / (2 * np.log(p).std()))
+    return p / p.max(axis=1, keepdims=True)
+
+
+def heat_kernel(x, y, sigma):
+    x, y = np.asarray(x, np.float64), np.asarray(y, np.float64)
+    return np.exp(-((x**2).sum(axis=1)[:, None] + (y**2).sum(axis=1) - 2 * x @ y.T) / sigma**2)
+
+
+def algorithm_1(kernel, p, beta, tau=1.1, steps=20_000, tolerance=1e-11):
+    """Eq. 10 with ρ = 1, and μ capped so that it converges. Returns u, which has exact zeros."""
+    n = len(p)
+    r = p / p.sum()
+    u, eta1, eta2, mu = r, np.zeros(n), 0.0, 0.01 * beta
+    for _ in range(steps):
+        a = beta * kernel + mu * np.eye(n) + mu * np.ones((n, n))
+        b = p + mu + mu * u - eta1 - eta2
+        r = np.linalg.solve(a, b)
+        before, u = u, np.maximum(0, r + eta1 / mu)
+        eta1 = eta1 + mu * (r - u)
+        eta2 = eta2 + mu * (r.sum() - 1)
+        mu = min(tau * mu, beta)
+        if max(np.abs(r - u).max(), np.abs(u - before).max(), abs(r.sum() - 1)) < tolerance:
+            break
+    return u
+
+
+def select(kernel, p, beta, m):
+    """The m samples of highest r, and among zeros of highest p − β·K·r."""
+    r = algorithm_1(kernel, p, beta) if beta else np.zeros(len(p))
+    return np.lexsort((beta * kernel @ r - p, -r))[:m]
+
+
+def robust_svm(kernel, labels, theta, c):
+    """Eq. 19 and 20 for labels in {−1, 1}. Returns α·l and the bias."""
+    expected = 1 - 2 * theta[:, None] - 2 * theta + 4 * np.outer(theta, theta)
+    np.fill_diagonal(expected, 1)
+    machine = SVC(C=c, kernel="precomputed", tol=1e-9).fit(expected * kernel, labels)
+    signed = np.zeros(len(labels))
+    signed[machine.support_] = machine.dual_coef_[0]
+    return signed, machine.intercept_[0]
+
+
+def one_step_classifier(pools, ps, counts, sigma, beta, c, robust=True, kernel="linear", decision="expected"):
+    """Lines 3 to 9 of Algorithm 2, selecting from each pool apart. Returns rows -> scores."""
+    points, members, weights = [], [], []
+    for pool, p, m in zip(pools, ps, counts, strict=True):
+        heat = heat_kernel(pool, pool, sigma)
+        picked = np.array([np.isin(np.arange(len(pool)), select(heat, row, beta, m)) for row in p])
+        used = picked.any(axis=0)
+        points.append(pool[used])
+        members.append(picked[:, used])
+        weights.append(p[:, used])
+    points = np.vstack(points)
+
+    def against_points(rows):
+        if kernel == "rbf":
+            return heat_kernel(rows, points, sigma)
+        return rows @ points.T / (points**2).sum(axis=1).mean()
+
+    gram, columns, biases = against_points(points), [], []
+    for positive, p in zip(np.hstack(members), np.hstack(weights), strict=True):
+        theta = np.where(positive & robust, 1 / (1 + np.exp(5 * p)), 0)  # Eq. 18
+        signed, bias = robust_svm(gram, np.where(positive, 1, -1), theta, c)
+        columns.append(signed if decision == "paper" else signed * (1 - 2 * theta))
+        biases.append(0 if decision == "paper" else bias)
+    return lambda rows: against_points(rows) @ np.array(columns).T + biases
+
+
+def inductive(x, labels, seen, unseen, ridge, whiten, m_s, **training):
+    """STZSL-I from class vectors."""
+    seen, unseen = class_map(seen, unseen, whiten)
+    p = gaussian_transferability(x, projection(x, seen[labels], _epsilon(x, ridge)), unseen)
+    return one_step_classifier([x], [p], [m_s], pdist(x).mean(), **training)
+
+
+def transductive(x, labels, seen, unseen, targets, rounds, ridge, whiten, m_s, m_t, **training):
+    """STZSL-T from class vectors, for a fixed number of rounds."""
+    classifier = inductive(x, labels, seen, unseen, ridge, whiten, m_s, **training)
+    seen, unseen = class_map(seen, unseen, whiten)
+    p_matrix = projection(x, seen[labels], _epsilon(x, ridge))
+    for _ in range(rounds):
+        estimated = classifier(targets).argmax(axis=1)
+        p = gaussian_transferability(targets, p_matrix, unseen)
+        alpha = p[estimated, np.arange(len(targets))][:, None]
+        stacked = np.vstack([x, alpha * targets]), np.vstack([seen[labels], alpha * unseen[estimated]])
+        p_matrix = projection(*stacked, _epsilon(x, ridge))
+        ps = [gaussian_transferability(pool, p_matrix, unseen) for pool in (x, targets)]
+        classifier = one_step_classifier([x, targets], ps, [m_s, m_t], pdist(x).mean(), **training)
+    return classifier
+
+
+def from_graph(x, labels, graph, ridge, m_s, targets=None, m_t=None, rounds=0, **training):
+    """STZSL from the unseen classes' similarities to the seen classes and then to one another."""
+    count = labels.max() + 1
+    base = projection(x, np.eye(count)[labels], _epsilon(x, ridge))
+    p = graph_transferability(2 * x @ base - 1, graph[:, :count])
+    classifier = one_step_classifier([x], [p], [m_s], pdist(x).mean(), **training)
+    for _ in range(rounds):
+        outputs = [np.hstack([2 * pool @ base - 1, classifier(pool)]) for pool in (x, targets)]
+        ps = [graph_transferability(part, graph) for part in outputs]
+        classifier = one_step_classifier([x, targets], ps, [m_s, m_t], pdist(x).mean(), **training)
+    return classifier
+
+
+def _epsilon(x, ridge):
+    return ridge * (x**2).sum() / x.shape[1]
