@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -13,13 +14,13 @@ _SHOWN = 8
 
 
 def clean_name(name: object) -> str:
-    """A name as text, with plain single spaces and each accent in one encoding."""
-    return " ".join(unicodedata.normalize("NFC", str(name)).split())
+    """A name as text, with plain single spaces and apostrophes, and each accent in one encoding."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).replace("’", "'").split())
 
 
 def match_classes(wanted: Iterable[str], available: Sequence[str], problem: str) -> Ints:
     """Each wanted name's position in `available`. The error is `problem`, then the unmatched names."""
-    names, known = [clean_name(name) for name in wanted], [clean_name(name) for name in available]
+    names, known = list(map(cache(clean_name), wanted)), [clean_name(name) for name in available]
     positions, counts = {name: position for position, name in enumerate(known)}, Counter(known)
     faults = [name for name in dict.fromkeys(names) if counts[name] != 1]
     if not faults:

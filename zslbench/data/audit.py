@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def _samples(dataset: Dataset, contents: Ints) -> Section:
         "fingerprint": dataset.fingerprint,
         "features": f"{dataset.features_name}: {rows} × {columns}, {low.min():.4g} to {high.max():.4g}",
         "classes": f"{len(names)}, with {counts.min()} to {counts.max()} rows each",
-        "classes with no row": _listed([names[label] for label in np.flatnonzero(counts == 0)]),
+        "classes with no row": _listed([*compress(names, counts == 0)]),
         "all-zero rows": str(np.count_nonzero(~features.any(axis=1))),
         "repeated rows": str(len(contents) - contents.max() - 1),
         "constant features": str(np.count_nonzero(low == high)),
@@ -75,7 +76,7 @@ def _table(dataset: Dataset, table: ClassVectors) -> Section:
     values = table.values
 
     def constant(rows: Floats) -> str:
-        return _listed([table.columns[column] for column in np.flatnonzero(np.ptp(rows, axis=0) == 0)])
+        return _listed([*compress(table.columns, np.ptp(rows, axis=0) == 0)])
 
     section = {
         "size": f"{len(values)} × {values.shape[1]}, {values.min():.4g} to {values.max():.4g}",
@@ -87,9 +88,7 @@ def _table(dataset: Dataset, table: ClassVectors) -> Section:
             where = f"{split.name} {split.member}".strip()
             section[f"constant in {where} {side}"] = constant(values[np.unique(dataset.labels[rows])])
     return section | {
-        "all-zero classes": _listed(
-            [dataset.class_names[row] for row in np.flatnonzero(~values.any(axis=1))]
-        ),
+        "all-zero classes": _listed([*compress(dataset.class_names, ~values.any(axis=1))]),
         "identical descriptors": _identical(unit_rows(values).round(9), dataset.class_names),
         "identical when binary": _identical(table.binary, dataset.class_names),
         **({"note": table.note} if table.note else {}),

@@ -8,6 +8,7 @@ from zslbench.api import (
     ClassGraph,
     ClassVectors,
     InputError,
+    check_size,
     find_name,
     hookimpl,
     unit_rows,
@@ -33,6 +34,7 @@ def similarity(request: AuxiliaryRequest) -> ClassGraph:
     source = request.resolve(request.argument or "attributes")
     if isinstance(source, ClassGraph):
         raise InputError(f"similarity needs class vectors, and {request.argument} is a graph already.")
+    check_size("The similarity graph", len(source.values), len(source.values), 32)
     unit = unit_rows(source.values)
     return ClassGraph((unit @ unit.T) ** 2, source.note)
 

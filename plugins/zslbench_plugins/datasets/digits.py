@@ -41,6 +41,7 @@ def source_pairs(digit_of_image: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def load(request: DatasetRequest) -> Dataset:
+    """A demo with no download: two-digit numbers, described by their display segments."""
     from sklearn.datasets import load_digits
 
     features_name = find_name("features of digits", request.features or "pixels", ["pixels"])

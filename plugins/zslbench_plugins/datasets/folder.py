@@ -7,16 +7,26 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from zslbench.api import Dataset, DatasetRequest, InputError, Ints, Split, hookimpl, match_classes
+from zslbench.api import (
+    Dataset,
+    DatasetRequest,
+    InputError,
+    Ints,
+    Split,
+    hookimpl,
+    match_classes,
+    near_matches,
+)
 from zslbench_plugins.datasets.files.features import choose_features
 from zslbench_plugins.datasets.files.listing import csv_files, entries, feature_files
-from zslbench_plugins.datasets.files.tables import read_table
+from zslbench_plugins.datasets.files.tables import Table, read_table
 from zslbench_plugins.datasets.files.vectors import csv_tables, read_descriptions
 from zslbench_plugins.datasets.files.xlsa import HOMES, read_dataset
 from zslbench_plugins.datasets.files.xlsa_splits import SPLIT_FILE
 
 
 def load(request: DatasetRequest) -> Dataset:
+    """Your own data: a folder with features, samples.csv and class tables."""
     if request.folder is None:
         raise InputError("Give the folder's path, as in --dataset ./my_data.")
     folder = Path(os.path.normpath(request.folder.absolute()))
@@ -30,7 +40,7 @@ def load(request: DatasetRequest) -> Dataset:
     classes = samples.texts("class")
     class_names = sorted(set(classes))
     labels = match_classes(classes, class_names, "")
-    held_out = None if (column := samples.find("held_out")) is None else np.array(samples.flags(column))
+    held_out = _held_out(samples)
     file = choose_features(feature_files(folder), request.features)
     return Dataset(
         folder.name,
@@ -44,6 +54,16 @@ def load(request: DatasetRequest) -> Dataset:
         read_descriptions(folder, class_names),
         file.provenance,
     )
+
+
+def _held_out(samples: Table) -> NDArray[np.bool_] | None:
+    if (column := samples.find("held_out")) is not None:
+        return np.array(samples.flags(column))
+    if near := near_matches("held_out", samples.header):
+        raise InputError(
+            f"{samples.path} has a column {near[0]!r}. Name it held_out, or something unlike it."
+        )
+    return None
 
 
 def _read_splits(

@@ -10,7 +10,8 @@ from zslbench_plugins.datasets.files.xlsa_splits import SPLIT_FILE
 
 
 def load(name: str, request: DatasetRequest) -> Dataset:
-    """`--data` may also be the folder xlsa17, or xlsa17/data."""
+    """A standard dataset of Xian et al., with its SS and PS splits."""
+    # --data may also be the folder xlsa17, or xlsa17/data.
     root = request.root.resolve()
     for home in (root / HOMES / name, root / HOMES.name / name, root / name):
         if (home / SPLIT_FILE).exists():

@@ -28,9 +28,9 @@ class FeatureFile:
 
     @classmethod
     def at(cls, path: Path) -> "FeatureFile":
-        own = read_provenance(path.with_suffix(".yaml"))
+        own = read_provenance(path.parent, path.stem)
         name = own.pop("features_name", path.stem)
-        provenance = read_provenance(path.with_name("dataset.yaml")) | own
+        provenance = read_provenance(path.parent, "dataset") | own
         if sample_per := provenance.pop("sample_per", ""):
             sample_per = find_name("value of sample_per", sample_per, ["row", "column"])
         return cls(path, name, provenance, sample_per)
@@ -85,8 +85,8 @@ def choose_features(paths: Sequence[Path], wanted: str | None) -> FeatureFile:
 
 
 def _read_csv(path: Path, classes: Sequence[str]) -> Floats:
-    table = read_grid(path)
-    labelling = [table.find(name) for name in ("class", "image", "held_out")]
+    table = read_grid(path, len(classes))
+    labelling = [table.find(name) for name in ("class", "image", "held_out", "label", "target")]
     if labelling[0] is not None:
         for row, (own, listed) in enumerate(zip(table.texts("class"), classes, strict=False), 1):
             if own != listed:

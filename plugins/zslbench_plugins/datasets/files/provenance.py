@@ -4,20 +4,26 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from zslbench.api import InputError, read_text
+from zslbench.api import InputError, clean_name, read_text
+from zslbench_plugins.datasets.files.listing import entries
 
 MAX_BYTES = 2**18
 
 
-def read_provenance(path: Path) -> dict[str, str]:
-    """The file's keys and values, all as text. A file that is not there says nothing."""
-    if not path.is_file():
+def yaml_file(folder: Path, name: str) -> Path | None:
+    spellings = (f"{name}.yaml".casefold(), f"{name}.yml".casefold())
+    return next((path for path in entries(folder) if path.name.casefold() in spellings), None)
+
+
+def read_provenance(folder: Path, name: str) -> dict[str, str]:
+    """The keys and values of NAME.yaml, all as text. A file that is not there says nothing."""
+    if (path := yaml_file(folder, name)) is None:
         return {}
     import yaml
 
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1024} KiB.")
-    text = read_text(path)
+    text = read_text(path).replace("\xa0", " ")
     try:
         for event in yaml.parse(text, yaml.BaseLoader):
             if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
@@ -43,4 +49,4 @@ def write_provenance(path: Path, provenance: Mapping[str, str]) -> None:
 def _text(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key}: {_text(item)}" for key, item in value.items())
-    return "; ".join(map(_text, value)) if isinstance(value, list) else value.strip()
+    return "; ".join(map(_text, value)) if isinstance(value, list) else clean_name(value)

@@ -19,6 +19,8 @@ _DELIMITERS = "\t;|,"  # the comma comes last, since it also occurs inside numbe
 _HEADER_WITHIN = 50  # rows
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+")
+_GROUPED_DECIMAL = re.compile(r"[+−-]?\d{1,3}([.,'\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
+_COUNTER = re.compile(r"(unnamed:\d+|index|id|classid)?")
 _FORMULA = ("=", "+", "-", "@")
 
 
@@ -78,11 +80,12 @@ class Table:
         matrix = []
         for line, cells in rows:
             chosen = [cells[column] for column in columns]
-            marks.see(line, chosen)
             try:
                 values = np.array([float(cell.replace(",", ".").replace("_", "?")) for cell in chosen])
             except ValueError:
+                chosen = [_without_thousands(cell) for cell in chosen]
                 values = np.array([_number(cell) for cell in chosen])
+            marks.see(line, chosen)
             if len(bad := np.flatnonzero(~np.isfinite(values))):
                 found = repr(chosen[bad[0]][:40]) if chosen[bad[0]] else "empty"
                 raise InputError(
@@ -94,8 +97,8 @@ class Table:
         return np.reshape(matrix, (len(matrix), len(columns)))
 
     def value_columns(self) -> list[int]:
-        """All columns but the empty ones and the row numbers that pandas and R write with no heading."""
-        unnamed = {n for n, cell in enumerate(self.header) if re.fullmatch(r"(Unnamed: \d+|index)?", cell)}
+        """All columns but the empty ones and those of row numbers, which pandas and R write unasked."""
+        unnamed = {n for n, cell in enumerate(self.header) if _COUNTER.fullmatch(_key(cell))}
         empty, counters = set(unnamed), {n for n in unnamed if n == 0 or self.header[n]}
         for _, cells in self.rows() if unnamed else ():
             empty = {n for n in empty if not cells[n]}
@@ -151,7 +154,7 @@ def read_table(path: Path, *required: str, or_header: Callable[[list[str]], bool
     return table
 
 
-def read_grid(path: Path) -> Table:
+def read_grid(path: Path, samples: int) -> Table:
     """A table of numbers whose header is optional. Titles above it are passed over."""
     lines = _lines(path)
     last = next(line for line in reversed(lines) if re.search(r"\w", line))
@@ -164,7 +167,8 @@ def read_grid(path: Path) -> Table:
     start = next(n for n, (_, cells) in enumerate(first) if 2 * sum(map(is_number, cells)) > width)
     line, cells = first[start]
     numbered = [cell for cell in cells if is_number(cell)]
-    if numbered == [str(n) for n in range(len(numbered))] and len(numbered) > 2:  # pandas' default header
+    is_numbering = any(numbered == [str(n + base) for n in range(len(numbered))] for base in (0, 1))
+    if is_numbering and sum(1 for _ in _split(path, lines, delimiter, line)) != samples - 1:
         return replace(table, header=cells, header_line=line)
     if start and len(first[start - 1][1]) >= len(cells):
         return replace(table, header=first[start - 1][1], header_line=first[start - 1][0])
@@ -184,7 +188,13 @@ def as_name(cell: str) -> str:
 
 
 def is_number(cell: str) -> bool:
-    return not math.isnan(_number(cell))
+    return not math.isnan(_number(_without_thousands(cell)))
+
+
+def _without_thousands(cell: str) -> str:
+    """1,234.5 and 1.234,5 can be read in one way only."""
+    match = _GROUPED_DECIMAL.fullmatch(cell)
+    return cell.replace(match[1], "") if match else cell
 
 
 def _number(cell: str) -> float:

@@ -39,7 +39,7 @@ def read_dataset(home: Path, features: str | None) -> Dataset:
     file = choose_features(paths, features)
     exported = file.provenance.pop("exported_from", None)
     standard = None if exported else STANDARD.get(home.name)
-    root = home.parent.parent.parent if home.parent.name == HOMES.name else home.parent
+    root = home.parents[2] if home.parent.parts[-2:] == HOMES.parts else home.parent
     class_names = read_class_names(home)
 
     # Features in another format than MATLAB's go with the labels of a .mat file beside them.

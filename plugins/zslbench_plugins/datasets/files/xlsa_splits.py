@@ -22,6 +22,8 @@ def read_split(
 ) -> Split:
     """Training rows are `trainval_loc` alone, since some releases list test rows in the other two."""
     path = folder / SPLIT_FILE
+    train: Ints
+    unseen: Ints
     if not path.exists():
         train, unseen = (
             np.flatnonzero(np.isin(labels, _listed_classes(folder / file, class_names)))

@@ -66,6 +66,9 @@ class _Bar(tqdm):  # type: ignore[misc]
         super().__init__(desc=url.rsplit("/", 1)[-1], unit="B", unit_scale=True, total=1)
         self.url = url
 
+    def __bool__(self) -> bool:
+        return True  # tqdm's is false when no size is announced, and pooch would then skip the updates
+
     def update(self, n: int = 1) -> Any:
         _check_bytes(max(self.total or 0, self.n + n), self.url)
         return super().update(n)

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from zslbench.api import Floats, InputError, check_size, clean_name
 from zslbench_plugins.datasets.files.listing import entries, feature_files
-from zslbench_plugins.datasets.files.provenance import write_provenance
+from zslbench_plugins.datasets.files.provenance import write_provenance, yaml_file
 from zslbench_plugins.datasets.files.tables import read_table, write_table
 from zslbench_plugins.datasets.tools.backbone import Backbone
 from zslbench_plugins.datasets.tools.staging import staging
@@ -61,7 +61,7 @@ def extract(images: Path, out: Path, load_backbone: Callable[[], Backbone], batc
             write_table(stage / "samples.csv", ["image", "class"], rows)
         provenance = {"backbone": backbone.name, "backbone_revision": backbone.revision, "sample_per": "row"}
         write_provenance(stage / f"{name}.yaml", provenance)
-        if not (out / "dataset.yaml").exists():
+        if yaml_file(out, "dataset") is None:
             write_provenance(stage / "dataset.yaml", {"backbone": backbone.name})
         for path in sorted(stage.iterdir()):
             path.replace(out / path.name)

@@ -1,0 +1,160 @@
+"""Image folders to a dataset folder: the bookkeeping with a stand-in model, then real models."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+
+import zslbench
+from tests.data.layouts import data_command, load_folder
+from zslbench.api import InputError
+from zslbench.catalog.catalog import Catalog
+from zslbench_plugins.auxiliaries.text import DEFAULT_MODEL
+from zslbench_plugins.datasets.tools.backbone import Backbone
+from zslbench_plugins.datasets.tools.extract import extract
+
+Image = pytest.importorskip("PIL.Image", reason="needs the extra `images`")
+ImageDraw = pytest.importorskip("PIL.ImageDraw")
+
+
+class NumberReader:
+    """An "image" is a file with a number in it, and its features are that number twice."""
+
+    name, revision = "maker/model", "1"
+
+    def __init__(self, stop_after=None):
+        self.batches, self.stop_after = [], stop_after
+
+    def prepare(self, path):
+        return float(path.read_text())
+
+    def __call__(self, images):
+        if len(self.batches) == self.stop_after:
+            raise KeyboardInterrupt
+        self.batches.append(images)
+        return np.float32(images)[:, None].repeat(2, axis=1)
+
+
+@pytest.fixture
+def run(tmp_path):
+    for number in range(9):
+        path = tmp_path / "images" / ["007", "=NA", "café"][number // 3] / f"{number}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(str(number))
+    (tmp_path / "images/007/.DS_Store").write_text("hidden")
+    return lambda model: extract(tmp_path / "images", tmp_path / "out", lambda: model, batch_size=2)
+
+
+def test_an_interrupted_run_leaves_no_dataset_and_resumes(run, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        run(NumberReader(stop_after=3))
+    assert [path.name for path in (tmp_path / "out").iterdir()] == [".extract"]
+    assert run(model := NumberReader()).reused == 5
+    assert model.batches == [[5], [6, 7], [8]]
+    dataset = load_folder(tmp_path / "out")
+    assert dataset.features[:, 0].tolist() == list(range(9))
+    assert [dataset.class_names[label] for label in dataset.labels[::3]] == ["007", "=NA", "café"]
+    assert dataset.provenance == {"backbone": "maker/model", "backbone_revision": "1"}
+
+
+def test_only_changed_images_or_a_changed_model_are_computed_again(run, tmp_path):
+    (tmp_path / "images/007/1.jpg").write_text("damaged")
+    done = run(NumberReader())
+    assert (list(done.unreadable), done.shape) == ([tmp_path / "images/007/1.jpg"], (8, 2))
+    (tmp_path / "images/007/1.jpg").write_text("10")
+    run(model := NumberReader())
+    assert model.batches == [[0, 10]]
+    assert load_folder(tmp_path / "out").features[:3, 0].tolist() == [0, 10, 2]
+    model.revision = "2"
+    assert run(model).reused == 0
+
+
+def test_an_edited_samples_file_is_never_replaced(run, tmp_path):
+    run(NumberReader())
+    samples = tmp_path / "out/samples.csv"
+    edited = samples.read_bytes().replace(b"\n", b",0\n").replace(b"class,0", b"class,held_out")
+    samples.write_bytes(edited)
+    run(NumberReader())
+    (tmp_path / "images/007/9.jpg").write_text("9")
+    with pytest.raises(InputError, match="lists other images"):
+        run(NumberReader())
+    assert samples.read_bytes() == edited and len(load_folder(tmp_path / "out").labels) == 9
+
+
+@pytest.mark.parametrize("files", [[], ["a.jpg", "b.jpg"], ["train/cat/a.jpg", "test/cat/b.jpg"]])
+def test_a_wrong_folder_is_refused_before_the_model_loads(tmp_path, files):
+    for file in files:
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).write_text("1")
+    with pytest.raises(InputError, match="a folder of images for each class"):
+        extract(tmp_path, tmp_path / "out", pytest.fail, 2)
+
+
+def require_model(name):
+    hub = pytest.importorskip("huggingface_hub", reason="needs the extras `images` and `text`")
+    try:
+        hub.hf_hub_download(name, "model.safetensors")
+    except Exception as error:
+        pytest.skip(f"cannot download {name}: {type(error).__name__}")
+
+
+def draw(path, colour, shape, rng):
+    image = Image.new("RGB", (96, 96), "white")
+    centre = (*rng.integers(40, 56, 2).tolist(), int(rng.integers(24, 34)))
+    sides = {"circle": 60, "square": 4, "triangle": 3}[shape]
+    ImageDraw.Draw(image).regular_polygon(centre, sides, fill=colour)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path)
+
+
+def test_images_to_scores_with_a_real_backbone_and_class_names(tmp_path, caplog):
+    pytest.importorskip("sentence_transformers", reason="needs the extra `text`")
+    require_model("microsoft/resnet-50")
+    require_model(DEFAULT_MODEL)
+    rng, images, out = np.random.default_rng(0), tmp_path / "images", tmp_path / "shapes"
+    for colour, shape, number in product(
+        ["red", "green", "blue"], ["circle", "square", "triangle"], range(3)
+    ):
+        draw(images / f"{colour}_{shape}" / f"{number}.png", colour, shape, rng)
+    (images / "red_circle/broken.png").write_bytes((images / "red_circle/0.png").read_bytes()[:90])
+
+    printed = data_command("extract", images, "--out", out, "--backbone", "microsoft/resnet-50")
+    assert "27 × 2048; 0 reused, 1 unreadable" in printed and "broken.png" in caplog.text
+    (out / "splits.csv").write_text("split,unseen_class\nPS,red_circle\nPS,green_square\nPS,blue_triangle\n")
+    runs = zslbench.compare("eszsl(gamma=0.1,lam=0.1,preprocess=center)", out, aux="text", progress=False)
+    assert runs["accuracy"].item() > 66  # chance is 33
+
+    dataset = load_folder(out)
+    assert dataset.provenance["backbone"] == "microsoft/resnet-50"
+    names = [name.replace("_", " ") for name in dataset.class_names]
+    described = Catalog.load().information(
+        replace(dataset, descriptions=names[::-1]), f"text:{DEFAULT_MODEL}"
+    )
+    assert np.allclose(described.values[::-1], Catalog.load().information(dataset, "text").values, atol=1e-5)
+
+
+def test_a_local_classifier_gives_its_class_token_for_every_kind_of_image(tmp_path):
+    """The bare ViT would add a pooling layer with random weights, and two loads would differ."""
+    transformers = pytest.importorskip("transformers", reason="needs the extra `images`")
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = transformers.ViTConfig(image_size=16, patch_size=8, **sizes)
+    transformers.ViTForImageClassification(config).save_pretrained(tmp_path)
+    (tmp_path / "preprocessor_config.json").write_text(
+        '{"image_processor_type": "ViTImageProcessor", "size": 16}'
+    )
+    grey = np.arange(256, dtype=np.uint8).reshape(16, 16)
+    turned = Image.Exif()
+    turned[0x0112] = 3
+    Image.fromarray(grey).save(tmp_path / "grey.png")
+    Image.fromarray(grey).convert("RGBA").save(tmp_path / "alpha.png")
+    Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    Image.fromarray(grey[::-1, ::-1]).save(tmp_path / "turned.png", exif=turned)
+
+    first, second = Backbone(str(tmp_path), "cpu"), Backbone(str(tmp_path), "cpu")
+    features = first([first.prepare(path) for path in tmp_path.glob("*.png")])
+    assert features.shape == (4, 8)
+    assert np.allclose(features, second([second.prepare(tmp_path / "grey.png")]), atol=1e-5)
+    (tmp_path / "model.safetensors").rename(tmp_path / "pytorch_model.bin")
+    with pytest.raises(InputError, match="Cannot load the backbone"):
+        Backbone(str(tmp_path), "cpu")

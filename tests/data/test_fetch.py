@@ -1,0 +1,182 @@
+"""`zslbench data fetch`, against local archives and a loopback server. No test reaches an official URL."""
+
+import io
+import stat
+import threading
+import zipfile
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+import zslbench
+from tests.data.layouts import data_command
+from zslbench.api import InputError
+from zslbench_plugins.datasets.files.standard import STANDARD
+from zslbench_plugins.datasets.tools import archives, fetch
+
+
+def mat(**variables):
+    stream = io.BytesIO()
+    savemat(stream, variables)
+    return stream.getvalue()
+
+
+def dataset_files(name, split, short=0):
+    """Four classes, and the official numbers of rows."""
+    train, seen, unseen = STANDARD[name].sizes[split]
+    rows = np.arange(1, train + seen + unseen + 1)
+    folder = f"xlsa17/data/{name}" if split == "PS" else f"standard_split/{name}"
+    files = {
+        f"{folder}/att_splits.mat": mat(
+            att=np.eye(4),
+            allclasses_names=np.array(list("abcd"), object),
+            trainval_loc=rows[short:train],
+            test_seen_loc=rows[train:-unseen],
+            test_unseen_loc=rows[-unseen:],
+        )
+    }
+    labels = 1 + rows % 2 + 2 * (rows > train + seen)
+    features = mat(features=np.ones((2, len(rows)), np.uint8), labels=labels.astype(np.uint8))
+    return files | ({f"{folder}/res101.mat": features} if split == "PS" else {})
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+AWA = {"classes.txt": 50, "predicates.txt": 85, "predicate-matrix-continuous.txt": 50}
+GOOD = {
+    "/xlsa17.zip": zipped({k: v for name in STANDARD for k, v in dataset_files(name, "PS").items()}),
+    "/standard_split.zip": zipped({k: v for name in STANDARD for k, v in dataset_files(name, "SS").items()}),
+    "/AwA2-base.zip": zipped({f"Animals_with_Attributes2/{name}": "1\n" * n for name, n in AWA.items()}),
+}
+CUB = dataset_files("CUB", "PS")
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        if (body := self.server.files.get(self.path)) is None:
+            return self.send_error(404)
+        self.send_response(200)
+        if self.server.announces:
+            self.send_header("Content-Length", str(len(body) + self.server.withheld))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch):
+    """It also stands in for the official hosts, so that no slip in a test can reach them."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as served:
+        served.files, served.asked, served.withheld, served.announces = dict(GOOD), [], 0, True
+        served.url = f"http://127.0.0.1:{served.server_port}"
+        for name, archive in fetch.ARCHIVES.items():
+            monkeypatch.setitem(fetch.ARCHIVES, name, replace(archive, url=f"{served.url}/{name}.zip"))
+        threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
+        yield served
+        served.shutdown()
+
+
+def test_all_archives_are_installed_once(server, tmp_path):
+    assert data_command("fetch", "--data", tmp_path).count("verified") == 3
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "xlsa17",
+        "standard_split",
+        "Animals_with_Attributes2",
+    }
+    assert zslbench.load_dataset("SUN", data=tmp_path).features.shape == (14340, 2)
+    assert data_command("fetch", "--data", tmp_path).count("already") == 3
+    assert server.asked == list(GOOD)
+
+
+def test_a_mirror_is_asked_for_the_official_file_name(server, tmp_path):
+    server.files = {"/mirror/AwA2-base.zip": GOOD["/AwA2-base.zip"]}
+    assert "verified" in data_command(
+        "fetch", "awa2-base", "--data", tmp_path, "--from", f"{server.url}/mirror/"
+    )
+
+
+def test_a_local_archive_is_known_by_its_content_and_overwrites_nothing(server, tmp_path):
+    (tmp_path / "download (1).zip").write_bytes(zipped(CUB | {"__MACOSX/junk": ""}))
+    home = tmp_path / "data/xlsa17/data/CUB"
+    home.mkdir(parents=True)
+    (home / "att_splits.mat").write_text("mine")
+    printed = data_command("fetch", "--data", tmp_path / "data", "--from", tmp_path / "download (1).zip")
+    assert "lacks AWA1, AWA2, SUN, APY" in printed and f"Kept your {home / 'att_splits.mat'}" in printed
+    assert (home / "att_splits.mat").read_text() == "mine" and (home / "res101.mat").exists()
+    assert not server.asked and [path.name for path in (tmp_path / "data").iterdir()] == ["xlsa17"]
+
+
+def test_the_real_split_files_verify(real_data, tmp_path):
+    paths = [*real_data.glob("xlsa17/data/*/att_splits.mat"), *real_data.glob("standard_split/*/*")]
+    (tmp_path / "a.zip").write_bytes(zipped({str(p.relative_to(real_data)): p.read_bytes() for p in paths}))
+    assert data_command("fetch", "--data", tmp_path, "--from", tmp_path / "a.zip").count("verified") == 2
+
+
+def link(name):
+    entry = zipfile.ZipInfo(name)
+    entry.external_attr = (stat.S_IFLNK | 0o777) << 16
+    return entry
+
+
+def assert_refused(tmp_path, message):
+    with pytest.raises(InputError, match=message):
+        data_command("fetch", "xlsa17", "--data", tmp_path / "data")
+    assert list(tmp_path.rglob("*")) == [tmp_path / "data"]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (None, "404"),
+        (b"<html>Moved</html>", "as a zip archive"),
+        (zipped(CUB)[:-200], "as a zip archive"),
+        (GOOD["/AwA2-base.zip"], "does not hold the folder xlsa17/"),
+        (zipped(dataset_files("CUB", "PS", short=1)), r"CUB has \(7056, 1764, 2967\)"),
+        (zipped(CUB | {"xlsa17/data/CUB/res101.mat": mat(features=np.eye(2))}), "its 11788 samples"),
+        (zipped(CUB | {"xlsa17/../../outside": ""}), "outside its folder"),
+        (zipped(CUB | {"xlsa17\\..\\..\\outside": ""}), "outside its folder"),
+        (zipped(CUB | {link("xlsa17/up"): ".."}), "has a link"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_archive_leaves_nothing(server, tmp_path, body, message):
+    server.files["/xlsa17.zip"] = body
+    assert_refused(tmp_path, message)
+
+
+def test_an_absolute_path_is_refused(server, tmp_path):
+    server.files["/xlsa17.zip"] = zipped(CUB | {str(tmp_path / "outside"): ""})
+    assert_refused(tmp_path, "outside its folder")
+
+
+def test_a_broken_connection_leaves_nothing(server, tmp_path):
+    server.withheld = 100
+    assert_refused(tmp_path, "Cannot download")
+
+
+@pytest.mark.parametrize("announces", [True, False])
+def test_the_limit_on_a_download(server, tmp_path, monkeypatch, announces):
+    server.announces = announces
+    monkeypatch.setattr(archives, "MAX_ARCHIVE_BYTES", 1000)
+    assert_refused(tmp_path, "^http.* larger than the limit")
+
+
+def test_the_limits_on_what_is_unpacked(server, tmp_path, monkeypatch):
+    server.files["/xlsa17.zip"] = zipped(CUB | {"xlsa17/zeros": bytes(2**21)})
+    monkeypatch.setattr(archives, "MAX_ARCHIVE_BYTES", 2**20)
+    assert_refused(tmp_path, "^Unpacked.* larger than the limit")
+    monkeypatch.setattr(archives, "MAX_ENTRIES", 2)
+    assert_refused(tmp_path, "3 entries")
