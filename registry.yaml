@@ -1,8 +1,20 @@
+# What is loaded and compared. docs/plugins.md describes the format.
 plugins:
   - zslbench_plugins.datasets.*
   - zslbench_plugins.auxiliaries.*
   - zslbench_plugins.methods.*
   - zslbench_plugins.postprocessors.*
+
+entries:
+  # The neural methods at full size, for a GPU. Epochs and rates are those of the public code for CUB;
+  # f-VAEGAN's come from TF-VAEGAN's. The size in the GANZrl paper is not known.
+  fclswgan-paper: "fclswgan(preprocess=minmax,components=0,hidden=4096,latent=0,epochs=56,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false,examples=300,softmax_epochs=25,softmax_rate=1e-3)"
+  fvaegan-paper: "fvaegan(preprocess=minmax,components=0,hidden=4096,latent=0,epochs=600,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false,examples=300,softmax_epochs=25,softmax_rate=1e-3)"
+  fvaegan-t-paper: "fvaegan-t(preprocess=minmax,components=0,hidden=4096,latent=0,epochs=600,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false,examples=300,softmax_epochs=25,softmax_rate=1e-3)"
+  cadavae-paper: "cadavae(preprocess=minmax,components=0,hidden=1560,delta=8.13,epochs=100,max_steps=0,batch=50,rate=1.5e-4,average=false,softmax_epochs=22,softmax_rate=1e-3)"
+  cnzsl-paper: "cnzsl(preprocess=none,components=0,hidden=1024,scale=25,decay=1e-4,epochs=50,max_steps=0,rate=5e-4,average=false)"
+  cmt-paper: "cmt(preprocess=standard,components=0,solver=lbfgs,epochs=500,max_steps=0,lam=1e-4)"
+  ganzrl-full: "ganzrl(preprocess=minmax,components=0,hidden=1024,latent=0,epochs=56,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false)"
 
 suites:
   default:
@@ -10,3 +22,185 @@ suites:
     runs:
       - datasets: [digits]
         methods: [dap, dap+ias, latem, latem+ias, sae, sae+ias, eszsl, stzsl]
+
+quoted:
+  - title: "The IAS paper, Table 3"
+    source: Xu, Tsang and Liu, Improving Generalization via Attribute Selection on Out-of-the-box Data.
+    features: ResNet-101, 2,048 dimensions.
+    matches: res101
+    note: >-
+      Per-class accuracy. Its authors reran LatEm, SAE and MFMR; they took the other bases, and the +AS rows
+      (ZSLAS), from earlier papers.
+    columns: [
+      {dataset: AWA1, split: SS}, {dataset: AWA1, split: PS}, {dataset: APY, split: SS}, {dataset: APY, split: PS},
+      {dataset: CUB, split: SS}, {dataset: CUB, split: PS}, {dataset: SUN, split: SS}, {dataset: SUN, split: PS},
+    ]
+    rows:
+      DAP: [64.44, 46.22, 35.73, 39.67, 43.47, 40.23, 41.25, 45.83]
+      DAP+AS: [null, 48.29, null, 34.87, null, 41.55, null, 42.27]
+      DAP+IAS: [86.65, 71.88, 57.12, 43.06, 55.35, 54.22, 47.85, 50.56]
+      LatEm: [71.51, 48.33, 24.43, 34.66, 50.38, 48.57, 58.75, 55.13]
+      LatEm+AS: [null, 59.07, null, 38.82, null, 52.82, null, 58.09]
+      LatEm+IAS: [81.83, 67.13, 47.22, 48.36, 56.05, 52.14, 59.03, 56.18]
+      SAE: [79.19, 48.48, 8.33, 8.33, 26.41, 24.65, 36.94, 32.78]
+      SAE+IAS: [87.95, 70.36, 45.90, 38.53, 48.21, 42.85, 45.14, 42.22]
+      MFMR: [86.06, 68.04, 52.16, 34.09, 43.09, 39.55, 50.49, 53.33]
+      MFMR+IAS: [87.10, 71.37, 58.51, 37.67, 51.40, 47.89, 58.47, 58.26]
+      GANZrl: [86.23, null, null, null, 62.56, null, null, null]
+      GANZrl+IAS: [88.51, null, null, null, 66.76, null, null, null]
+      fVG: [null, 70.30, null, null, null, 72.90, null, 65.60]
+      fVG+IAS: [null, 74.28, null, null, null, 74.53, null, 68.39]
+      LLAE: [85.24, null, 56.16, null, 61.93, null, null, null]
+      LLAE+IAS: [88.95, null, 60.88, null, 64.42, null, null, null]
+    entries: {DAP+AS: dap+zslas, LatEm+AS: latem+zslas, fVG: fvaegan, fVG+IAS: fvaegan+ias}
+  - title: "The STZSL paper, Table I: class vectors"
+    source: Guo, Ding, Han and Gao, Zero-shot Learning with Transferred Samples.
+    features: VGG-19, 4,096 dimensions, for the authors' own runs.
+    note: >-
+      Multi-way accuracy, not said to be averaged per class. The paper's ± figures are left out. Its four CUB
+      folds are its own random ones.
+    columns: [
+      {dataset: cifar10, split: pairs}, {dataset: AWA1, split: SS}, {dataset: APY, split: SS},
+      {dataset: CUB, split: folds4},
+    ]
+    rows:
+      Farhadi et al. 2009: [null, null, 32.5, null]
+      Socher et al. 2013: [72.8, null, null, null]
+      "Fu et al. 2014 (transductive)": [null, 77.8, null, 45.2]
+      Jayaraman et al. 2014: [null, 43.01, 26.02, null]
+      Akata et al. 2015: [null, 66.7, null, 50.1]
+      "Kodirov et al. 2015 (transductive)": [null, 75.6, 26.5, 40.6]
+      "Li et al. 2015 [43] (transductive)": [null, 56.88, 27.02, null]
+      "Li et al. 2015 [44] (transductive)": [null, 52.06, 25.98, null]
+      Romera-Paredes et al. 2015: [81.22, 75.32, 24.22, 39.04]
+      Zhang et al. 2015: [88.30, 76.33, 46.23, 30.41]
+      Al-Halah et al. 2016: [null, 67.5, 37.0, null]
+      Changpinyo et al. 2016: [null, 72.9, null, 54.5]
+      "Guo et al. 2016 (transductive)": [86.30, 78.47, 39.03, 43.10]
+      Xian et al. 2016: [null, 76.1, null, 47.4]
+      Zhang et al. 2016: [null, 79.12, 50.23, 42.11]
+      STZSL-I: [89.72, 79.73, 51.67, 55.36]
+      "STZSL-T (transductive)": [90.99, 83.71, 54.37, 58.70]
+  - title: "The STZSL paper, Table II: class similarity alone"
+    source: Guo, Ding, Han and Gao, Zero-shot Learning with Transferred Samples.
+    features: VGG-19, 4,096 dimensions, for the authors' own runs.
+    note: >-
+      Multi-way accuracy, not said to be averaged per class. The paper's ± figures are left out. Its four CUB
+      folds are its own random ones.
+    columns: [
+      {dataset: cifar10, split: pairs}, {dataset: AWA1, split: SS}, {dataset: APY, split: SS},
+      {dataset: CUB, split: folds4},
+    ]
+    rows:
+      Fu et al. 2013: [null, 55.3, null, null]
+      Norouzi et al. 2013: [null, 45.2, null, null]
+      Deng et al. 2014: [null, 44.2, null, null]
+      Lampert et al. 2014: [70.08, 53.2, 22.10, 32.50]
+      Fu et al. 2015: [73.89, 56.0, 23.02, 34.87]
+      STZSL-I: [80.07, 62.21, 31.02, 38.78]
+      "STZSL-T (transductive)": [84.39, 67.10, 35.57, 41.19]
+  - title: "The standard evaluation: zero-shot"
+    source: >-
+      Xian, Lampert, Schiele and Akata, Zero-Shot Learning: A Comprehensive Evaluation of the Good, the Bad
+      and the Ugly. Second-hand: read in the GitHub repositories lzrobots/DeepEmbeddingModel_ZSL,
+      vkverma01/Zero-Shot-Learning and mvp18/Popular-ZSL-Algorithms.
+    features: ResNet-101, 2,048 dimensions (res101.mat).
+    matches: res101
+    note: >-
+      Per-class accuracy. PS appears to be the first release of the split; figures on the 2020 release may
+      differ.
+    columns: [
+      {dataset: AWA1, split: SS}, {dataset: AWA1, split: PS}, {dataset: AWA2, split: SS}, {dataset: AWA2, split: PS},
+      {dataset: APY, split: PS}, {dataset: CUB, split: SS}, {dataset: CUB, split: PS}, {dataset: SUN, split: SS},
+      {dataset: SUN, split: PS},
+    ]
+    rows:
+      DAP: [null, 44.1, null, 46.1, 33.8, null, 40.0, null, 39.9]
+      ConSE: [63.6, 45.6, 67.9, 44.5, 26.9, 36.7, 34.3, 44.2, 38.8]
+      SSE: [68.8, 60.1, 67.5, 61.0, 34.0, 43.7, 43.9, 54.5, 51.5]
+      LatEm: [74.8, 55.1, 68.7, 55.8, 35.2, 49.4, 49.3, 56.9, 55.3]
+      ALE: [78.6, 59.9, 80.3, 62.5, 39.7, 53.2, 54.9, 59.1, 58.1]
+      DeViSE: [72.9, 54.2, 68.6, 59.7, 39.8, 53.2, 52.0, 57.5, 56.5]
+      SJE: [76.7, 65.6, 69.5, 61.9, 32.9, 55.3, 53.9, 57.1, 53.7]
+      ESZSL: [74.7, 58.2, 75.6, 58.6, 38.3, 55.1, 53.9, 57.3, 54.5]
+      SynC: [72.2, 54.0, 71.2, 46.6, 23.9, 54.1, 55.6, 59.1, 56.3]
+      SAE: [80.6, 53.0, 80.2, 54.1, 8.3, 33.4, 33.3, 42.4, 40.3]
+  - title: "The standard evaluation: generalised zero-shot"
+    source: >-
+      Xian, Lampert, Schiele and Akata, Zero-Shot Learning: A Comprehensive Evaluation of the Good, the Bad
+      and the Ugly. Second-hand: read in the GitHub repositories lzrobots/DeepEmbeddingModel_ZSL and
+      mvp18/Popular-ZSL-Algorithms.
+    features: ResNet-101, 2,048 dimensions (res101.mat).
+    matches: res101
+    note: PS appears to be the first release of the split; figures on the 2020 release may differ.
+    columns: [
+      {dataset: AWA1, split: PS, metric: U}, {dataset: AWA1, split: PS, metric: S},
+      {dataset: AWA1, split: PS, metric: H},
+      {dataset: AWA2, split: PS, metric: U}, {dataset: AWA2, split: PS, metric: S},
+      {dataset: AWA2, split: PS, metric: H},
+      {dataset: APY, split: PS, metric: U}, {dataset: APY, split: PS, metric: S}, {dataset: APY, split: PS, metric: H},
+      {dataset: CUB, split: PS, metric: U}, {dataset: CUB, split: PS, metric: S}, {dataset: CUB, split: PS, metric: H},
+      {dataset: SUN, split: PS, metric: U}, {dataset: SUN, split: PS, metric: S}, {dataset: SUN, split: PS, metric: H},
+    ]
+    rows:
+      DAP: [0.0, 88.7, 0.0, 0.0, 84.7, 0.0, 4.8, 78.3, 9.0, 1.7, 67.9, 3.3, 4.2, 25.1, 7.2]
+      ConSE: [0.4, 88.6, 0.8, 0.5, 90.6, 1.0, 0.0, 91.2, 0.0, 1.6, 72.2, 3.1, 6.8, 39.9, 11.6]
+      SSE: [7.0, 80.5, 12.9, 8.1, 82.5, 14.8, 0.2, 78.9, 0.4, 8.5, 46.9, 14.4, 2.1, 36.4, 4.0]
+      LatEm: [7.3, 71.7, 13.3, 11.5, 77.3, 20.0, 0.1, 73.0, 0.2, 15.2, 57.3, 24.0, 14.7, 28.8, 19.5]
+      ALE: [16.8, 76.1, 27.5, 14.0, 81.8, 23.9, 4.6, 73.7, 8.7, 23.7, 62.8, 34.4, 21.8, 33.1, 26.3]
+      DeViSE: [13.4, 68.7, 22.4, 17.1, 74.7, 27.8, 4.9, 76.9, 9.2, 23.8, 53.0, 32.8, 16.9, 27.4, 20.9]
+      SJE: [11.3, 74.6, 19.6, 8.0, 73.9, 14.4, 3.7, 55.7, 6.9, 23.5, 59.2, 33.6, 14.7, 30.5, 19.8]
+      ESZSL: [6.6, 75.6, 12.1, 5.9, 77.8, 11.0, 2.4, 70.1, 4.6, 12.6, 63.8, 21.0, 11.0, 27.9, 15.8]
+      SynC: [8.9, 87.3, 16.2, 10.0, 90.5, 18.0, 7.4, 66.3, 13.3, 11.5, 70.9, 19.8, 7.9, 43.3, 13.4]
+      SAE: [1.8, 77.1, 3.5, 1.1, 82.2, 2.2, 0.4, 80.9, 0.9, 7.8, 54.0, 13.6, 8.8, 18.0, 11.8]
+  - title: "GFZSL, by its authors"
+    source: The GitHub repository vkverma01/Zero-Shot-Learning.
+    features: ResNet-101, 2,048 dimensions (res101.mat).
+    matches: res101
+    note: >-
+      Their code averages per image, not per class. PS appears to be the first release of the split; figures
+      on the 2020 release may differ.
+    columns: [
+      {dataset: AWA1, split: SS}, {dataset: AWA1, split: PS}, {dataset: AWA2, split: SS}, {dataset: AWA2, split: PS},
+      {dataset: CUB, split: SS}, {dataset: CUB, split: PS}, {dataset: SUN, split: SS}, {dataset: SUN, split: PS},
+    ]
+    rows:
+      GFZSL: [80.5, 69.4, 79.3, 67.0, 53.0, 49.2, 62.9, 62.6]
+      "GFZSL (transductive)": [94.3, 84.9, null, 81.0, 63.7, 51.2, 65.9, 63.9]
+    entries: {"GFZSL (transductive)": gfzsl-t}
+  - title: "Feature generators: zero-shot"
+    source: >-
+      Second-hand: read in the GitHub repositories akshitac8/tfvaegan and, for the transductive row,
+      Zhicaiwww/Bi-VAEGAN.
+    features: ResNet-101, 2,048 dimensions (res101.mat).
+    matches: res101
+    note: >-
+      The release of PS is not stated. The first source has one AWA column; which AWA each of its figures
+      belongs to is inferred from the H values that it prints.
+    columns: [
+      {dataset: AWA1, split: PS}, {dataset: AWA2, split: PS}, {dataset: CUB, split: PS}, {dataset: SUN, split: PS},
+    ]
+    rows:
+      f-CLSWGAN: [68.2, null, 57.3, 60.8]
+      f-VAEGAN: [null, 71.1, 61.0, 64.7]
+      "f-VAEGAN (transductive)": [null, 89.8, 71.1, 70.1]
+    entries: {"f-VAEGAN (transductive)": fvaegan-t}
+  - title: "Neural methods: generalised zero-shot"
+    source: >-
+      The GitHub repository universome/class-norm, by the authors of CN-ZSL; the other rows are second-hand.
+    features: ResNet-101, 2,048 dimensions (res101.mat).
+    matches: res101
+    note: >-
+      The release of PS is not stated. U and S of f-CLSWGAN on CUB are as printed, and may be swapped.
+    columns: [
+      {dataset: AWA1, split: PS, metric: U}, {dataset: AWA1, split: PS, metric: S},
+      {dataset: AWA1, split: PS, metric: H},
+      {dataset: AWA2, split: PS, metric: U}, {dataset: AWA2, split: PS, metric: S},
+      {dataset: AWA2, split: PS, metric: H},
+      {dataset: CUB, split: PS, metric: U}, {dataset: CUB, split: PS, metric: S}, {dataset: CUB, split: PS, metric: H},
+      {dataset: SUN, split: PS, metric: U}, {dataset: SUN, split: PS, metric: S}, {dataset: SUN, split: PS, metric: H},
+    ]
+    rows:
+      f-CLSWGAN: [57.9, 61.4, 59.6, null, null, null, 57.7, 43.7, 49.7, 42.6, 36.6, 39.4]
+      f-VAEGAN: [null, null, null, 57.6, 70.6, 63.5, 48.4, 60.1, 53.6, 45.1, 38.0, 41.3]
+      CN-ZSL: [63.1, 73.4, 67.8, 60.2, 77.1, 67.6, 49.9, 50.7, 50.3, 44.7, 41.6, 43.1]

@@ -35,7 +35,7 @@ class Stage:
         first = {
             key: defaults[key] if defaults[key] in values else values[0] for key, values in chosen.items()
         }
-        return cls(name, build(factory, first), grids, source_digest(factory))
+        return cls(name, build(factory, first), grids, source_digest(cast(type, factory)))
 
     @property
     def token(self) -> str:

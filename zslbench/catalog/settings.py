@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from functools import cache
-from typing import Any, get_type_hints
+from typing import Any, cast, get_type_hints
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -54,7 +54,7 @@ def checked_value(factory: type[Tunable], setting: str, value: Any) -> Any:
     complaints = []
     for reading in readings:
         try:
-            return _plain(_adapter(factory, setting).validate_python(reading))
+            return _plain(_adapter(cast(type, factory), setting).validate_python(reading))
         except ValidationError as error:
             complaints.append(" or ".join(dict.fromkeys(item["msg"] for item in error.errors())))
         except ValueError as error:
@@ -71,7 +71,7 @@ def build(factory: type[Tunable], settings: Mapping[str, Any]) -> Tunable:
 
 
 @cache
-def _adapter(factory: type[Tunable], setting: str) -> TypeAdapter[Any]:
+def _adapter(factory: type, setting: str) -> TypeAdapter[Any]:
     return TypeAdapter(get_type_hints(factory, include_extras=True)[setting])
 
 

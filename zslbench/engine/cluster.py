@@ -1,23 +1,18 @@
 """Workers on a dask.distributed cluster. Each relays to its own process, so a crash spares the cluster."""
 
 import multiprocessing
-import sys
 import threading
+import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
-
-import cloudpickle
 
 from zslbench.api.arrays import Floats
 from zslbench.api.errors import InputError
-from zslbench.catalog.discovery import LOOSE_PREFIX
-from zslbench.catalog.sources import local_sources
 from zslbench.engine.steps import Stopped, attempt
 from zslbench.engine.workers import FeatureFiles, ProcessWorker, Worker, pack
 from zslbench.protocol.problem import Problem
@@ -29,26 +24,55 @@ _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 10, 300
 
 @dataclass
 class _Cluster:
+    """Lends out the threads of whichever dask workers are alive, one step to a thread."""
+
     client: Any
     session: str = field(default_factory=lambda: uuid.uuid4().hex)
-    sent: dict[str, Any] = field(default_factory=dict)
+    busy: Counter[str] = field(default_factory=Counter)
+    sent: dict[tuple[str, str], Any] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def features(self, problem: Problem) -> Any:
-        """A future of the features, sent again if the worker that held them has died."""
-        with self.lock:
-            future = self.sent.get(problem.data_token)
-            if future is None or future.status != "finished":
-                future = self.sent[problem.data_token] = self.client.scatter(problem.features, hash=False)
-            return future
+    @contextmanager
+    def lease(self, preferred: str) -> Iterator[tuple[str, int]]:
+        """A worker's address, and how many threads share its host."""
+        while True:
+            threads = self.threads()
+            with self.lock:
+                free = [address for address, count in threads.items() if self.busy[address] < count]
+                if free:
+                    chosen = preferred if preferred in free else free[0]
+                    self.busy[chosen] += 1
+                    break
+            time.sleep(0.2)
+        host = chosen.rpartition(":")[0]
+        try:
+            yield (
+                chosen,
+                sum(count for address, count in threads.items() if address.rpartition(":")[0] == host),
+            )
+        finally:
+            with self.lock:
+                self.busy[chosen] -= 1
+
+    def threads(self) -> dict[str, int]:
+        try:
+            self.client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+            return self.client.nthreads()
+        except OSError as error:
+            raise InputError(f"The dask cluster has no worker, or cannot be reached: {error}") from error
+
+    def features(self, problem: Problem, address: str) -> Any:
+        """A copy that dies with its worker, which keeps dask from retrying a fatal step on the others."""
+        if (key := (address, problem.data_token)) not in self.sent:
+            self.sent[key] = self.client.scatter(problem.features, workers=[address], hash=False)
+        return self.sent[key]
 
 
 @dataclass
 class _ClusterWorker:
     cluster: _Cluster
-    address: str
     slot: int
-    neighbours: int  # slots on the same host
+    address: str = ""
     pending: Any = None
 
     def call(
@@ -59,15 +83,21 @@ class _ClusterWorker:
         payload = attempt(pack, step, problem, arguments)
         if isinstance(payload, Stopped):
             return payload
-        place = (self.cluster.session, self.slot, self.neighbours)
-        job = (payload, problem.data_token, self.cluster.features(problem), timeout)
-        self.pending = self.cluster.client.submit(
-            _relay, *place, *job, workers=[self.address], allow_other_workers=True, pure=False
-        )
-        try:
-            return self.pending.result()
-        except (KilledWorker, CancelledError) as error:
-            return Stopped("failed", f"its cluster worker was lost: {type(error).__name__}")
+        with self.cluster.lease(self.address) as (self.address, neighbours):
+            try:
+                job = (payload, problem.data_token, self.cluster.features(problem, self.address), timeout)
+                self.pending = self.cluster.client.submit(
+                    _relay,
+                    self.cluster.session,
+                    self.slot,
+                    neighbours,
+                    *job,
+                    workers=[self.address],
+                    pure=False,
+                )
+                return self.pending.result()
+            except (KilledWorker, CancelledError, OSError) as error:
+                return Stopped("failed", f"its cluster worker was lost: {type(error).__name__}")
 
     def close(self) -> None:
         if self.pending is not None:
@@ -85,36 +115,15 @@ def cluster_workers(address: str) -> Iterator[list[Worker]]:
         ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot use the dask scheduler at {address}: {error}") from error
-    _send_loose_files_by_value()
     cluster = _Cluster(client)
-    slots = [worker for worker, threads in sorted(client.nthreads().items()) for _ in range(threads)]
-    per_host = Counter(worker.rpartition(":")[0] for worker in slots)
     try:
-        yield [
-            _ClusterWorker(cluster, at, slot, per_host[at.rpartition(":")[0]])
-            for slot, at in enumerate(slots)
-        ]
+        yield [_ClusterWorker(cluster, slot) for slot in range(sum(cluster.threads().values()))]
     finally:
         with suppress(OSError):
             client.run(_end_session, cluster.session, on_error="ignore")
         client.close()
-
-
-def _send_loose_files_by_value() -> None:
-    """Other machines cannot import the files that a loose plugin imports from beside it."""
-    loose = [name for name in list(sys.modules) if name.startswith(LOOSE_PREFIX)]
-    files = {
-        file
-        for name in loose
-        if Path(sys.modules[name].__file__ or "").exists()
-        for file in local_sources(name)
-    }
-    for module in list(sys.modules.values()):
-        if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str) and Path(file) in files:
-            cloudpickle.register_pickle_by_value(module)
 
 
 # What follows runs on the cluster's workers.

@@ -1,7 +1,6 @@
 """Takes one run through tuning and evaluation to its record."""
 
 import platform
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -44,21 +43,27 @@ class Runner:
         return record.model_copy(update=names | {"features": run.case.fields["features"]})
 
     def perform(self, run: Run, worker: Worker) -> Record:
-        start = time.monotonic()
+        left = self.timeout
 
         def call(step: Callable[..., Any], *arguments: Any) -> Any:
+            """Only time spent working counts against the timeout, not waiting for a worker to start."""
+            nonlocal left
             assert run.case.problem is not None
-            left = None if self.timeout is None else max(self.timeout - (time.monotonic() - start), 0)
-            return worker.call(step, run.case.problem, *arguments, timeout=left)
+            result = worker.call(step, run.case.problem, *arguments, timeout=left)
+            if left is not None and isinstance(result, Tuning):
+                left -= result.seconds
+            return result
 
         if run.failure:
             return _record(run, [], Stopped("failed", run.failure), {})
-        tunings, result = self._tune(run, call)
-        result = result or call(steps.finish, _learner(run, tunings), tunings[-1].seen_penalty)
-        stopped = result if isinstance(result, Stopped) else None
-        record = _record(run, tunings, stopped, {} if stopped else result.figures)
+        tunings, stopped = self._tune(run, call)
+        result = stopped or call(steps.finish, _learner(run, tunings), tunings[-1].seen_penalty)
+        if isinstance(result, Stopped):
+            record, predictions = _record(run, tunings, result, {}), {}
+        else:
+            record, predictions = _record(run, tunings, None, result.figures), result.predictions
         if self.store and not self.stopping:
-            self.store.put_record(record, {} if stopped else result.predictions)
+            self.store.put_record(record, predictions)
         return record
 
     def tuned(self, run: Run) -> tuple[Learner, list[Tuning]]:

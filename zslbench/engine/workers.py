@@ -1,6 +1,5 @@
 """Where steps run: in this process, or in a joblib worker process that can die or be killed alone."""
 
-import faulthandler
 import os
 import shutil
 import signal
@@ -21,6 +20,7 @@ import numpy as np
 from zslbench.api.arrays import Floats
 from zslbench.api.errors import InputError
 from zslbench.api.memo import Memo
+from zslbench.engine.shipping import loose_sources, make_importable
 from zslbench.engine.steps import Stopped, attempt
 from zslbench.protocol.problem import Problem
 
@@ -153,12 +153,15 @@ def local_workers(count: int) -> Iterator[list[Worker]]:
 
 def pack(step: Callable[..., Any], problem: Problem, arguments: tuple[Any, ...]) -> bytes:
     """The call without its features, which the worker maps from a file."""
-    return cloudpickle.dumps((step, replace(problem, features=np.empty((0, 0))), arguments))
+    call = cloudpickle.dumps((step, replace(problem, features=np.empty((0, 0))), arguments))
+    return cloudpickle.dumps((loose_sources(), call))
 
 
 def _perform(payload: bytes, features: Path) -> Any:
     def unpack_and_run() -> Any:
-        step, problem, arguments = cloudpickle.loads(payload)
+        sources, call = cloudpickle.loads(payload)
+        make_importable(sources)
+        step, problem, arguments = cloudpickle.loads(call)
         mapped = np.asarray(np.load(features, mmap_mode="r"))
         return step(replace(problem, features=mapped, memo=_worker_memo()), *arguments)
 
@@ -178,7 +181,6 @@ def _prepare(parent: int, folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)  # a plugin's prints must not mix with the results on standard output
     sys.stdout = sys.stderr
-    faulthandler.disable()
     threading.Thread(target=_exit_with_parent, args=(parent, folder), daemon=True).start()
 
 

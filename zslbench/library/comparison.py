@@ -1,7 +1,7 @@
 """`zslbench.compare` and `zslbench.load_dataset`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from zslbench.api.dataset import Dataset
 from zslbench.catalog.catalog import Catalog, DatasetChoice, EntryChoice, PathLike, data_root
@@ -12,8 +12,6 @@ from zslbench.records.store import Store
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-T = TypeVar("T")
 
 
 def compare(
@@ -80,7 +78,8 @@ def load_dataset(
     return Catalog.load(registry, listed(plugins)).dataset(name, data_root(data), features)
 
 
-def listed(choice: T | Sequence[T] | None) -> list[T]:
+def listed(choice: Any) -> list[Any]:
+    """None, one choice, or several, as a list."""
     if isinstance(choice, (list, tuple)):
         return list(choice)
-    return [] if choice is None else [choice]  # type: ignore[list-item]
+    return [] if choice is None else [choice]

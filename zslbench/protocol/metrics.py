@@ -55,7 +55,7 @@ class SeenUnseenCurve:
         """(U, S) at even steps along the curve."""
         travelled = self.unseen + (self.seen[0] - self.seen)
         picks = np.searchsorted(travelled, np.linspace(0, travelled[-1], points)).clip(max=len(travelled) - 1)
-        return [(round(self.unseen[pick], 2), round(self.seen[pick], 2)) for pick in np.unique(picks)]
+        return list(map(tuple, np.c_[self.unseen, self.seen][np.unique(picks)].round(2).tolist()))
 
     def _harmonic(self) -> Floats:
         return 2 * self.unseen * self.seen / np.maximum(self.unseen + self.seen, 1e-12)
