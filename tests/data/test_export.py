@@ -49,6 +49,14 @@ def test_names_tables_descriptions_and_several_splits_survive(tmp_path):
     assert after.descriptions == before.descriptions
 
 
+def test_other_vectors_exported_as_att_are_named_in_the_provenance(tmp_path):
+    source = write_folder(tmp_path / "own", words=[["class", "w"]] + [[name, 2] for name in CLASSES])
+    data_command("export", "--dataset", source, "--out", tmp_path / "out", "--aux", "words")
+    reloaded = load_folder(tmp_path / "out")
+    assert reloaded.table("attributes").values.tolist() == [[2]] * 6
+    assert reloaded.provenance == {"attributes": "--aux words"}
+
+
 def test_a_dataset_without_splits_exports_generated_ones(tmp_path):
     source = write_folder(tmp_path / "own", splits=None)
     data_command("export", "--dataset", source, "--out", tmp_path / "out", "--split", "folds3")

@@ -1,6 +1,7 @@
 """`zslbench data`: fetch, audit, extract and export."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -99,6 +100,9 @@ def export(
     catalog = Catalog.load(registry, plugin or ())
     loaded = catalog.dataset(dataset, data_root(data), features)
     tables = tables_with(loaded, catalog.information(loaded, aux))
+    if catalog.aux_label(loaded, aux) != "attributes":  # on reloading, they go by the name attributes
+        source = tables["attributes"].note or f"--aux {aux}"
+        loaded = replace(loaded, provenance={**loaded.provenance, "attributes": source})
     splits = splits_with_folds(loaded, split or (), tables["attributes"])
     home = export(loaded, tables, splits, out, name or loaded.name)
     print(f"Wrote {home}. Its res101.mat holds the features {loaded.features_name}.")

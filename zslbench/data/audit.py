@@ -88,7 +88,7 @@ def _table(dataset: Dataset, table: ClassVectors) -> Section:
             where = f"{split.name} {split.member}".strip()
             section[f"constant in {where} {side}"] = constant(values[np.unique(dataset.labels[rows])])
     return section | {
-        "all-zero classes": _listed([*compress(dataset.class_names, ~values.any(axis=1))]),
+        "all-zero classes": _listed([*compress(dataset.class_names, np.abs(values).sum(axis=1) == 0)]),
         "identical descriptors": _identical(unit_rows(values).round(9), dataset.class_names),
         "identical when binary": _identical(table.binary, dataset.class_names),
         **({"note": table.note} if table.note else {}),
