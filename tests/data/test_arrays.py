@@ -21,6 +21,21 @@ def test_arrays_and_frames_give_the_dataset_that_a_folder_gives(tmp_path, featur
     assert content(made) == content(load_folder(write_folder(tmp_path)))
 
 
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_described_class_with_no_sample_is_kept(tmp_path, transposed):
+    frame = pd.concat([pd.DataFrame([[9, 8, 7]], ["bear"], FRAME.columns), FRAME])
+    table = frame.T.to_csv() if transposed else frame.to_csv() + "Total,1,2,3\n"
+    write_folder(tmp_path, attributes=table)
+    for dataset in (zslbench.make_dataset(FEATURES, SAMPLES, frame), load_folder(tmp_path)):
+        assert dataset.class_names == (*sorted(ATTRIBUTES), "bear")
+        assert dataset.table("attributes").values[-1].tolist() == [9, 8, 7]
+    with pytest.raises(InputError, match="no sample: 'bear'"):
+        load_folder(write_folder(tmp_path / "b", attributes=table, splits="split,unseen_class\nPS,bear"))
+
+    (tmp_path / "words.csv").write_text(FRAME.to_csv())
+    assert len(load_folder(tmp_path).table("words").values) == 6
+
+
 def test_numbered_labels_index_a_bare_array():
     vectors = np.arange(24.0).reshape(12, 2)
     made = zslbench.make_dataset(np.ones((12, 3)), np.arange(12.0)[:, None], vectors, unseen=range(10, 12))

@@ -57,5 +57,5 @@ def test_class_names_become_words():
 
 def test_text_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(InputError, match=r"zslbench\[text\]"):
+    with pytest.raises(InputError, match=r"pip install '\.\[text\]'"):
         information([[3, 4], [0, 2]], "text")

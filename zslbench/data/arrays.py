@@ -27,6 +27,7 @@ def make_dataset(
     labels: each sample's class, as a name or a number.
     attributes: a DataFrame with the classes as its index or in a `class` column, or a mapping from class to
         vector. Both are joined by class name. A bare array needs labels that number its rows from 0.
+        Classes with no sample are kept, for `zslbench.fit` to recognise.
     unseen: the unseen classes of a split named `own`, or a mapping from split name to them.
     held_out: true for each row to test on while its class is seen, in generalised zero-shot.
     """
@@ -47,7 +48,9 @@ def make_dataset(
         for split, members in (unseen if isinstance(unseen, Mapping) else {"own": unseen}).items()
         if members is not None
     ]
-    tables = {} if attributes is None else {"attributes": _vectors(attributes, class_names)}
+    tables = {}
+    if attributes is not None:
+        class_names, tables["attributes"] = _vectors(attributes, class_names)
     return Dataset(name, _matrix(features, len(classes)), numbers, class_names, tables, splits, held_out=mask)
 
 
@@ -104,7 +107,8 @@ def _matrix(features: Any, samples: int) -> Any:
     return matrix.copy() if matrix.dtype == np.float32 else matrix
 
 
-def _vectors(attributes: Any, class_names: Sequence[str]) -> ClassVectors:
+def _vectors(attributes: Any, class_names: Sequence[str]) -> tuple[list[str], ClassVectors]:
+    """The classes, followed by those that have no sample, and their vectors."""
     columns: Sequence[str] = ()
     problem = "attributes needs one row for each of these classes"
     if hasattr(attributes, "columns"):
@@ -120,8 +124,10 @@ def _vectors(attributes: Any, class_names: Sequence[str]) -> ClassVectors:
             f"An array of attributes names no class, so labels must number its rows, 0 to {len(rows) - 1}. "
             "Give a DataFrame indexed by class, or a mapping, for these"
         )
-    chosen: Any = [rows[row] for row in match_classes(class_names, listed, problem)]
-    return ClassVectors(chosen, columns)
+    match_classes(class_names, listed, problem)  # first alone, so that a misspelt row is offered as a match
+    names = [*class_names, *sorted(set(listed).difference(class_names))]
+    chosen: Any = [rows[row] for row in match_classes(names, listed, problem)]
+    return names, ClassVectors(chosen, columns)
 
 
 def _by_class(frame: Any, class_names: Sequence[str]) -> Any:

@@ -20,7 +20,7 @@ def text(request: AuxiliaryRequest) -> ClassVectors:
         from sentence_transformers import SentenceTransformer
         from transformers import logging
     except ImportError as error:
-        raise InputError("--aux text needs the extra: pip install 'zslbench[text]'.") from error
+        raise InputError("--aux text needs an extra. In the checkout: pip install '.[text]'.") from error
 
     logging.disable_progress_bar()
     name = request.argument or DEFAULT_MODEL

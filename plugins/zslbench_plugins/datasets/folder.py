@@ -20,7 +20,7 @@ from zslbench.api import (
 from zslbench_plugins.datasets.files.features import choose_features
 from zslbench_plugins.datasets.files.listing import csv_files, entries, feature_files
 from zslbench_plugins.datasets.files.tables import Table, read_table
-from zslbench_plugins.datasets.files.vectors import csv_tables, read_descriptions
+from zslbench_plugins.datasets.files.vectors import classes_without_samples, csv_tables, read_descriptions
 from zslbench_plugins.datasets.files.xlsa import HOMES, read_dataset
 from zslbench_plugins.datasets.files.xlsa_splits import SPLIT_FILE
 
@@ -39,6 +39,7 @@ def load(request: DatasetRequest) -> Dataset:
     samples = read_table(files["samples"], "class")
     classes = samples.texts("class")
     class_names = sorted(set(classes))
+    class_names += classes_without_samples(folder, class_names)
     labels = match_classes(classes, class_names, "")
     held_out = _held_out(samples)
     file = choose_features(feature_files(folder), request.features)
@@ -70,7 +71,9 @@ def _read_splits(
     path: Path, labels: Ints, class_names: Sequence[str], held_out: NDArray[np.bool_] | None
 ) -> list[Split]:
     table = read_table(path, "split", "unseen_class")
-    unseen = match_classes(table.texts("unseen_class"), class_names, f"{path} lists classes with no sample")
+    unseen = match_classes(
+        table.texts("unseen_class"), class_names[: labels.max() + 1], f"{path} lists classes with no sample"
+    )
     members: dict[str, tuple[str, list[int]]] = {}
     for name, label in zip(table.texts("split"), unseen, strict=True):
         members.setdefault(name.casefold(), (name, []))[1].append(label)

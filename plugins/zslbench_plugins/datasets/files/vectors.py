@@ -6,9 +6,10 @@ from pathlib import Path
 
 from zslbench.api import ClassVectors, InputError, match_classes
 from zslbench_plugins.datasets.files.listing import csv_files
-from zslbench_plugins.datasets.files.tables import as_name, read_table
+from zslbench_plugins.datasets.files.tables import Table, as_name, read_table
 
 _NOT_VECTORS = ("samples", "splits", "features", "descriptions")
+_FOOTERS = ("total", "sum", "mean", "average")
 
 
 def csv_tables(folder: Path, class_names: Sequence[str]) -> dict[str, Callable[[], ClassVectors]]:
@@ -19,8 +20,33 @@ def csv_tables(folder: Path, class_names: Sequence[str]) -> dict[str, Callable[[
     }
 
 
-def read_vectors(path: Path, class_names: Sequence[str]) -> ClassVectors:
-    """A row per class under a `class` or an unnamed first column, or else a column per class."""
+def classes_without_samples(folder: Path, sampled: Sequence[str]) -> list[str]:
+    """Those in attributes.csv, or else descriptions.csv, that the folder's other tables describe as well."""
+    files = csv_files(folder)
+    main = files.get("attributes") or files.get("descriptions")
+    if main is None or not (spare := (_described(main, sampled) or set()) - set(sampled)):
+        return []
+    for name, path in files.items():
+        if name == "descriptions" or name not in _NOT_VECTORS:
+            spare &= _described(path, sampled) or spare
+    return sorted(name for name in spare if name.casefold() not in _FOOTERS)
+
+
+def _described(path: Path, sampled: Sequence[str]) -> set[str] | None:
+    """None for a faulty table, such as one with a misspelt class: that is reported when it is used."""
+    try:
+        table, key, is_transposed = _open(path, sampled)
+        if is_transposed:
+            names = {as_name(table.header[column]) for column in table.value_columns() if column != key}
+        else:
+            names = {as_name(cells[key]) for _, cells in table.rows() if any(cells[:key] + cells[key + 1 :])}
+    except InputError:
+        return None
+    return names - {""} if names.issuperset(sampled) else None
+
+
+def _open(path: Path, class_names: Sequence[str]) -> tuple[Table, int, bool]:
+    """The table, its column of row names, and whether the classes are its columns."""
 
     def lists_classes(cells: Sequence[str]) -> bool:
         return 2 * len(set(map(as_name, cells)).intersection(class_names)) > len(class_names)
@@ -29,9 +55,15 @@ def read_vectors(path: Path, class_names: Sequence[str]) -> ClassVectors:
         path, "class", or_header=lambda cells: lists_classes(cells) or (not cells[0] and all(cells[1:]))
     )
     key = table.find("class") or 0
+    return table, key, lists_classes(table.header) and not lists_classes(table.texts(key))
+
+
+def read_vectors(path: Path, class_names: Sequence[str]) -> ClassVectors:
+    """A row per class under a `class` or an unnamed first column, or else a column per class."""
+    table, key, is_transposed = _open(path, class_names)
     names, rows = table.texts(key), list(table.rows())
     problem = f"{path} needs one entry for each of these classes"
-    if lists_classes(table.header) and not lists_classes(names):
+    if is_transposed:
         order = match_classes(class_names, [as_name(cell) for cell in table.header], problem)
         return ClassVectors(table.numbers(rows, order.tolist()).T, names)
     order = match_classes(class_names, names, problem)

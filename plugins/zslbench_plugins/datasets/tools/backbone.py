@@ -19,7 +19,7 @@ class Backbone:
             from transformers import AutoImageProcessor, AutoModel, logging
         except ImportError as error:
             raise InputError(
-                "Extracting features needs the extra: pip install 'zslbench[images]'."
+                "Extracting features needs an extra. In the checkout: pip install '.[images]'."
             ) from error
 
         logging.set_verbosity_error()
