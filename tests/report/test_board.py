@@ -66,6 +66,11 @@ def test_copies_share_a_rank():
     ]
 
 
+def test_the_legend_explains_gains_only_where_there_are_some():
+    assert "paired gain" in front([run("a"), run("a+w", [1, 1, 1])])
+    assert "paired gain" not in front([record for record in RECORDS if not record.base])
+
+
 def test_there_is_no_mean_over_different_class_information():
     assert "Mean<br>" in front(RECORDS)
     assert "Mean<br>" not in front([run("a"), run("a", dataset="fish", aux="words")])

@@ -81,12 +81,12 @@ def _seed_counts(contests: Sequence[Contest]) -> list[int]:
 
 def legend(contests: Sequence[Contest], rows: Sequence[Row]) -> list[str]:
     """The meaning of each mark that these rows use."""
-    marks = "".join(cell.rest for row in rows for cell in row.cells)
+    marks = "".join(cell.rest for row in rows for cell in row.cells).replace("(-", "(+")
     seeds = _seed_counts(contests)
     units = " or ".join(sorted({"classes" if c.unit == "class" else "splits" for c in contests if c.scored}))
     meanings = {
         "±": f"± standard deviation over {' or '.join(map(str, seeds))} seeds.",
-        "(": "(Brackets): paired gain over the base.",
+        "(+": "(Brackets): paired gain over the base.",
         "*": "* The gain is significant.",
         "≈": "≈ Tied: the test cannot tell it from the best, which is bold.",
         "†": "† One seed only.",
