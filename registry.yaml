@@ -6,12 +6,14 @@ plugins:
   - zslbench_plugins.postprocessors.*
 
 entries:
+  stzsl-paper: "stzsl(ridge=1e-4,class_map=identity,decision=paper,m_s=some,beta=[0.01,0.1,1],c=[0.1,1,10])"
+  stzsl-paper-t: "stzsl-t(ridge=1e-4,class_map=identity,decision=paper,m_s=some,m_t=few,beta=[0.01,0.1,1],c=[0.1,1,10])"
   # The neural methods at full size, for a GPU. Epochs and rates are those of the public code for CUB;
   # f-VAEGAN's come from TF-VAEGAN's. The size in the GANZrl paper is not known.
   fclswgan-paper: "fclswgan(preprocess=minmax,components=0,hidden=4096,latent=0,epochs=56,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false,examples=300,softmax_epochs=25,softmax_rate=1e-3)"
   fvaegan-paper: "fvaegan(preprocess=minmax,components=0,hidden=4096,latent=0,epochs=600,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false,examples=300,softmax_epochs=25,softmax_rate=1e-3)"
   fvaegan-t-paper: "fvaegan-t(preprocess=minmax,components=0,hidden=4096,latent=0,epochs=600,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false,examples=300,softmax_epochs=25,softmax_rate=1e-3)"
-  cadavae-paper: "cadavae(preprocess=minmax,components=0,hidden=1560,delta=8.13,epochs=100,max_steps=0,batch=50,rate=1.5e-4,average=false,softmax_epochs=22,softmax_rate=1e-3)"
+  cadavae-paper: "cadavae(preprocess=minmax,components=0,hidden=1560,delta=8.13,sampler=authors,epochs=100,max_steps=0,batch=50,rate=1.5e-4,average=false,softmax_epochs=22,softmax_rate=1e-3)"
   cnzsl-paper: "cnzsl(preprocess=none,components=0,hidden=1024,scale=25,decay=1e-4,epochs=50,max_steps=0,rate=5e-4,average=false)"
   cmt-paper: "cmt(preprocess=standard,components=0,solver=lbfgs,epochs=500,max_steps=0,lam=1e-4)"
   ganzrl-full: "ganzrl(preprocess=minmax,components=0,hidden=1024,latent=0,epochs=56,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false)"
@@ -22,6 +24,43 @@ suites:
     runs:
       - datasets: [digits]
         methods: [dap, dap+ias, latem, latem+ias, sae, sae+ias, eszsl, stzsl]
+  stzsl-cifar10:
+    description: The STZSL paper's 45 pairs of CIFAR-10, from word vectors and from their graph alone. Default settings, not tuned.
+    folds: 1
+    trials: 1
+    runs:
+      - {datasets: [cifar10], splits: [pairs], aux: word_vectors, methods: [stzsl, stzsl-t]}
+      - {datasets: [cifar10], splits: [pairs], aux: "similarity:word_vectors", methods: [stzsl, stzsl-t]}
+  stzsl-cub:
+    description: The STZSL paper's 4 class folds of CUB, from attributes and from their graph alone. One validation fold; stzsl-t is not tuned.
+    folds: 1
+    runs:
+      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, methods: [stzsl]}
+      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, methods: [stzsl-t], trials: 1}
+      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: "similarity:attributes", methods: [stzsl]}
+      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: "similarity:attributes", methods: [stzsl-t], trials: 1}
+  stzsl-awa:
+    description: The STZSL paper's AwA protocol, with binary attributes on the standard split. One validation fold.
+    folds: 1
+    runs:
+      - {datasets: [AWA1], splits: [SS], aux: attributes, methods: ["stzsl(attributes=binary)", "stzsl-t(attributes=binary)"]}
+      - {datasets: [AWA1], splits: [SS], aux: "similarity:attributes", methods: [stzsl, stzsl-t]}
+  stzsl-apy:
+    description: The STZSL paper's aPY protocol, from aPascal to aYahoo. One validation fold.
+    folds: 1
+    runs:
+      - {datasets: [APY], splits: [SS], aux: attributes, methods: [stzsl, stzsl-t]}
+      - {datasets: [APY], splits: [SS], aux: "similarity:attributes", methods: [stzsl, stzsl-t]}
+
+studies:
+  stzsl-diversity: {description: "STZSL with and without diversity (Fig. 5, 6).", sweep: beta, values: [0, 0.3, 1, 3], methods: [stzsl, stzsl-t]}
+  stzsl-robustness: {description: "The robust SVM against the plain one (Fig. 7, 8).", sweep: robust, values: [false, true], methods: [stzsl, stzsl-t]}
+  stzsl-source-samples: {description: "Accuracy against m_s, the source samples per class (Fig. 9).", sweep: m_s, values: [10, 25, 50, 100, 200, 400], methods: [stzsl]}
+  stzsl-target-samples: {description: "Accuracy against m_t, the test rows per class (Fig. 10).", sweep: m_t, values: [2, 10, 25, 50, 100, 200], methods: [stzsl-t]}
+  stzsl-rounds: {description: "Accuracy by round of refinement (Fig. 11).", run: "zslbench_plugins.studies.stzsl:rounds", methods: [stzsl-t]}
+  stzsl-lenders: {description: "Which seen classes each unseen class borrowed from (Fig. 3).", run: "zslbench_plugins.studies.stzsl:lenders", methods: [stzsl]}
+  stzsl-map: {description: "A t-SNE view of transferred samples and test rows (Fig. 4).", run: "zslbench_plugins.studies.stzsl:sample_map", methods: [stzsl]}
+  stzsl-steps: {description: "One-step classifiers against the two-step rule that chose their samples.", run: "zslbench_plugins.studies.stzsl:one_step_against_two", methods: [stzsl]}
 
 quoted:
   - title: "The IAS paper, Table 3"

@@ -57,6 +57,7 @@ def test_a_registry_in_the_working_folder_is_not_loaded_unasked(tmp_path, monkey
         (REGISTRY, "utf-8-sig"),
         (REGISTRY, "utf-16"),
         (REGISTRY, "cp1252"),
+        (REGISTRY.replace(" ", "\N{NO-BREAK SPACE}"), "utf-8"),
         (REGISTRY.replace("\n", "\r\n\r\n"), "utf-8"),
         (REGISTRY.replace("suites:", "Suites :").replace("seeds", "SEEDS") + "studies:\n", "utf-8"),
     ],

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -152,6 +153,13 @@ def test_check_fails_with_advice(command):
 def test_list_shows_fidelity_and_describes_a_method(command):
     assert any("sse" in line and "re-derivation" in line for line in command("list")[1].splitlines())
     assert "| `gamma` | 1000 | 0.001, 0.01" in command("list", "eszsl")[1]
+
+
+def test_results_print_in_an_ascii_locale(tmp_path):
+    write_plugin(tmp_path, mine="")
+    arguments = [*comparing("mine", "eszsl"), "--seeds", 2, "--format", "markdown"]
+    result = zslbench(tmp_path, *arguments, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert result.returncode == 0 and "eszsl" in result.stdout
 
 
 def test_the_methods_page_is_current():

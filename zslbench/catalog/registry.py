@@ -114,7 +114,8 @@ def read_registry(path: Path) -> Registry:
     if path.is_file() and path.stat().st_size > MAX_REGISTRY_BYTES:
         raise InputError(f"{path} is larger than the {MAX_REGISTRY_BYTES:,} bytes allowed for a registry.")
     try:
-        return Registry.model_validate(yaml.load(read_text(path), _TextLoader) or {})
+        text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
+        return Registry.model_validate(yaml.load(text, _TextLoader) or {})
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line} is not valid YAML: {error.problem}.") from error

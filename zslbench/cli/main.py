@@ -1,5 +1,6 @@
 """The `zslbench` command. Exit codes: 0; 1 if a run or check failed; 2 for bad input."""
 
+import io
 import logging
 import sys
 
@@ -26,6 +27,8 @@ app.add_typer(data.app, name="data")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a narrow locale must not cost the results
     logging.basicConfig(format="%(levelname)s: %(message)s")
     try:
         app()
