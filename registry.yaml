@@ -7,13 +7,14 @@ plugins:
 
 entries:
   stzsl-paper: "stzsl(ridge=1e-4,class_map=identity,decision=paper,m_s=some,beta=[0.01,0.1,1],c=[0.1,1,10])"
-  stzsl-paper-t: "stzsl-t(ridge=1e-4,class_map=identity,decision=paper,m_s=some,m_t=few,beta=[0.01,0.1,1],c=[0.1,1,10])"
+  stzsl-t-paper: "stzsl-t(ridge=1e-4,class_map=identity,decision=paper,m_s=some,m_t=few,beta=[0.01,0.1,1],c=[0.1,1,10])"
   # The neural methods at full size, for a GPU. Epochs and rates are those of the public code for CUB;
-  # f-VAEGAN's come from TF-VAEGAN's. The size in the GANZrl paper is not known.
+  # f-VAEGAN's come from TF-VAEGAN's, and CADA-VAE's softmax takes as many steps as its 22 epochs in batches of 32.
+  # The size in the GANZrl paper is not known.
   fclswgan-paper: "fclswgan(preprocess=minmax,components=0,hidden=4096,latent=0,epochs=56,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false,examples=300,softmax_epochs=25,softmax_rate=1e-3)"
   fvaegan-paper: "fvaegan(preprocess=minmax,components=0,hidden=4096,latent=0,epochs=600,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false,examples=300,softmax_epochs=25,softmax_rate=1e-3)"
   fvaegan-t-paper: "fvaegan-t(preprocess=minmax,components=0,hidden=4096,latent=0,epochs=600,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false,examples=300,softmax_epochs=25,softmax_rate=1e-3)"
-  cadavae-paper: "cadavae(preprocess=minmax,components=0,hidden=1560,delta=8.13,sampler=authors,epochs=100,max_steps=0,batch=50,rate=1.5e-4,average=false,softmax_epochs=22,softmax_rate=1e-3)"
+  cadavae-paper: "cadavae(preprocess=minmax,components=0,hidden=1560,delta=8.13,sampler=authors,epochs=100,max_steps=0,batch=50,rate=1.5e-4,average=false,softmax_epochs=176,softmax_rate=1e-3)"
   cnzsl-paper: "cnzsl(preprocess=none,components=0,hidden=1024,scale=25,decay=1e-4,epochs=50,max_steps=0,rate=5e-4,average=false)"
   cmt-paper: "cmt(preprocess=standard,components=0,solver=lbfgs,epochs=500,max_steps=0,lam=1e-4)"
   ganzrl-full: "ganzrl(preprocess=minmax,components=0,hidden=1024,latent=0,epochs=56,max_steps=0,batch=64,rate=1e-4,critic_rate=1e-4,critic_steps=5,decay=0,average=false)"
@@ -25,20 +26,17 @@ suites:
       - datasets: [digits]
         methods: [dap, dap+ias, latem, latem+ias, sae, sae+ias, eszsl, stzsl]
   stzsl-cifar10:
-    description: The STZSL paper's 45 pairs of CIFAR-10, from word vectors and from their graph alone. Default settings, not tuned.
+    description: The STZSL paper's 45 pairs of CIFAR-10, from word vectors and from their graph alone. Four settings on one validation fold.
     folds: 1
-    trials: 1
     runs:
-      - {datasets: [cifar10], splits: [pairs], aux: word_vectors, methods: [stzsl, stzsl-t]}
-      - {datasets: [cifar10], splits: [pairs], aux: "similarity:word_vectors", methods: [stzsl, stzsl-t]}
+      - &cifar-vectors {datasets: [cifar10], splits: [pairs], trials: 4, aux: word_vectors, methods: [stzsl, stzsl-t]}
+      - &cifar-graph {datasets: [cifar10], splits: [pairs], trials: 4, aux: "similarity:word_vectors", methods: [stzsl, stzsl-t]}
   stzsl-cub:
-    description: The STZSL paper's 4 class folds of CUB, from attributes and from their graph alone. One validation fold; stzsl-t is not tuned.
+    description: The STZSL paper's 4 class folds of CUB, from attributes and from their graph alone. One validation fold.
     folds: 1
     runs:
-      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, methods: [stzsl]}
-      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, methods: [stzsl-t], trials: 1}
-      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: "similarity:attributes", methods: [stzsl]}
-      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: "similarity:attributes", methods: [stzsl-t], trials: 1}
+      - &cub-vectors {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, methods: [stzsl, stzsl-t]}
+      - &cub-graph {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: "similarity:attributes", methods: [stzsl, stzsl-t]}
   stzsl-awa:
     description: The STZSL paper's AwA protocol, with binary attributes on the standard split. One validation fold.
     folds: 1
@@ -51,6 +49,44 @@ suites:
     runs:
       - {datasets: [APY], splits: [SS], aux: attributes, methods: [stzsl, stzsl-t]}
       - {datasets: [APY], splits: [SS], aux: "similarity:attributes", methods: [stzsl, stzsl-t]}
+  ias-table3:
+    description: The IAS paper's Table 3, on its four datasets. It needs their res101.mat.
+    seeds: 3
+    runs:
+      - datasets: [AWA1, APY, CUB, SUN]
+        methods: [
+          dap, dap+zslas, dap+ias, latem, latem+zslas, latem+ias, sae, sae+ias, mfmr, mfmr+ias,
+          ganzrl, ganzrl+ias, fvaegan, fvaegan+ias, llae, llae+ias,
+        ]
+  standard:
+    description: Every method on the five standard datasets. It needs their res101.mat.
+    runs:
+      - datasets: [AWA1, AWA2, APY, CUB, SUN]
+        methods: &deterministic [
+          dap, iap, conse, amp, eszsl, sae, sync, gfzsl, gfzsl-t, exem, mfmr, mfmr-t, llae, prototype, prototype-t,
+          stzsl, stzsl-t,
+        ]
+      - datasets: [AWA1, AWA2, APY, CUB, SUN]
+        seeds: 3
+        methods: &stochastic [
+          ale, devise, sje, latem, cmt, sse, cnzsl, ganzrl, fclswgan, fvaegan, fvaegan-t, cadavae,
+          dap+ias, latem+ias, sae+ias, mfmr+ias, ganzrl+ias, fvaegan+ias, llae+ias,
+          dap+zslas, latem+zslas, sae+zslas, dap+random, latem+random, sae+random,
+        ]
+  board:
+    description: The published leaderboard; leaderboard/about.md describes its data. One validation fold.
+    folds: 1
+    runs:
+      - {datasets: [CUB], features: resnet_fc1000, methods: *deterministic}
+      - {datasets: [CUB], features: resnet_fc1000, methods: *stochastic, seeds: 3}
+      - {datasets: [AWA1], features: surf, methods: *deterministic}
+      - {datasets: [AWA1], features: surf, methods: *stochastic, seeds: 3}
+      - {datasets: [apascal], methods: *deterministic}
+      - {datasets: [apascal], methods: *stochastic, seeds: 3}
+      - *cub-vectors
+      - *cub-graph
+      - *cifar-vectors
+      - *cifar-graph
 
 studies:
   stzsl-diversity: {description: "STZSL with and without diversity (Fig. 5, 6).", sweep: beta, values: [0, 0.3, 1, 3], methods: [stzsl, stzsl-t]}

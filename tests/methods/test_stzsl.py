@@ -104,7 +104,7 @@ def test_the_transductive_fit_starts_from_the_inductive_one():
 
 @pytest.mark.parametrize(
     ("chosen", "m_s", "m_t"),
-    [({"m_s": "some"}, 9, 15), ({"m_s": "many", "m_t": "few"}, 17, 8), ({"m_s": 999, "m_t": 3}, 216, 3)],
+    [({"m_s": "some"}, 9, 15), ({"m_s": "many", "m_t": "few"}, 17, 8), ({"m_s": 30, "m_t": 999}, 30, 90)],
 )
 def test_the_numbers_of_samples_follow_the_data(chosen, m_s, m_t):
     found = Learner(TransductiveSTZSL(**chosen)).fit(toy_problem().task(Needs.TRANSDUCTIVE)).diagnostics
@@ -161,3 +161,13 @@ def test_a_fit_makes_no_copy_of_the_features():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < task.features.nbytes / 3
+
+
+def test_classes_that_all_take_the_same_samples_are_not_reported_as_a_result():
+    with pytest.raises(NotApplicable, match="the same 216 samples"):
+        Learner(STZSL(m_s=999)).fit(toy_problem().task(Needs.UNSEEN_CLASSES))
+
+
+def test_each_of_two_classes_leaves_the_other_half_of_the_test_rows():
+    task = toy_problem(unseen=2).task(Needs.TRANSDUCTIVE)
+    assert Learner(TransductiveSTZSL(m_t="many")).fit(task).diagnostics["m_t"] == len(task.unlabelled) // 2

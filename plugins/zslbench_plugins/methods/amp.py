@@ -21,7 +21,7 @@ class AMP(Method):
 
     Departures:
     - The graph's construction is re-derived from a description of the method. Edges weigh the similarity,
-      which for class vectors is the squared cosine.
+      which for class vectors is the squared cosine, or 0 if they point apart.
     - A seen class that is a candidate gets an absorbing copy.
     """
 
@@ -42,19 +42,25 @@ class AMP(Method):
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         posteriors, seen = seen_posteriors(task, self.ridge), task.seen
-        among_seen = seen_graph(seen.similarity(seen), self.neighbours)
+        among_seen = seen_graph(edge_weights(seen, seen), self.neighbours)
 
         def score(features: Floats, classes: Classes) -> Floats:
-            to_candidates = keep_largest(np.maximum(classes.similarity(seen), 0), self.links).T
+            to_candidates = keep_largest(edge_weights(classes, seen), self.links).T
             start = keep_largest(posteriors(features), self.top)
             return start / start.sum(axis=1, keepdims=True) @ absorption(among_seen, to_candidates)
 
         return score
 
 
+def edge_weights(classes: Classes, seen: Classes) -> Floats:
+    """Squaring a cosine alone would make neighbours of opposite classes."""
+    weights = np.maximum(classes.similarity(seen), 0)
+    return weights * (classes.vectors @ seen.vectors.T > 0) if classes.has_vectors else weights
+
+
 def seen_graph(similarity: Floats, neighbours: int) -> Floats:
     """Edge weights between seen classes, of which either is among the other's nearest."""
-    edges = keep_largest(np.maximum(similarity, 0) * (1 - np.eye(len(similarity))), neighbours)
+    edges = keep_largest(similarity * (1 - np.eye(len(similarity))), neighbours)
     return np.maximum(edges, edges.T)
 
 

@@ -26,8 +26,9 @@ class CADAVAE(GenerativeMethod):
     learns a seen class from its images' latents, and an unseen one from its vector's. It is applied to μ_x.
 
     Departures:
-    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
-      δ is then 2: against so short a reconstruction error, the paper's 8.13 can collapse the latents.
+    - By default features are whitened, and they and the class vectors are centred and cut to at most 128
+      principal components. δ is then 2: against so short a reconstruction error, the paper's 8.13 can
+      collapse the latents.
     - By default there are about 256 hidden units and at most 400 steps, at a higher rate, and the weights
       are averaged. `cadavae-paper` undoes this and the above.
     - Latents are sampled as μ + σ·ε. The authors' code uses σ², and one ε for all coordinates; so do

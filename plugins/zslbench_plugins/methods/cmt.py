@@ -21,7 +21,8 @@ class CMT(NeuralMethod):
     Minimises Σ‖f(x) − a‖²/2n + λ‖θ‖²/2, with f(x) = W₂·tanh(W₁x + b₁) + b₂, and scores −‖f(x) − a‖².
 
     Departures:
-    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
+    - By default features are whitened, and they and the class vectors are centred and cut to at most 128
+      principal components.
     - By default it takes at most 600 Adam steps and averages the weights, in place of 500 iterations of
       L-BFGS. `cmt-paper` undoes this and the above.
     - There is no sparsity term, and no novelty gate: the harness calibrates the seen classes' scores.

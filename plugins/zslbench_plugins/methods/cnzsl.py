@@ -33,7 +33,8 @@ class CNZSL(NeuralMethod):
     each hidden unit of f over the seen classes and, as in the authors' code, divides it by its variance.
 
     Departures:
-    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
+    - By default features are whitened, and they and the class vectors are centred and cut to at most 128
+      principal components.
     - By default there are 256 hidden units, at most 300 steps, more weight decay, averaged weights, and a
       tuned scale where the paper has 25. `cnzsl-paper` undoes this and the above.
     - Prototypes pass the last ReLU only if the features are never negative.

@@ -20,8 +20,9 @@ class FCLSWGAN(AdversarialMethod, GenerativeMethod):
     x̃. The generator minimises −E D(x̃, a) + β·(cross-entropy of a frozen seen-class softmax on x̃).
 
     Departures:
-    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
-      The generator then ends in a linear layer plus normal noise of a learned deviation, not in a ReLU.
+    - By default features are whitened, and they and the class vectors are centred and cut to at most 128
+      principal components. The generator then ends in a linear layer plus normal noise of a learned
+      deviation, not in a ReLU.
     - By default there are 256 hidden units and at most 400 steps, each with one critic step at a higher
       rate. The generator's weights decay, and are averaged. `fclswgan-paper` undoes this and the above.
     - The softmax gets equally many rows of each candidate, real ones for a seen class, and its rate falls.

@@ -29,11 +29,13 @@ class FVAEGAN(AdversarialMethod, GenerativeMethod):
     features generated from z ~ N(0, I).
 
     Departures:
-    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
-      p(x | z, a) is then normal with a learned deviation, and is sampled, where the paper's is Bernoulli.
+    - By default features are whitened, and they and the class vectors are centred and cut to at most 128
+      principal components. p(x | z, a) is then normal with a learned deviation, and is sampled, where the
+      paper's is Bernoulli.
     - By default there are 256 hidden units and at most 400 steps, each with one critic step at a higher
       rate. The weights decay, and are averaged. `fvaegan-paper` undoes this and the above.
-    - Layers and rates follow the code of TF-VAEGAN, a successor, with a fixed gradient penalty.
+    - Layers and rates follow the code of TF-VAEGAN, a successor, with a fixed gradient penalty and without
+      the encoder's second hidden layer.
     - The softmax gets equally many rows of each candidate, real ones for a seen class, and its rate falls.
     """
 

@@ -42,8 +42,9 @@ class GANZrl(AdversarialMethod):
     Departures:
     - Only the paper's abstract was available. The networks, the loss and its weights are ours, so this is a
       method in GANZrl's style and no reproduction.
-    - By default features are whitened, and they and the class vectors are cut to 128 principal components.
-      The generator and its training are those of `fclswgan`. `ganzrl-full` works on all the features.
+    - By default features are whitened, and they and the class vectors are centred and cut to at most 128
+      principal components. The generator and its training are those of `fclswgan`. `ganzrl-full` works on all
+      the features.
     """
 
     citation = "Tong, Klinkigt, Chen, Cui, Kong, Murakami and Kobayashi, AAAI 2018"

@@ -48,6 +48,7 @@ class GFZSL(Method):
     Departures:
     - Both regressions shrink towards the seen classes' average, not towards 0.
     - `floor`, which is added to every variance, is relative to the mean within-class variance.
+    - A predicted variance is clipped to the range of the seen classes'.
     - Features are whitened by default.
     """
 
@@ -85,6 +86,7 @@ class TransductiveGFZSL(GFZSL):
     - Those of `gfzsl`.
     - The predicted Gaussian counts as `prior_rows` rows of its class, so a class that attracts few rows
       stays where it was predicted. The mixing weights stay equal.
+    - EM runs for `rounds` rounds, not until it converges.
     """
 
     needs = Needs.TRANSDUCTIVE

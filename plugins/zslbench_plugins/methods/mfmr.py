@@ -41,7 +41,7 @@ class MFMR(Method):
     - A signed feature is factorised as two non-negative ones, its positive and its negative part, and its
       row of U is the difference of theirs.
     - The pseudo-inverse is damped, and `lam` is relative to the mean eigenvalue of AᵀVᵀVA.
-    - Features are whitened by default.
+    - Features are whitened by default. The whitener is triangular, so their order matters a little.
     """
 
     citation = "Xu, Shen, Yang, Zhang, Shen and Song, CVPR 2017"

@@ -79,12 +79,15 @@ class STZSL(Method):
     being wrong with probability θ = 1/(1 + exp(5p)).
 
     Departures:
+    - Features are scaled to length 1 and centred by default.
     - ε of Eq. 4 is tuned: it is `ridge` times the mean eigenvalue of XᵀX. The paper has 1e-4.
     - ψ whitens the class vectors, and for a graph alone the vectors that factor it. `class_map=identity`
       is the paper's ψ, and for a graph its Eq. 6 and 7.
     - The base classifiers of Eq. 6 are least-squares ones, not SVMs.
-    - Eq. 5 compares centred vectors of length 1. The paper gives no σ: log p is divided by twice its
-      standard deviation, and each class's best sample has p = 1. Nor does it give ρ, which is 1.
+    - Eq. 5 compares centred vectors of length 1. The paper gives no σ: in Eq. 5 and 7, log p is divided by
+      twice its standard deviation, and each class's best sample has p = 1. Nor does it give ρ, which is 1.
+    - β is 0 by default and tuned up to 1, where the paper tries 1e-3 to 1e3. The heat kernel's width is the
+      mean distance among 512 of the samples.
     - Most of r is 0, so those samples are ranked by p − β·K·r.
     - Algorithm 1 runs on a working set, with μ capped, and ends with an exact solve on the support.
     - A sample transferred to several classes is a positive of each, and a negative of none of them.
@@ -138,7 +141,7 @@ class STZSL(Method):
 
     def _select_sources(self, task: Task, p: Floats) -> Picks:
         some = len(task.features) * min(2 / len(task.seen), 0.04)
-        return self._select(task, task.features, p, _count(task, self.m_s, some))
+        return self._select(task, task.features, p, _count(task, self.m_s, some, len(task.features)))
 
     def _select(self, task: Task, pool: Floats, p: Floats, count: int) -> Picks:
         """Selection by transferability and diversity (Eq. 10)."""
@@ -152,6 +155,8 @@ class STZSL(Method):
         if target is not None:
             parts.append(_pseudo_labelled(task.unlabelled, target))
         points, positive, p = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        if len(task.unseen) > 1 and positive.all():
+            raise NotApplicable(f"every unseen class took the same {len(points)} samples; lower m_s or β")
         theta = flip_probability(p) * (positive & self.robust)
         kernel = SampleKernel(points, _width(task) if self.kernel == "rbf" else None, task.device)
         machines = fit_robust_svms(kernel, positive, theta, self.c)
@@ -199,7 +204,7 @@ class TransductiveSTZSL(STZSL):
     def refinements(self, task: Task) -> Iterator[Classifier]:
         """The inductive classifier, then each round's, without end."""
         rows, model = task.unlabelled, self._inductive(task)
-        count = _count(task, self.m_t, len(rows) / len(task.unseen))
+        count = _count(task, self.m_t, len(rows) / len(task.unseen), len(rows))
         labels, p = model.outputs(rows).argmax(axis=1), self._measure(task)(rows)
         while True:
             yield model
@@ -210,11 +215,14 @@ class TransductiveSTZSL(STZSL):
             model = replace(refined, changes=(*model.changes, float(np.mean(labels != before))))
 
 
-def _count(task: Task, amount: Amount, some: float) -> int:
-    """The SVMs cost about classes × count², which the cap on `some` holds constant."""
+def _count(task: Task, amount: Amount, some: float, pool: int) -> int:
+    """The SVMs cost about classes × count², which the cap on `some` holds constant.
+
+    Half of the pool is left, so that a class has negatives in it.
+    """
     if not isinstance(amount, str):
         return amount
-    return max(1, round(_MULTIPLES[amount] * min(some, 700 / len(task.unseen) ** 0.5)))
+    return max(1, round(min(_MULTIPLES[amount] * min(some, 700 / len(task.unseen) ** 0.5), pool / 2)))
 
 
 def _width(task: Task) -> float:

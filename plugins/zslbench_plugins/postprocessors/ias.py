@@ -1,44 +1,106 @@
 """IAS: iterative attribute selection on generated, out-of-the-box data."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from zslbench.api import Fidelity, Learner, Needs, PostProcessor, Scorer, Share, Task, hookimpl
-from zslbench_plugins.numerics.attribute_subsets import SHARES, attribute_count, kept_count, on_subset
+from zslbench.api import (
+    Fidelity,
+    Floats,
+    Ints,
+    Learner,
+    Needs,
+    NonNegative,
+    PostProcessor,
+    Scorer,
+    Share,
+    Task,
+    hookimpl,
+)
+from zslbench_plugins.numerics.attribute_selection.masks import masked_order
+from zslbench_plugins.numerics.attribute_selection.own_model import bilinear_order
+from zslbench_plugins.numerics.attribute_selection.search import Loss, Order
+from zslbench_plugins.numerics.attribute_selection.subsets import (
+    SHARES,
+    attribute_count,
+    kept_count,
+    on_subset,
+)
 from zslbench_plugins.numerics.avae import generate
-from zslbench_plugins.numerics.bilinear_selection import bilinear_order
-from zslbench_plugins.numerics.masked_selection import masked_order
+
+_MAX_ROWS, _MAX_SCORES = 2000, 25 * 10**8  # generated rows, and the scores of a whole search on them
 
 
 @dataclass(frozen=True)
 class IAS(PostProcessor):
-    """Generates samples of the unseen classes, and greedily keeps the attributes that classify them best."""
+    """Generates samples of the unseen classes, and greedily picks the attributes that classify them best.
+
+    Each step adds the attribute that gives the least loss on the generated samples (Eq. 24), and the base is
+    fitted again on the first share `keep` of that order. With `judge=base` the loss is that of the base's own
+    scores under a mask (Eq. 18). With `judge=own` it is that of Algorithm 1's bilinear W, which also serves
+    bases that are transductive or do not follow masks. `epsilon` stops earlier, once a step changes the loss
+    by no more than that. The paper's own choices are `ias(judge=own,loss=hinge,keep=1,epsilon=...)`.
+
+    Departures:
+    - The kept share is chosen on validation classes. The paper gives no value for ε.
+    - The default loss is a squared hinge with a margin relative to the scores; `loss=hinge` is Eq. 19.
+    - Attributes that are equal for all unseen classes are picked last.
+    - W starts as a ridge regression on the seen classes, not at random, and only violators add to Eq. 23.
+    - The AVAE's decoder takes each class's mean from a kernel regression, and its samples get resampled
+      residuals.
+    - For a base that is not additive, a large search tries only the most promising candidates at each step.
+    """
 
     citation = "Xu, Tsang and Liu, Neural Computation 2020"
     fidelity = Fidelity.DEPARTS
     needs = Needs.UNSEEN_CLASSES
     space = {"keep": SHARES}
 
-    keep: Share = 0.65
+    keep: Share = 1.0
+    epsilon: NonNegative | None = None
+    loss: Loss = "relative"
+    judge: Literal["base", "own"] = "base"
 
     def fit(self, base: Learner, task: Task, rng: np.random.Generator) -> Scorer:
-        attributes, seed = attribute_count(task), int(rng.integers(2**63))
-        inductive = task.limited_to(Needs.UNSEEN_CLASSES)
-        rows, labels = inductive.memo(
-            ("ias rows", seed), lambda: generate(task, task.unseen, max(20, 1000 // len(task.unseen)), seed)
+        count, seed = kept_count(self.keep, attribute_count(task)), int(rng.integers(2**63))
+        judge, (order, losses) = self._select(base, task.limited_to(Needs.UNSEEN_CLASSES), seed)
+        if self.epsilon is not None:
+            count = min(count, steps_until_flat(losses, self.epsilon))
+        return on_subset(
+            base, task, order, count, losses=losses.round(6).tolist(), judge=judge, seed=str(seed)
         )
-        order = None
-        if Needs.TEST_ROWS not in base.needs:
-            order = inductive.memo(
-                ("ias order", seed, base),
-                lambda: masked_order(base.fit(task), rows, labels, task.unseen, task.device),
+
+    def _select(self, base: Learner, task: Task, seed: int) -> tuple[str, Order]:
+        """The task has no test rows, so plain and generalised zero-shot get the same order."""
+
+        def by_base() -> Order | None:
+            return masked_order(
+                base.fit(task), *out_of_the_box(task, seed), task.unseen, self.loss, task.device
             )
-        refit = order is None
-        if order is None:
-            order = inductive.memo(("ias order", seed), lambda: bilinear_order(inductive, rows, labels))
-        count = kept_count(self.keep, attributes)
-        return on_subset(base, task, order.columns, count, refit=refit, losses=order.losses.tolist())
+
+        def by_own() -> Order:
+            return bilinear_order(task, *out_of_the_box(task, seed), self.loss)
+
+        key = ("ias order", seed, self.loss)
+        masks_may_serve = self.judge == "base" and Needs.TEST_ROWS not in base.needs
+        if masks_may_serve and (order := task.memo((key, base), by_base)) is not None:
+            return "base", order
+        return "own", task.memo(key, by_own)
+
+
+def out_of_the_box(task: Task, seed: int) -> tuple[Floats, Ints]:
+    """Generated rows of the unseen classes and their labels, in pairs, and fewer if the search is large."""
+    classes, attributes = len(task.unseen), len(task.unseen.columns)
+    rows = min(_MAX_ROWS, 2 * _MAX_SCORES // (classes * attributes**2))
+    per_class = 2 * max(2, rows // classes // 2)
+    return task.memo(("ias rows", seed), lambda: generate(task, task.unseen, per_class, seed))
+
+
+def steps_until_flat(losses: Floats, epsilon: float) -> int:
+    """Line 9 of Algorithm 1: the number of picks up to the first that changes the loss by at most ε."""
+    flat = np.flatnonzero(np.abs(np.diff(losses)) <= epsilon)
+    return int(flat[0]) + 2 if len(flat) else len(losses)
 
 
 @hookimpl

@@ -17,8 +17,15 @@ from zslbench.api import (
     Task,
     hookimpl,
 )
-from zslbench_plugins.numerics.attribute_subsets import SHARES, attribute_count, kept_count, on_subset
-from zslbench_plugins.numerics.ridge import solve_ridge
+from zslbench_plugins.numerics.attribute_selection.prediction import attribute_predictor
+from zslbench_plugins.numerics.attribute_selection.search import varying_attributes
+from zslbench_plugins.numerics.attribute_selection.subsets import (
+    SHARES,
+    attribute_count,
+    kept_count,
+    on_subset,
+)
+from zslbench_plugins.numerics.simplex import onto_simplex
 
 _MAX_HELD_OUT, _STEPS = 1000, 100
 
@@ -49,13 +56,15 @@ class ZSLAS(PostProcessor):
         seen = task.limited_to(Needs.NOTHING)
 
         def rank() -> Ints:
-            vectors = standardised(seen.seen.vectors)
-            predicted, labels = predict_held_out(seen, vectors, np.random.default_rng(seed))
-            merits = attribute_merits(predicted, labels, vectors, self.alpha, self.beta)
+            vectors = standardised(seen.seen.vectors) * varying_attributes(seen.seen)
+            rows = np.random.default_rng(seed).permutation(len(seen.labels))
+            held_out = rows[: np.clip(len(rows) // 5, 1, _MAX_HELD_OUT)]
+            predicted = attribute_predictor(seen, vectors, held_out)(seen.features[held_out])
+            merits = attribute_merits(predicted, seen.labels[held_out], vectors, self.alpha, self.beta)
             return np.argsort(-np.where(vectors.any(axis=0), merits, -np.inf), kind="stable")
 
         order = seen.memo(("zslas order", seed, self.alpha, self.beta), rank)
-        return on_subset(base, task, order, count, refit=True)
+        return on_subset(base, task, order, count)
 
 
 def standardised(vectors: Floats) -> Floats:
@@ -64,26 +73,13 @@ def standardised(vectors: Floats) -> Floats:
     return np.divide(vectors - vectors.mean(axis=0), spread, out=np.zeros_like(vectors), where=spread > 1e-12)
 
 
-def predict_held_out(task: Task, vectors: Floats, rng: np.random.Generator) -> tuple[Floats, Ints]:
-    """The attributes of a fifth of the rows, by ridge regression from the others, and those rows' labels."""
-    held = rng.permutation(len(task.labels))[: min(_MAX_HELD_OUT, max(1, len(task.labels) // 5))]
-    rows, labels = task.features[held].astype(np.float64), task.labels[held]
-    count = len(task.labels) - len(held)
-    mean = (task.class_sums().sum(axis=0) - rows.sum(axis=0)) / count
-    targets = task.class_counts() @ vectors - vectors[labels].sum(axis=0)
-    scatter = task.gram() - rows.T @ rows - count * np.outer(mean, mean)
-    cross = task.class_sums().T @ vectors - rows.T @ vectors[labels] - np.outer(mean, targets)
-    weights = solve_ridge(scatter, 0.1 * np.trace(scatter) / len(mean) + 1e-12 * np.trace(task.gram()), cross)
-    return (rows - mean) @ weights + targets / count, labels
-
-
 def attribute_merits(predicted: Floats, labels: Ints, vectors: Floats, alpha: float, beta: float) -> Floats:
     """Values whose projection on the simplex is the best s. Unlike s, they also rank those of weight 0."""
     attributes = vectors.shape[1]
     costs = alpha * ((predicted - vectors[labels]) ** 2).mean(axis=0) - beta * predicted.var(axis=0)
     merits = np.zeros(attributes)
     for step in range(_STEPS):
-        slope = ranking_slope(project_on_simplex(merits), predicted, labels, vectors) + costs
+        slope = ranking_slope(onto_simplex(merits), predicted, labels, vectors) + costs
         merits += (-slope / attributes - merits) * 2 / (step + 2)
     return merits
 
@@ -94,12 +90,6 @@ def ranking_slope(weights: Floats, predicted: Floats, labels: Ints, vectors: Flo
     pull = (1 + scores > scores[rows, labels, None]).astype(np.float64)
     pull[rows, labels] -= pull.sum(axis=1)
     return (predicted * (pull @ vectors)).sum(axis=0) / pull.size
-
-
-def project_on_simplex(values: Floats) -> Floats:
-    """The nearest point that is not negative and sums to 1."""
-    levels = (np.cumsum(np.sort(values)[::-1]) - 1) / np.arange(1, len(values) + 1)
-    return np.maximum(values - levels.max(), 0)
 
 
 @hookimpl

@@ -20,7 +20,7 @@ class NeuralMethod(Method):
     """A method trained by mini-batch steps. The defaults are compact ones, for a CPU."""
 
     preprocess: Preprocessing = "whiten"
-    components: Whole = 128  # principal components kept of features and of class vectors; 0 projects neither
+    components: Whole = 128  # kept of the centred features and class vectors; 0 projects neither
     epochs: Count = 60
     max_steps: Whole = 600  # ends training early on large data; 0 sets no limit
     batch: Count = 128

@@ -26,7 +26,7 @@ class Estimates(NamedTuple):
 def gaussian_measure(task: Task, ridge: float, whiten: bool, estimates: Estimates | None = None) -> Measure:
     """Eq. 5, between the projected sample and the class vector, both scaled to length 1."""
     seen, unseen = class_space(task, whiten)
-    projection = _projection(task, ridge, seen, unseen, estimates)
+    projection = fit_projection(task, ridge, seen, unseen, estimates)
     classes = unit_rows(unseen).astype(np.float32)
 
     def measure(rows: Floats) -> Floats:
@@ -83,7 +83,7 @@ def _embed_graph(task: Task) -> Floats:
     return axes * np.sqrt(np.maximum(values, 0))
 
 
-def _projection(
+def fit_projection(
     task: Task, ridge: float, seen: Floats, unseen: Floats, estimates: Estimates | None
 ) -> Floats:
     """P of Eq. 4."""

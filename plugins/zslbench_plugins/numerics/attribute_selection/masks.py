@@ -3,49 +3,54 @@
 import numpy as np
 
 from zslbench.api import AttributeTerms, Classes, Fitted, Floats, Ints, chunks
-from zslbench_plugins.numerics.attribute_search import (
+from zslbench_plugins.numerics.attribute_selection.search import (
+    AdditiveTrial,
+    Loss,
+    Objective,
     Order,
-    additive_order,
-    cross_entropy,
-    fit_temperature,
+    Trial,
     greedy_order,
     scores_of,
+    varying_attributes,
 )
 from zslbench_plugins.numerics.networks import array, tensor
 
 MAX_SCORES = 2 * 10**8  # asked of a scorer that is not additive, over a whole order
-_CALL_SCORES, _CALL_CLASSES = 2**22, 2048  # asked of it at once
+_CALL_SCORES, _CALL_CLASSES = 2**19, 2048  # asked of it at once
 
 
-def masked_order(fitted: Fitted, rows: Floats, labels: Ints, classes: Classes, device: str) -> Order | None:
+def masked_order(
+    fitted: Fitted, rows: Floats, labels: Ints, classes: Classes, loss: Loss, device: str
+) -> Order | None:
     """The greedy order of the attributes, or None if masks on the classes cannot tell it."""
+    varying = varying_attributes(classes.in_form(fitted.form))
     terms = fitted.attribute_terms(rows, classes)
     if terms is None:
         if not follows_masks(fitted, rows, classes):
             return None
         terms = recovered_terms(fitted, rows, classes)
-    if terms is None:
-        return rescored_order(fitted, rows, labels, classes, device)
-    return additive_order(terms, labels, device)
+    if terms is not None:
+        return greedy_order(AdditiveTrial(terms, labels, loss, device), varying)
+    # A full search tries half of the attributes at an average step.
+    affordable = MAX_SCORES // (len(rows) * len(classes) * len(varying))
+    width = None if 2 * affordable > len(varying) else max(4, affordable)
+    return greedy_order(rescoring_trial(fitted, rows, labels, classes, loss, device), varying, width)
 
 
-def rescored_order(fitted: Fitted, rows: Floats, labels: Ints, classes: Classes, device: str) -> Order:
-    """The order for any scorer: a step's candidates go to it together, as masked copies of the classes."""
-    attributes, each = len(classes.columns), len(rows) * len(classes)
-    temperature, truth = fit_temperature(fitted(rows, classes), labels), tensor(labels, device)
-    size = max(1, min(_CALL_SCORES // each, _CALL_CLASSES // len(classes)))
+def rescoring_trial(
+    fitted: Fitted, rows: Floats, labels: Ints, classes: Classes, loss: Loss, device: str
+) -> Trial:
+    """Tries candidates on any scorer: they go to it in batches, as masked copies of the classes."""
+    objective = Objective.of(loss, fitted(rows, classes), labels, device)
+    size = max(1, min(_CALL_SCORES // len(rows), _CALL_CLASSES) // len(classes))
 
     def trial(kept: Ints, candidates: Ints) -> Floats:
-        masks = np.zeros((len(candidates), attributes))
+        masks = np.zeros((len(candidates), len(classes.columns)))
         masks[:, kept] = masks[np.arange(len(candidates)), candidates] = 1
-        losses = []
-        for block in chunks(len(masks), size):
-            scores = _masked_scores(fitted, rows, classes, masks[block])
-            losses.append(array(cross_entropy(tensor(scores, device).mul_(temperature), truth)))
-        return np.concatenate(losses)
+        batches = (_masked_scores(fitted, rows, classes, masks[block]) for block in chunks(len(masks), size))
+        return np.concatenate([array(objective(tensor(batch / objective.unit, device))) for batch in batches])
 
-    affordable = each * attributes * (attributes + 1) // 2 <= MAX_SCORES
-    return greedy_order(trial, attributes, None if affordable else max(4, MAX_SCORES // (each * attributes)))
+    return trial
 
 
 def follows_masks(fitted: Fitted, rows: Floats, classes: Classes) -> bool:

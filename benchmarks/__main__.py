@@ -1,0 +1,50 @@
+"""Prints a Markdown table per section. Exits with 1 if a target is missed."""
+
+import argparse
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+
+from benchmarks import baselines, commands, fits, kernels, papers
+from benchmarks.measure import Result
+from zslbench.api import InputError
+
+SECTIONS: dict[str, Callable[[], Iterator[Callable[[], Result | list[Result]]]]] = {
+    "commands": commands.commands,
+    "baselines": baselines.baselines,
+    "papers": papers.papers,
+    "kernels": kernels.kernels,
+    "scale": fits.scale,
+    "methods": fits.methods,
+}
+
+
+def results_of(benchmark: Callable[[], Result | list[Result]]) -> list[Result]:
+    """In a fresh process, so that its peak memory is its own and nothing is memoised."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
+        try:
+            results = process.submit(benchmark).result()
+        except InputError as error:
+            return [Result("skipped", f"{str(error).splitlines()[0]} Set ZSLBENCH_DATA.")]
+    return results if isinstance(results, list) else [results]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", action="append", choices=SECTIONS, help="a section; repeatable")
+    print(f"{platform.machine()}, {os.cpu_count()} logical cores, Python {platform.python_version()}")
+    missed = False
+    for section in parser.parse_args().only or SECTIONS:
+        print(f"\n## {section}\n\n| Work | Measured | Target | |\n|---|---|---|---|")
+        for benchmark in SECTIONS[section]():
+            for work, measured, target, met in results_of(benchmark):
+                verdict = "" if met is None else "met" if met else "MISSED"
+                print(f"| {work} | {measured} | {target} | {verdict} |", flush=True)
+                missed |= verdict == "MISSED"
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

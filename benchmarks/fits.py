@@ -1,0 +1,72 @@
+"""One fit of each method at its default settings, preprocessing included, and how fits scale with rows."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks.measure import Result, import_libraries, peak_bytes, problem_on, timed, untuned, within
+from zslbench.api import ClassVectors, Dataset, Split, chunks
+from zslbench.api.memo import Memo
+from zslbench.catalog.catalog import Catalog
+from zslbench.protocol.problem import Problem
+from zslbench.protocol.scoring import accuracy
+
+_NEURAL = ("cadavae", "cmt", "cnzsl", "fclswgan", "fvaegan", "fvaegan-t", "ganzrl", "sse")
+_LIMITS = {"ale": 3, "sje": 3, "devise": 3, "stzsl": 5} | dict.fromkeys(_NEURAL, 90)
+AWA2_ROWS, _WIDTH, _CLASSES, _ATTRIBUTES = 37_300, 2048, 50, 85
+
+
+def fit_seconds(entry: str, problem: Problem) -> float:
+    """To fit, and to score the test rows, since some scorers finish their work only then."""
+    import_libraries()
+    learner = untuned(entry)
+    return timed(lambda: accuracy(learner.fit(problem.task(learner.needs)), problem))[1]
+
+
+def on_cub(entry: str) -> Result:
+    seconds = fit_seconds(entry, problem_on())
+    return within(
+        f"{entry}, CUB resnet_fc1000 PS", seconds, _LIMITS.get(entry), f"{peak_bytes() / 1e9:.2f} GB"
+    )
+
+
+def stzsl_on_a_cifar_pair() -> Result:
+    seconds = fit_seconds("stzsl(beta=1)", problem_on("cifar10", None, "pairs", "word_vectors"))
+    measured = f"{seconds:.2f} s, {peak_bytes() / 1e9:.2f} GB"
+    return Result(
+        "stzsl(beta=1), a CIFAR-10 pair", measured, "10 s, 3 GB", seconds <= 10 and peak_bytes() <= 3e9
+    )
+
+
+def tenfold(entry: str) -> Result:
+    small = fit_seconds(entry, _generated(AWA2_ROWS))
+    large = fit_seconds(entry, _generated(10 * AWA2_ROWS))
+    memory = peak_bytes() / (10 * AWA2_ROWS * _WIDTH * 4)
+    measured = f"{large / small:.1f}× the time ({small:.1f} s to {large:.1f} s), {memory:.2f}× the array"
+    return Result(
+        f"{entry}, 37,300 to 373,000 rows", measured, "12×, 3×", large <= 12 * small and memory <= 3
+    )
+
+
+def _generated(rows: int) -> Problem:
+    """AwA2's shape, with a fifth of the classes unseen."""
+    rng = np.random.default_rng(0)
+    vectors, labels = rng.uniform(size=(_CLASSES, _ATTRIBUTES)), np.arange(rows) % _CLASSES
+    means = (vectors @ rng.normal(0, 0.02, (_ATTRIBUTES, _WIDTH))).astype(np.float32)
+    features = rng.random((rows, _WIDTH), np.float32)
+    for part in chunks(rows):
+        features[part] += means[labels[part]]
+    dataset = Dataset("generated", features, labels, [f"class {label}" for label in range(_CLASSES)])
+    return Problem.of(
+        dataset, Split.by_classes("SS", labels, range(40, 50)), ClassVectors(vectors), "cpu", Memo()
+    )
+
+
+def methods() -> Iterator[Callable[[], Result]]:
+    yield from (partial(on_cub, name) for name in sorted(Catalog.load().discovery.plugins["method"]))
+    yield stzsl_on_a_cifar_pair
+
+
+def scale() -> Iterator[Callable[[], Result]]:
+    yield from (partial(tenfold, entry) for entry in ("eszsl", "sae", "dap", "stzsl(beta=1)"))

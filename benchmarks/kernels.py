@@ -1,0 +1,53 @@
+"""The share of this machine's matrix-multiply rate that the heavy kernels reach, by useful operations."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from benchmarks.measure import Result, import_libraries, problem_on, timed
+from zslbench_plugins.numerics.ridge import solve_ridge
+from zslbench_plugins.numerics.sample_transfer.kernels import heat_kernel
+
+_SIZE = 3000
+
+
+def _rate(work: Callable[[], object], operations: float) -> float:
+    """Operations a second, at the best of three."""
+    return operations / min(timed(work)[1] for _ in range(3))
+
+
+def shares() -> list[Result]:
+    import_libraries()
+    square = np.random.default_rng(0).random((_SIZE, _SIZE))
+    single = square.astype(np.float32)
+    peaks = {
+        "float32": _rate(lambda: single @ single[::-1].copy(), 2 * _SIZE**3),
+        "float64": _rate(lambda: square @ square[::-1].copy(), 2 * _SIZE**3),
+    }
+    tasks = [problem_on(features="vgg_fc7").task() for _ in range(3)]
+    task, whiten = tasks[0], tasks[0].transform("whiten")
+    features, (rows, width) = task.features, task.features.shape
+    kernels: list[tuple[str, str, Callable[[], object], float]] = [
+        ("Gram matrix", "float64", lambda: tasks.pop().gram(), rows * width**2),
+        ("Ridge factorisation", "float64", lambda: solve_ridge(task.gram(), 1, np.ones(width)), width**3 / 3),
+        ("Whitening the rows", "float32", lambda: whiten(features), 2 * rows * width**2),
+        (
+            "STZSL's kernel columns",
+            "float32",
+            lambda: heat_kernel(features, features[:500], 1e3, "cpu"),
+            1000 * rows * width,
+        ),
+    ]
+    results = [
+        Result(f"Matrix multiply, {kind}", f"{peak / 1e9:.0f} GFLOP/s") for kind, peak in peaks.items()
+    ]
+    for name, kind, work, operations in kernels:
+        rate = _rate(work, operations)
+        results.append(
+            Result(f"{name}, CUB vgg_fc7, {kind}", f"{rate / 1e9:.0f} GFLOP/s, {rate / peaks[kind]:.0%}")
+        )
+    return results
+
+
+def kernels() -> Iterator[Callable[[], list[Result]]]:
+    yield shares

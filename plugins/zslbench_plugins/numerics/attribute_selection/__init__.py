@@ -1,0 +1,1 @@
+"""The machinery of IAS and of its two controls."""

@@ -1,0 +1,49 @@
+"""A base fitted on some of the attributes: what the selecting wrappers share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from zslbench.api import AttributeTerms, Classes, Fitted, Floats, Ints, Learner, NotApplicable, Task
+
+SHARES = [1.0, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2]
+
+
+def attribute_count(task: Task) -> int:
+    if not task.seen.has_vectors:
+        raise NotApplicable("selects attributes, and the class information is a similarity graph alone")
+    return len(task.seen.columns)
+
+
+def kept_count(share: float, attributes: int) -> int:
+    """At least two: one attribute scaled to length 1 would be the same for all classes."""
+    return min(max(2, round(share * attributes)), attributes)
+
+
+@dataclass(frozen=True, eq=False)
+class SubsetScorer:
+    """Takes classes with all their attributes, and shows the base only those that it was fitted on."""
+
+    base: Fitted
+    columns: Ints | None  # None for all
+    diagnostics: Mapping[str, Any]
+
+    def __call__(self, features: Floats, classes: Classes) -> Floats:
+        return self.base(features, classes if self.columns is None else classes.with_columns(self.columns))
+
+    def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms | None:
+        """None for a subset: its vectors are scaled to length 1 again, which need not be additive."""
+        return self.base.attribute_terms(features, classes) if self.columns is None else None
+
+
+def on_subset(base: Learner, task: Task, order: Ints, count: int, **notes: Any) -> SubsetScorer:
+    """The base fitted on the first `count` attributes of `order`. With all of them it is the base itself."""
+    columns = np.sort(order[:count]) if count < len(order) else None
+    fitted = base.fit(task if columns is None else task.with_columns(columns))
+    kept = [task.seen.columns[column] for column in order[:count]]
+    diagnostics = {"order": order.tolist(), "kept": kept, **notes}
+    if fitted.diagnostics:
+        diagnostics["base"] = dict(fitted.diagnostics)
+    return SubsetScorer(fitted, columns, diagnostics)
