@@ -164,7 +164,7 @@ def test_a_fit_makes_no_copy_of_the_features():
 
 
 def test_classes_that_all_take_the_same_samples_are_not_reported_as_a_result():
-    with pytest.raises(NotApplicable, match="the same 216 samples"):
+    with pytest.raises(NotApplicable, match="all 216 source samples"):
         Learner(STZSL(m_s=999)).fit(toy_problem().task(Needs.UNSEEN_CLASSES))
 
 

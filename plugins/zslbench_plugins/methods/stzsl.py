@@ -140,8 +140,11 @@ class STZSL(Method):
         return gaussian_measure(task, self.ridge, self.class_map == "whitened", estimates)
 
     def _select_sources(self, task: Task, p: Floats) -> Picks:
-        some = len(task.features) * min(2 / len(task.seen), 0.04)
-        return self._select(task, task.features, p, _count(task, self.m_s, some, len(task.features)))
+        rows = len(task.features)
+        count = _count(task, self.m_s, rows * min(2 / len(task.seen), 0.04), rows)
+        if count >= rows > 1:
+            raise NotApplicable(f"m_s={count} would give all {rows} source samples to every unseen class")
+        return self._select(task, task.features, p, count)
 
     def _select(self, task: Task, pool: Floats, p: Floats, count: int) -> Picks:
         """Selection by transferability and diversity (Eq. 10)."""
@@ -155,8 +158,6 @@ class STZSL(Method):
         if target is not None:
             parts.append(_pseudo_labelled(task.unlabelled, target))
         points, positive, p = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-        if len(task.unseen) > 1 and positive.all():
-            raise NotApplicable(f"every unseen class took the same {len(points)} samples; lower m_s or β")
         theta = flip_probability(p) * (positive & self.robust)
         kernel = SampleKernel(points, _width(task) if self.kernel == "rbf" else None, task.device)
         machines = fit_robust_svms(kernel, positive, theta, self.c)
