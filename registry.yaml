@@ -97,6 +97,13 @@ studies:
   stzsl-lenders: {description: "Which seen classes each unseen class borrowed from (Fig. 3).", run: "zslbench_plugins.studies.stzsl:lenders", methods: [stzsl]}
   stzsl-map: {description: "A t-SNE view of transferred samples and test rows (Fig. 4).", run: "zslbench_plugins.studies.stzsl:sample_map", methods: [stzsl]}
   stzsl-steps: {description: "One-step classifiers against the two-step rule that chose their samples.", run: "zslbench_plugins.studies.stzsl:one_step_against_two", methods: [stzsl]}
+  ias-curve: {description: "Accuracy against the number of attributes, with random orders and the oracle peak (Fig. 6).", run: "zslbench_plugins.studies.ias_subsets:curve", methods: [dap+ias, latem+ias, sae+ias]}
+  ias-confusion: {description: "Confusion matrices for all, kept and dropped attributes (Fig. 7).", run: "zslbench_plugins.studies.ias_subsets:confusion", methods: ["dap+ias(keep=0.2)"]}
+  ias-overlap: {description: "The kept attributes, and their overlap across bases (Fig. 8, Table 5).", run: "zslbench_plugins.studies.ias_subsets:overlap", methods: &fifth ["dap+ias(keep=0.2)", "latem+ias(keep=0.2)", "sae+ias(keep=0.2)"]}
+  ias-bound: {description: "τ, the mean attribute error and Theorem 1's bound, before and after selection.", run: "zslbench_plugins.studies.ias_subsets:bound", methods: *fifth}
+  ias-map: {description: "A t-SNE view of generated rows and test rows (Fig. 4).", run: "zslbench_plugins.studies.ias_generator:sample_map", methods: ["dap+ias(keep=1)"]}
+  ias-distances: {description: "Four distances between generated, unseen and seen rows (Table 4).", run: "zslbench_plugins.studies.ias_generator:distances", methods: ["dap+ias(keep=1)"]}
+  ias-attributes: {description: "The attributes predicted for generated rows (Fig. 5).", run: "zslbench_plugins.studies.ias_generator:predicted_attributes", methods: ["dap+ias(keep=1)"]}
 
 quoted:
   - title: "The IAS paper, Table 3"

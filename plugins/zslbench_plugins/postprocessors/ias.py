@@ -36,14 +36,18 @@ _MAX_ROWS, _MAX_SCORES = 2000, 25 * 10**8  # generated rows, and the scores of a
 class IAS(PostProcessor):
     """Generates samples of the unseen classes, and greedily picks the attributes that classify them best.
 
-    Each step adds the attribute that gives the least loss on the generated samples (Eq. 24), and the base is
-    fitted again on the first share `keep` of that order. With `judge=base` the loss is that of the base's own
-    scores under a mask (Eq. 18). With `judge=own` it is that of Algorithm 1's bilinear W, which also serves
-    bases that are transductive or do not follow masks. `epsilon` stops earlier, once a step changes the loss
-    by no more than that. The paper's own choices are `ias(judge=own,loss=hinge,keep=1,epsilon=...)`.
+    Each step adds the attribute that gives the least loss on the generated samples (Eq. 24), and the first
+    share `keep` of that order is kept. With `judge=base` the loss is that of the fitted base's own scores
+    under a mask (Eq. 18), and the base then predicts under the final mask. With `judge=own` it is that of
+    Algorithm 1's bilinear W, which also serves bases that are transductive or do not follow masks. The base
+    is then fitted again on the kept attributes, as it always is with `refit=true`. `epsilon` stops earlier,
+    once a step changes the loss by no more than that. The paper's own choices are
+    `ias(judge=own,loss=hinge,keep=1,epsilon=...)`.
 
     Departures:
     - The kept share is chosen on validation classes. The paper gives no value for ε.
+    - ε is tested from the second step on, and on the loss without Ω(W). At least two attributes are kept.
+    - A refit scales the kept part of each unit class vector to length 1 again.
     - The default loss is a squared hinge with a margin relative to the scores; `loss=hinge` is Eq. 19.
     - Attributes that are equal for all unseen classes are picked last.
     - W starts as a ridge regression on the seen classes, not at random, and only violators add to Eq. 23.
@@ -61,15 +65,15 @@ class IAS(PostProcessor):
     epsilon: NonNegative | None = None
     loss: Loss = "relative"
     judge: Literal["base", "own"] = "base"
+    refit: bool = False
 
     def fit(self, base: Learner, task: Task, rng: np.random.Generator) -> Scorer:
         count, seed = kept_count(self.keep, attribute_count(task)), int(rng.integers(2**63))
         judge, (order, losses) = self._select(base, task.limited_to(Needs.UNSEEN_CLASSES), seed)
         if self.epsilon is not None:
             count = min(count, steps_until_flat(losses, self.epsilon))
-        return on_subset(
-            base, task, order, count, losses=losses.round(6).tolist(), judge=judge, seed=str(seed)
-        )
+        notes = {"losses": losses.round(6).tolist(), "judge": judge, "seed": str(seed)}
+        return on_subset(base, task, order, count, self.refit or judge == "own", **notes)
 
     def _select(self, base: Learner, task: Task, seed: int) -> tuple[str, Order]:
         """The task has no test rows, so plain and generalised zero-shot get the same order."""

@@ -1,4 +1,4 @@
-"""A base fitted on some of the attributes: what the selecting wrappers share."""
+"""A base on some of the attributes: what the selecting wrappers share."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,26 +24,32 @@ def kept_count(share: float, attributes: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class SubsetScorer:
-    """Takes classes with all their attributes, and shows the base only those that it was fitted on."""
+    """Takes classes with all their attributes, and shows the base only the kept ones."""
 
     base: Fitted
-    columns: Ints | None  # None for all
+    columns: Ints
+    cut: bool  # whether the base was fitted on these columns alone; if not, the others are set to 0
     diagnostics: Mapping[str, Any]
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        return self.base(features, classes if self.columns is None else classes.with_columns(self.columns))
+        return self.base(features, classes.with_columns(self.columns) if self.cut else self._masked(classes))
 
     def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms | None:
-        """None for a subset: its vectors are scaled to length 1 again, which need not be additive."""
-        return self.base.attribute_terms(features, classes) if self.columns is None else None
+        """None for cut vectors: they are scaled to length 1 again, which need not be additive."""
+        return None if self.cut else self.base.attribute_terms(features, self._masked(classes))
+
+    def _masked(self, classes: Classes) -> Classes:
+        return classes.masked(np.isin(np.arange(len(classes.columns)), self.columns))
 
 
-def on_subset(base: Learner, task: Task, order: Ints, count: int, **notes: Any) -> SubsetScorer:
-    """The base fitted on the first `count` attributes of `order`. With all of them it is the base itself."""
-    columns = np.sort(order[:count]) if count < len(order) else None
-    fitted = base.fit(task if columns is None else task.with_columns(columns))
+def on_subset(
+    base: Learner, task: Task, order: Ints, count: int, refit: bool = True, **notes: Any
+) -> SubsetScorer:
+    """The base on the first `count` attributes of `order`. With all of them it is the base itself."""
+    columns, cut = np.sort(order[:count]), refit and count < len(order)
+    fitted = base.fit(task.with_columns(columns) if cut else task)
     kept = [task.seen.columns[column] for column in order[:count]]
-    diagnostics = {"order": order.tolist(), "kept": kept, **notes}
+    diagnostics = {"order": order.tolist(), "kept": kept, "refit": refit, **notes}
     if fitted.diagnostics:
         diagnostics["base"] = dict(fitted.diagnostics)
-    return SubsetScorer(fitted, columns, diagnostics)
+    return SubsetScorer(fitted, columns, cut, diagnostics)

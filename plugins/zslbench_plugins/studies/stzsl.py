@@ -1,0 +1,122 @@
+"""The STZSL paper's studies that are not sweeps of one setting."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from zslbench.api import Classes, Finding, Fitted, Floats, InputError, Lab, Task, unit_rows
+from zslbench_plugins.methods.stzsl import STZSL, Classifier, TransductiveSTZSL
+from zslbench_plugins.numerics.sample_transfer.transferability import class_space, fit_projection
+from zslbench_plugins.studies.grids import draw_grid
+from zslbench_plugins.studies.maps import side_by_side
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+_ROUNDS, _LENDERS = 6, 3
+
+
+class _Subject(NamedTuple):
+    """A tuned entry, with the task as its method sees it."""
+
+    entry: str
+    method: STZSL
+    task: Task
+    fitted: Fitted
+    model: Classifier
+
+
+def _subjects(lab: Lab, kind: type[STZSL] = STZSL) -> Iterator[_Subject]:
+    for entry in lab.entries:
+        learner = lab.tuned(entry)
+        method, fitted = learner.method, learner.fit(lab.task)
+        if not (isinstance(method, kind) and isinstance(fitted.scorer, Classifier)):
+            names = "stzsl or stzsl-t" if kind is STZSL else "stzsl-t"
+            raise InputError(f"This study needs {names} with no wrapper, not {entry}.")
+        task = lab.task.limited_to(method.needs).preprocessed(method.preprocess).in_form(method.attributes)
+        yield _Subject(entry, method, task, fitted, fitted.scorer)
+
+
+def rounds(lab: Lab) -> Iterator[Finding]:
+    """Fig. 11."""
+    import pandas as pd
+
+    rows = []
+    for entry, method, task, fitted, final in _subjects(lab, TransductiveSTZSL):
+        assert isinstance(method, TransductiveSTZSL)
+        for number, model in enumerate(islice(method.refinements(task), _ROUNDS + 1)):
+            accuracy = lab.accuracy(Fitted(model, fitted.transform, fitted.form))
+            changed = 100 * model.changes[-1] if number else np.nan
+            rows.append((entry, number, accuracy, changed, number == len(final.changes)))
+    table = pd.DataFrame(rows, columns=["entry", "round", "accuracy", "labels changed, %", "stops here"])
+    note = "Round 0 is the inductive start. The method stops by the share of labels changed, not by accuracy."
+    yield Finding("Accuracy by round of refinement", table, note, partial(_draw_rounds, table))
+
+
+def _draw_rounds(table: "DataFrame", figure: "Figure") -> None:
+    axes = figure.subplots()
+    for entry, rows in table.groupby("entry", sort=False):
+        axes.plot("round", "accuracy", data=rows, marker="o", label=entry)
+    axes.plot("round", "accuracy", "k*", data=table[table["stops here"]], markersize=13, label="stops here")
+    axes.set(xlabel="Round", ylabel="Per-class accuracy, %")
+    axes.grid(alpha=0.3)
+    axes.legend()
+
+
+def lenders(lab: Lab) -> Iterator[Finding]:
+    """Fig. 3."""
+    import pandas as pd
+
+    for entry, _, task, _, model in _subjects(lab):
+        counts = [np.bincount(task.labels[rows], minlength=len(task.seen)) for rows in model.source.rows]
+        shares = pd.DataFrame(
+            100 * np.array(counts) / model.source.rows.shape[1],
+            pd.Index(task.unseen.names, name="unseen class"),
+            pd.Index(task.seen.names, name="seen class"),
+        )
+        leading = {
+            name: ", ".join(f"{seen} {share:.0f}%" for seen, share in row[row > 0].nlargest(_LENDERS).items())
+            for name, row in shares.iterrows()
+        }
+        table = pd.DataFrame(leading.items(), columns=["unseen class", "borrows most from"])
+        note = f"Shares of each class's {model.source.rows.shape[1]} transferred source samples."
+        draw = partial(draw_grid, shares, "% of the transferred samples")
+        yield Finding(f"{entry}: which seen classes lend samples", table, note, draw)
+
+
+def sample_map(lab: Lab) -> Iterator[Finding]:
+    """Fig. 4."""
+    for entry, _, task, fitted, model in _subjects(lab):
+        picks = model.source.rows
+        groups = {
+            "transferred samples": (task.features[picks.ravel()], np.indices(picks.shape)[0].ravel()),
+            "test rows": (fitted.transform(lab.task.unlabelled), lab.test_labels),
+        }
+        yield side_by_side(f"{entry}: transferred samples and test rows", groups, task.unseen.names)
+
+
+def one_step_against_two(lab: Lab) -> Iterator[Finding]:
+    """The paper's main claim: SVMs on transferred samples beat the projection that chose those samples."""
+    import pandas as pd
+
+    rows = [
+        (subject.entry, lab.accuracy(_two_step(subject)), lab.accuracy(subject.fitted))
+        for subject in _subjects(lab)
+    ]
+    note = "Per-class accuracy. Two-step takes the nearest class vector after the entry's Eq. 4."
+    yield Finding("One step against two", pd.DataFrame(rows, columns=["entry", "two-step", "one-step"]), note)
+
+
+def _two_step(subject: _Subject) -> Fitted:
+    _, method, task, fitted, _ = subject
+    seen, unseen = class_space(task, method.class_map == "whitened")
+    weights = fit_projection(task, method.ridge, seen, unseen, None) @ unit_rows(unseen).T
+
+    def score(features: Floats, classes: Classes) -> Floats:
+        return features @ weights[:, classes.ids - len(seen)]
+
+    return Fitted(score, fitted.transform, fitted.form)
