@@ -27,16 +27,14 @@ suites:
         methods: [dap, dap+ias, latem, latem+ias, sae, sae+ias, eszsl, stzsl]
   stzsl-cifar10:
     description: The STZSL paper's 45 pairs of CIFAR-10, from word vectors and from their graph alone. Four settings on one validation fold.
-    folds: 1
     runs:
-      - &cifar-vectors {datasets: [cifar10], splits: [pairs], trials: 4, aux: word_vectors, methods: [stzsl, stzsl-t]}
-      - &cifar-graph {datasets: [cifar10], splits: [pairs], trials: 4, aux: "similarity:word_vectors", methods: [stzsl, stzsl-t]}
+      - &cifar-vectors {datasets: [cifar10], splits: [pairs], folds: 1, trials: 4, aux: word_vectors, methods: [stzsl, stzsl-t]}
+      - &cifar-graph {datasets: [cifar10], splits: [pairs], folds: 1, trials: 4, aux: "similarity:word_vectors", methods: [stzsl, stzsl-t]}
   stzsl-cub:
     description: The STZSL paper's 4 class folds of CUB, from attributes and from their graph alone. One validation fold.
-    folds: 1
     runs:
-      - &cub-vectors {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, methods: [stzsl, stzsl-t]}
-      - &cub-graph {datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: "similarity:attributes", methods: [stzsl, stzsl-t]}
+      - &cub-vectors {datasets: [CUB], features: vgg_fc7, splits: [folds4], folds: 1, aux: attributes, methods: [stzsl, stzsl-t]}
+      - &cub-graph {datasets: [CUB], features: vgg_fc7, splits: [folds4], folds: 1, aux: "similarity:attributes", methods: [stzsl, stzsl-t]}
   stzsl-awa:
     description: The STZSL paper's AwA protocol, with binary attributes on the standard split. One validation fold.
     folds: 1
@@ -74,8 +72,7 @@ suites:
           dap+zslas, latem+zslas, sae+zslas, dap+random, latem+random, sae+random,
         ]
   board:
-    description: The published leaderboard; leaderboard/about.md describes its data. One validation fold.
-    folds: 1
+    description: The published leaderboard; leaderboard/about.md describes its data.
     runs:
       - {datasets: [CUB], features: resnet_fc1000, methods: *deterministic}
       - {datasets: [CUB], features: resnet_fc1000, methods: *stochastic, seeds: 3}

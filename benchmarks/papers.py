@@ -56,7 +56,7 @@ def ias_order(base: str, limit: float) -> list[Result]:
     def agrees(step: int) -> bool:
         """Whether brute force picks the same attribute, or one whose loss is the same up to float32."""
         losses = ias.losses_of_candidates(
-            lambda mask: fitted(rows, classes.masked(mask)),
+            lambda mask: fitted(rows, classes.masked(mask, classes)),
             attributes,
             labels,
             order.columns[:step],

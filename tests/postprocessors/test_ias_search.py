@@ -44,7 +44,7 @@ def both_orders(method, problem, loss, constant=()):
     fast = masks.masked_order(fitted, rows, labels, classes, loss, "cpu")
     bits = classes.in_form(fitted.form).vectors
     slow = literal.greedy_order(
-        lambda mask: fitted(rows, classes.masked(mask)),
+        lambda mask: fitted(rows, classes.masked(mask, classes)),
         len(classes.columns),
         labels,
         loss,
@@ -75,9 +75,14 @@ def test_the_earlier_of_duplicates_wins_and_constants_come_last():
     assert (position[1:6] < position[6:]).all()
 
 
-def test_under_a_cosine_the_first_step_ties_and_takes_the_first_column():
-    fast, _ = both_orders(SAE(direction="encoder"), toy_problem(), "hinge")
-    assert fast.columns[0] == 0
+@pytest.mark.parametrize("method", [DAP(), ESZSL()], ids=repr)
+def test_for_bilinear_scores_the_order_is_that_of_the_papers_zero_mask(method):
+    problem = toy_problem(noise=1, unseen=10)
+    fitted, (rows, labels) = Learner(method).fit(problem.task()), labelled_rows(problem)
+    order, _ = literal.greedy_order(
+        lambda mask: fitted(rows, problem.unseen.masked(mask)), 10, labels, "hinge"
+    )
+    assert both_orders(method, problem, "hinge")[0].columns.tolist() == order
 
 
 @pytest.mark.parametrize(("rule", "additive"), [("dot", True), ("cosine", True), ("distance", False)])

@@ -90,7 +90,9 @@ def test_the_base_is_masked_or_refitted_on_the_kept_attributes(refit):
     fitted, rows, classes = fit(SAE(), IAS(keep=0.5, refit=refit), problem), problem.features, problem.classes
     kept = np.sort(fitted.diagnostics["order"][:5])
     refitted = Learner(SAE()).fit(problem.task().with_columns(kept))(rows, classes.with_columns(kept))
-    masked = Learner(SAE()).fit(problem.task())(rows, classes.masked(np.isin(np.arange(10), kept)))
+    masked = Learner(SAE()).fit(problem.task())(
+        rows, classes.masked(np.isin(np.arange(10), kept), problem.unseen)
+    )
     assert fitted(rows, classes) == pytest.approx(
         refitted if refit else masked
     ) and refitted != pytest.approx(masked)

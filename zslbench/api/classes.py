@@ -70,9 +70,17 @@ class Classes:
         forms["unit"] = unit_rows(forms["raw"])
         return replace(self, columns=tuple(self.columns[column] for column in columns), _forms=forms)
 
-    def masked(self, mask: NDArray[Any]) -> "Classes":
-        """Vectors multiplied by `mask` (one value per attribute, or a row per class), and not rescaled."""
-        return replace(self, _forms={form: values * mask for form, values in self._vectors_by_form().items()})
+    def masked(self, mask: NDArray[Any], fill: "Classes | None" = None) -> "Classes":
+        """Vectors multiplied by `mask` (one value per attribute, or a row per class), and not rescaled.
+
+        With `fill`, what the mask removes is replaced by the mean of those classes.
+        """
+        forms = {form: values * mask for form, values in self._vectors_by_form().items()}
+        if fill is not None:
+            forms = {
+                form: values + (1 - mask) * fill._forms[form].mean(axis=0) for form, values in forms.items()
+            }
+        return replace(self, _forms=forms)
 
     @cached_property
     def token(self) -> str:

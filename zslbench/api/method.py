@@ -34,7 +34,7 @@ Scorer: TypeAlias = Callable[[Floats, Classes], Floats]
 class AttributeTerms(NamedTuple):
     """Scores as sums over attributes, which lets a wrapper try attribute subsets without a refit.
 
-    With v = vectors[c] masked to a subset, the scorer's answer for sample i and the masked class c is
+    With v = vectors[c] under a mask, the scorer's answer for sample i and the masked class c is
     max over j of embedded[j, i]·v, divided by sqrt(v·metric·v) if there is a metric, plus any constant
     that depends on i and the subset but not on c.
     """

@@ -47,6 +47,8 @@ class IAS(PostProcessor):
     Departures:
     - The kept share is chosen on validation classes. The paper gives no value for ε.
     - ε is tested from the second step on, and on the loss without Ω(W). At least two attributes are kept.
+    - A masked attribute is set to its mean over the unseen classes, not to 0. For bilinear scores that is the
+      same; under a cosine, zeros make noise attributes look useful.
     - A refit scales the kept part of each unit class vector to length 1 again.
     - The default loss is a squared hinge with a margin relative to the scores; `loss=hinge` is Eq. 19.
     - Attributes that are equal for all unseen classes are picked last.

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zslbench.api import Finding, Floats, InputError, Ints, Lab, Learner, Scorer
 from zslbench_plugins.numerics.attribute_selection.prediction import attribute_predictor
@@ -158,7 +159,7 @@ def bound(lab: Lab) -> Iterator[Finding]:
     yield Finding("Theorem 1's bound, before and after selection", table, note)
 
 
-def theorem_1(codes: Floats, predicted: Floats, labels: Ints) -> tuple[int, float, float, float]:
+def theorem_1(codes: Floats, predicted: NDArray[np.bool_], labels: Ints) -> tuple[int, float, float, float]:
     """τ, B̄, the bound of Eq. 11, and the error rate that it bounds."""
 
     def hamming(left: Floats, right: Floats) -> Floats:

@@ -75,7 +75,8 @@ def recovered_terms(fitted: Fitted, rows: Floats, classes: Classes) -> Attribute
     embedded, masks = _finite_scores(fitted, rows, axes)[None], _probes(classes)
     answers = _masked_scores(fitted, rows, classes, masks)
     for metric in (None, np.eye(len(peaks))):
-        predictions = (scores_of(AttributeTerms(embedded, vectors * mask, metric)) for mask in masks)
+        masked = (classes.masked(mask, classes).in_form(fitted.form).vectors for mask in masks)
+        predictions = (scores_of(AttributeTerms(embedded, each, metric)) for each in masked)
         if all(map(_agree, predictions, answers.transpose(0, 2, 1))):
             return AttributeTerms(embedded, vectors, metric)
     return None
@@ -89,12 +90,13 @@ def _probes(classes: Classes) -> Floats:
 
 def _masked_scores(fitted: Fitted, rows: Floats, classes: Classes, masks: Floats) -> Floats:
     """Scores of shape (masks, classes, rows), from one call."""
-    copies = classes[np.tile(np.arange(len(classes)), len(masks))].masked(masks.repeat(len(classes), axis=0))
+    copies = classes[np.tile(np.arange(len(classes)), len(masks))]
+    copies = copies.masked(masks.repeat(len(classes), axis=0), classes)
     return _finite_scores(fitted, rows, copies).T.reshape(len(masks), len(classes), len(rows))
 
 
 def _finite_scores(fitted: Fitted, rows: Floats, classes: Classes) -> Floats:
-    """A mask can leave a class no attribute, which a plain cosine answers with 0/0. That counts as 0."""
+    """A probe can be a vector of zeros, which a plain cosine answers with 0/0. That counts as 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = np.asarray(fitted(rows, classes))
     return np.where(np.isfinite(scores), scores, 0)

@@ -90,14 +90,20 @@ class Objective:
 
 
 class AdditiveTrial:
-    """Tries candidates on scores that add over attributes: each costs one more term in the sum."""
+    """Tries candidates on scores that add over attributes: each costs one more term in the sum.
+
+    An attribute that is not kept stands at its mean over the classes.
+    """
 
     def __init__(self, terms: AttributeTerms, labels: Ints, loss: Loss, device: str) -> None:
         self.objective = Objective.of(loss, scores_of(terms), labels, device)
         # (maps, attributes, rows) and (attributes, classes)
         self.embedded = tensor(terms.embedded.transpose(0, 2, 1) / self.objective.unit, device)
-        self.vectors = tensor(terms.vectors.T.astype(np.float32), device)
-        self._terms, self._device = terms, device
+        self._centre = terms.vectors.mean(axis=0)
+        self._offsets = terms.vectors - self._centre
+        self.vectors = tensor(self._offsets.T, device)
+        self._none_kept = tensor(self._centre[None], device) @ self.embedded
+        self._metric, self._device = terms.metric, device
 
     def __call__(self, kept: Ints, candidates: Ints) -> Floats:
         sums, tried = self.sums(tensor(kept, self._device)), tensor(candidates, self._device)
@@ -118,15 +124,15 @@ class AdditiveTrial:
 
     def sums(self, kept: torch.Tensor) -> torch.Tensor:
         """The kept attributes' terms added up: (maps, classes, rows)."""
-        return self.vectors[kept].T @ self.embedded[:, kept]
+        return self._none_kept + self.vectors[kept].T @ self.embedded[:, kept]
 
     def _inverse_lengths(self, kept: Ints, candidates: Ints) -> torch.Tensor | None:
         """1/sqrt(v·metric·v) for each candidate and class, and 0 for a class that has no length."""
-        _, vectors, metric = self._terms
-        if metric is None:
+        if (metric := self._metric) is None:
             return None
-        pulled, added = vectors[:, kept] @ metric[kept], vectors[:, candidates]
-        held = (pulled[:, kept] * vectors[:, kept]).sum(axis=1, keepdims=True)
+        vectors = self._centre + self._offsets * np.isin(np.arange(len(metric)), kept)
+        pulled, added = vectors @ metric, self._offsets[:, candidates]
+        held = (pulled * vectors).sum(axis=1, keepdims=True)
         squares = held + added * (2 * pulled[:, candidates] + added * metric[candidates, candidates])
         return tensor(_inverse_root(squares).T[:, :, None], self._device)
 

@@ -1,7 +1,8 @@
 """A base on some of the attributes: what the selecting wrappers share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,29 +28,33 @@ class SubsetScorer:
     """Takes classes with all their attributes, and shows the base only the kept ones."""
 
     base: Fitted
-    columns: Ints
-    cut: bool  # whether the base was fitted on these columns alone; if not, the others are set to 0
+    view: Callable[[Classes], Classes]
+    rescales: bool
     diagnostics: Mapping[str, Any]
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        return self.base(features, classes.with_columns(self.columns) if self.cut else self._masked(classes))
+        return self.base(features, self.view(classes))
 
     def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms | None:
-        """None for cut vectors: they are scaled to length 1 again, which need not be additive."""
-        return None if self.cut else self.base.attribute_terms(features, self._masked(classes))
-
-    def _masked(self, classes: Classes) -> Classes:
-        return classes.masked(np.isin(np.arange(len(classes.columns)), self.columns))
+        """None if the kept part of a vector is scaled to length 1 again, which need not be additive."""
+        return None if self.rescales else self.base.attribute_terms(features, self.view(classes))
 
 
 def on_subset(
     base: Learner, task: Task, order: Ints, count: int, refit: bool = True, **notes: Any
 ) -> SubsetScorer:
-    """The base on the first `count` attributes of `order`. With all of them it is the base itself."""
+    """The base on the first `count` attributes of `order`. With all of them it is the base itself.
+
+    Without `refit`, it is the base as fitted on all, with the others held at the unseen classes' mean.
+    """
     columns, cut = np.sort(order[:count]), refit and count < len(order)
-    fitted = base.fit(task.with_columns(columns) if cut else task)
+    if cut:
+        fitted, view = base.fit(task.with_columns(columns)), partial(Classes.with_columns, columns=columns)
+    else:
+        mask, fill = np.isin(np.arange(len(order)), columns), None if refit else task.unseen
+        fitted, view = base.fit(task), partial(Classes.masked, mask=mask, fill=fill)
     kept = [task.seen.columns[column] for column in order[:count]]
     diagnostics = {"order": order.tolist(), "kept": kept, "refit": refit, **notes}
     if fitted.diagnostics:
         diagnostics["base"] = dict(fitted.diagnostics)
-    return SubsetScorer(fitted, columns, cut, diagnostics)
+    return SubsetScorer(fitted, view, cut, diagnostics)
