@@ -12,7 +12,8 @@ from scipy.io import loadmat, savemat
 import zslbench
 from tests.data.layouts import data_command
 from tests.toys import problem_of
-from zslbench.api import Method, unit_rows
+from zslbench.api import Learner, Method, unit_rows
+from zslbench.catalog.catalog import Catalog
 
 # Training, seen test and unseen test rows; then seen, unseen and validation classes.
 SIZES = {
@@ -23,6 +24,7 @@ SIZES = {
     "APY": {"SS": (12695, 0, 2644, 20, 12, 7), "PS": (5932, 1483, 7924, 20, 12, 5)},
 }
 ESZSL = "eszsl(gamma=1000,lam=0.1,preprocess=none)"
+METHODS = Catalog.load().discovery.plugins["method"]
 
 
 def with_narrow_features(real_data, root, name):
@@ -73,6 +75,23 @@ def test_generated_features_with_the_real_labels_run_far_above_chance(narrow, na
     runs = zslbench.compare("eszsl(gamma=1,lam=0.1,preprocess=standard)", name, data=narrow, progress=False)
     assert runs["status"].tolist() == ["ok", "ok"]
     assert runs["accuracy"].min() > 3 * 100 / SIZES[name]["PS"][4]
+
+
+@pytest.fixture(scope="module", params=["SUN", "APY"])
+def awkward(narrow, request):
+    """SUN has 717 classes, and APY has attributes that are 0 for every seen class."""
+    dataset = zslbench.load_dataset(request.param, data=narrow)
+    return problem_of(replace(dataset, features=dataset.features[:, 1:]), 1)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_gives_finite_scores_on_the_awkward_class_tables(awkward, name):
+    method = METHODS[name].factory()
+    brief = {key: 10 for key in ("max_steps", "examples") if hasattr(method, key)}
+    learner, rows = Learner(replace(method, **brief)), awkward.features[awkward.test_rows()[:500]]
+    classes = awkward.classes if method.scores_seen else awkward.unseen
+    scores = learner.fit(awkward.task(learner.needs))(rows, classes)
+    assert scores.shape == (500, len(classes)) and np.isfinite(scores).all() and np.ptp(scores) > 0
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ from scipy.sparse.csgraph import laplacian
 from sklearn.neighbors import kneighbors_graph
 
 from tests.toys import problem_of, toy_dataset, toy_problem
-from zslbench_plugins.methods.mfmr import feature_basis
-from zslbench_plugins.numerics.factorisation import neighbour_graph, smooth_factor
+from zslbench.api import unit_rows
+from zslbench_plugins.methods.mfmr import TransductiveMFMR, feature_basis
+from zslbench_plugins.numerics.factorisation import nearest_rows, neighbour_graph, smooth_factor
 
 
 def test_the_graph_joins_nearest_neighbours_by_cosine():
@@ -38,6 +39,32 @@ def test_without_the_graph_the_basis_is_non_negative_least_squares():
     task = toy_problem(attributes=4).task()
     expected = [nnls(task.seen.vectors[task.labels], column)[0] for column in task.features.T]
     assert feature_basis(task, 0.0, 5, 2000) == pytest.approx(np.array(expected), abs=0.01)
+
+
+def test_with_the_graph_the_basis_is_optimal_for_the_smoothed_objective():
+    task = toy_problem(attributes=4).task()
+    described, basis = task.seen.vectors[task.labels], feature_basis(task, 0.5, 5, 3000)
+    weight = 0.5 * (described**2).sum() / 4
+    smoothing = weight * laplacian(neighbour_graph(task.features.T, 5).toarray()) @ basis
+    gradient = (basis @ described.T - task.features.T) @ described + smoothing
+    assert np.abs(np.minimum(gradient, basis)).max() < 0.01 * np.abs(smoothing).max()
+
+
+def test_joint_prediction_averages_memberships_that_are_smooth_over_the_test_rows():
+    problem, method = toy_problem(noise=1), TransductiveMFMR(preprocess="none", gamma=3, neighbours=4)
+    task = problem.task(method.needs)
+    rows = task.unlabelled
+    bases = unit_rows(task.unseen.vectors @ method.simple_prediction(task).weights)
+    plain, smooth = (
+        smooth_factor(unit_rows(rows) @ bases.T, bases @ bases.T, gamma * neighbour_graph(rows, 4), 100)
+        for gamma in (0, 3)
+    )
+    nearest = nearest_rows(rows, rows, 4).toarray()
+    plain, smooth = (
+        nearest / nearest.sum(axis=1)[:, None] @ each / each.sum(axis=0) for each in (plain, smooth)
+    )
+    assert method.fit(task, None)(rows, task.unseen) == pytest.approx(smooth, abs=1e-5)
+    assert smooth != pytest.approx(plain, abs=1e-3)
 
 
 def test_negating_a_signed_feature_negates_its_row_of_the_basis():

@@ -67,6 +67,27 @@ def test_ganzrls_ranking_loss_is_the_sum_of_hinges():
     )
 
 
+def test_ganzrl_ranks_real_generated_and_interpolated_examples_with_their_weights(monkeypatch):
+    calls, losses = [], []
+    monkeypatch.setattr(Critic, "loss", lambda *arguments: 0)
+    monkeypatch.setattr(ganzrl, "ranking_loss", lambda *given: calls.append(given) or 10.0 ** len(calls))
+    monkeypatch.setattr(
+        ganzrl.GANZrl, "play", lambda _, critic, *rest: losses.append(critic.loss(torch.arange(20)))
+    )
+    ganzrl.GANZrl(alpha=0.2, beta=0.3).fit(toy_problem().task(), np.random.default_rng(0))
+    assert losses == pytest.approx([10 + 0.2 * 100 + 0.3 * 1000])
+    (real, vectors, classes, own, _), (fake, targets, *_), (_, between, _, parents, _) = calls
+    assert (
+        torch.equal(vectors, classes[own[:, 0]])
+        and torch.equal(targets, vectors)
+        and not torch.equal(real, fake)
+    )
+    first, second = classes[parents].unbind(1)
+    detour = (first - between).norm(dim=1) + (between - second).norm(dim=1)
+    torch.testing.assert_close(detour, (first - second).norm(dim=1))
+    assert torch.equal(first, vectors) and not torch.equal(between, first)
+
+
 @pytest.mark.parametrize(
     ("progress", "shares"),
     [(0, (0, 0, 0)), (0.14, (14 / 93, 0, 0.5)), (0.48, (48 / 93, 0.5, 1)), (0.99, (1, 1, 1))],

@@ -1,12 +1,14 @@
 """DAP, and the methods that go through a classifier of the seen classes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
 from tests.literal import dap as literal
 from tests.toys import accuracy_of, toy_problem
-from zslbench.api import Learner
+from zslbench.api import ClassVectors, Learner
 from zslbench_plugins.methods import dap
 from zslbench_plugins.methods.amp import AMP, absorption, seen_graph
 from zslbench_plugins.methods.conse import ConSE
@@ -116,6 +118,26 @@ def test_a_walk_that_can_reach_no_candidate_scores_nothing():
     assert absorption(among_seen, np.array([[0], [0], [0], [2.0]])) == pytest.approx(
         np.array([[0], [0], [0], [1]])
     )
+
+
+def test_amp_is_a_walk_on_the_nearest_neighbour_graph_in_which_opposite_classes_are_not_joined():
+    problem = toy_problem()
+    vectors = problem.information.values
+    problem = replace(problem, information=ClassVectors(vectors - vectors.mean(axis=0)))
+    task, rows = problem.task(), problem.rows(problem.test_rows())
+    seen, count = task.seen.vectors, len(task.seen)
+
+    def largest(values, number):
+        return values * (values >= np.sort(values)[:, -number, None])
+
+    edges = largest(np.maximum(seen @ seen.T - np.eye(count), 0) ** 2, 2)
+    links = largest(np.maximum(problem.unseen.vectors @ seen.T, 0) ** 2, 3).T
+    steps = np.hstack([np.maximum(edges, edges.T), links])
+    steps /= steps.sum(axis=1, keepdims=True)
+    start = largest(seen_posteriors(task, 1.0)(rows), 4)
+    ends = start @ np.linalg.inv(np.eye(count) - steps[:, :count]) @ steps[:, count:]
+    scores = Learner(AMP(ridge=1.0, top=4, neighbours=2, links=3)).fit(task)(rows, problem.unseen)
+    assert scores == pytest.approx(ends / start.sum(axis=1, keepdims=True), abs=1e-5)
 
 
 def test_amp_needs_nothing_but_the_graph():
