@@ -19,7 +19,7 @@ AWA2_ROWS, _WIDTH, _CLASSES, _ATTRIBUTES = 37_300, 2048, 50, 85
 
 def fit_seconds(entry: str, problem: Problem) -> float:
     """To fit, and to score the test rows, since some scorers finish their work only then."""
-    import_libraries()
+    import_libraries(with_torch=entry in _NEURAL)  # the others never load it, so it is not their memory
     learner = untuned(entry)
     return timed(lambda: accuracy(learner.fit(problem.task(learner.needs)), problem))[1]
 

@@ -59,12 +59,14 @@ def untuned(entry: str) -> Learner:
     return learner_of([stage.default for stage in Catalog.load().entry(entry).stages])
 
 
-def import_libraries() -> None:
+def import_libraries(with_torch: bool = True) -> None:
     """Importing is a cost of the command, which the harness benchmarks count, and not of one fit."""
     import scipy.linalg
     import scipy.optimize
     import scipy.sparse  # noqa: F401
     import sklearn.svm  # noqa: F401
-    import torch
 
-    torch.optim.Adam([torch.zeros(1, requires_grad=True)])
+    if with_torch:
+        import torch
+
+        torch.optim.Adam([torch.zeros(1, requires_grad=True)])

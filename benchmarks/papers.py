@@ -7,8 +7,9 @@ import numpy as np
 
 from benchmarks.measure import Result, import_libraries, problem_on, speed_up, timed, untuned, within
 from tests.literal import ias, stzsl
+from zslbench.api import Floats
 from zslbench_plugins.numerics.attribute_selection.masks import masked_order
-from zslbench_plugins.numerics.attribute_selection.search import TIE, varying_attributes
+from zslbench_plugins.numerics.attribute_selection.search import TIE, scores_of, varying_attributes
 from zslbench_plugins.numerics.sample_transfer.kernels import mean_distance
 from zslbench_plugins.numerics.sample_transfer.selection import Pool, rank_samples
 from zslbench_plugins.numerics.sample_transfer.transferability import gaussian_measure
@@ -53,21 +54,29 @@ def ias_order(base: str, limit: float) -> list[Result]:
     assert order is not None
     attributes, varying = len(classes.columns), varying_attributes(classes.in_form(fitted.form))
 
-    def agrees(step: int) -> bool:
-        """Whether brute force picks the same attribute, or one whose loss is the same up to float32."""
-        losses = ias.losses_of_candidates(
-            lambda mask: fitted(rows, classes.masked(mask, classes)),
-            attributes,
-            labels,
-            order.columns[:step],
-            "relative",
-        )
-        best = ias.pick(losses, np.flatnonzero(~varying))
-        return abs(losses[order.columns[step]] - losses[best]) <= 2 * TIE * max(1, losses[best])
+    def by_formula(mask: Floats) -> Floats:
+        """Eq. 18 as it reads: embed the rows, then multiply by the masked vectors."""
+        terms = fitted.attribute_terms(rows, classes.masked(mask, classes))
+        assert terms is not None
+        return scores_of(terms)
 
-    same, seconds = timed(lambda: sum(map(agrees, _CHECKED_STEPS)))
-    baseline, checked = seconds * attributes / len(_CHECKED_STEPS), len(_CHECKED_STEPS)
-    detail = f"the same pick in {same} of the {checked} steps that the baseline ran"
+    def brute_force(score: Callable[[Floats], Floats]) -> tuple[int, float]:
+        """How many steps pick the same attribute or tie with it, and the time for a whole order."""
+
+        def agrees(step: int) -> bool:
+            losses = ias.losses_of_candidates(score, attributes, labels, order.columns[:step], "relative")
+            best = ias.pick(losses, np.flatnonzero(~varying))
+            return abs(losses[order.columns[step]] - losses[best]) <= 2 * TIE * max(1, losses[best])
+
+        same, seconds = timed(lambda: sum(map(agrees, _CHECKED_STEPS)))
+        return same, seconds * attributes / len(_CHECKED_STEPS)
+
+    (same, baseline), checked = brute_force(by_formula), len(_CHECKED_STEPS)
+    _, with_our_scorer = brute_force(lambda mask: fitted(rows, classes.masked(mask, classes)))
+    detail = (
+        f"the same pick in {same} of the {checked} steps that the baseline ran; "
+        f"{with_our_scorer / ours:.0f}× if it uses our optimised scorer"
+    )
     work = f"IAS order for {base}, {attributes} steps"
     return [
         within(work, ours, limit, f"{len(rows):,} generated rows"),

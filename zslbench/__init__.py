@@ -3,6 +3,7 @@
 The public surface is these names, `zslbench.api`, `zslbench.testing` and the command line.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
 
 __all__ = ["compare", "fit", "load_dataset", "make_dataset"]
 __version__ = "0.1.0"
+
+# numpy, scipy and torch each bring a thread pool. By default OpenBLAS's idle threads spin for long enough to
+# starve the next pool, which makes work that alternates between them several times slower.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
 
 _HOMES = {
     "compare": "library.comparison",

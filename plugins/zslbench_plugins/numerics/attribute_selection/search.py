@@ -18,7 +18,7 @@ Loss: TypeAlias = Literal["relative", "hinge"]
 Trial: TypeAlias = Callable[[Ints, Ints], Floats]
 
 TIE = 1e-6
-_BLOCK_SCORES = {"cpu": 2**17, "cuda": 2**26}  # scores at a time: a cache's worth, or enough to fill a GPU
+_BLOCK_SCORES = {"cpu": 2**18, "cuda": 2**26}  # scores at a time: a cache's worth, or enough to fill a GPU
 
 
 class Order(NamedTuple):
@@ -83,10 +83,10 @@ class Objective:
         gaps = scores.sub_(scores.gather(1, self.labels.expand(len(scores), 1, -1)))
         if self.loss == "hinge":
             return (gaps.add_(1).relu_().sum(1).mean(1, dtype=torch.float64) - 1) / gaps.shape[1]
-        squares = torch.linalg.vector_norm(gaps, dim=2).square().mean(1) / gaps.shape[2]
-        inverse_margin = 2 * (0.95 * squares + 0.05).rsqrt()
-        violations = gaps.mul_(inverse_margin[:, None, None]).add_(1).relu_()
-        return violations.mul_(violations).sum(1).log_().mean(1, dtype=torch.float64)
+        squares = torch.linalg.vector_norm(gaps, dim=2).square_().sum(1, keepdim=True)
+        squared_margins = squares.mul_(0.95 / 4 / gaps[0].numel()).add_(0.05 / 4)
+        violations = gaps.add_(squared_margins.sqrt()[:, None]).relu_()
+        return violations.mul_(violations).sum(1).div_(squared_margins).log_().mean(1, dtype=torch.float64)
 
 
 class AdditiveTrial:
@@ -99,16 +99,18 @@ class AdditiveTrial:
         self.objective = Objective.of(loss, scores_of(terms), labels, device)
         # (maps, attributes, rows) and (attributes, classes)
         self.embedded = tensor(terms.embedded.transpose(0, 2, 1) / self.objective.unit, device)
-        self._centre = terms.vectors.mean(axis=0)
-        self._offsets = terms.vectors - self._centre
-        self.vectors = tensor(self._offsets.T, device)
-        self._none_kept = tensor(self._centre[None], device) @ self.embedded
-        self._metric, self._device = terms.metric, device
+        vectors = torch.tensor(terms.vectors.T, dtype=torch.float64, device=device)
+        self._centre = vectors.mean(1, keepdim=True)
+        self._offsets = (vectors - self._centre).contiguous()
+        self.vectors = self._offsets.float()
+        self._none_kept = self._centre.T.float() @ self.embedded
+        self._metric = None if terms.metric is None else vectors.new_tensor(terms.metric)
+        self._device = device
 
     def __call__(self, kept: Ints, candidates: Ints) -> Floats:
-        sums, tried = self.sums(tensor(kept, self._device)), tensor(candidates, self._device)
+        held, tried = tensor(kept, self._device), tensor(candidates, self._device)
         vectors, embedded = self.vectors[tried, :, None], self.embedded[:, tried, None]
-        scales = self._inverse_lengths(kept, candidates)
+        sums, scales = self.sums(held), self._inverse_lengths(held, tried)
         size = max(1, _BLOCK_SCORES[sums.device.type] // sums[0].numel())
         buffers = sums.new_empty((2, min(size, len(tried)), *sums.shape[1:]))
         losses = []
@@ -126,15 +128,14 @@ class AdditiveTrial:
         """The kept attributes' terms added up: (maps, classes, rows)."""
         return self._none_kept + self.vectors[kept].T @ self.embedded[:, kept]
 
-    def _inverse_lengths(self, kept: Ints, candidates: Ints) -> torch.Tensor | None:
+    def _inverse_lengths(self, kept: torch.Tensor, tried: torch.Tensor) -> torch.Tensor | None:
         """1/sqrt(v·metric·v) for each candidate and class, and 0 for a class that has no length."""
         if (metric := self._metric) is None:
             return None
-        vectors = self._centre + self._offsets * np.isin(np.arange(len(metric)), kept)
-        pulled, added = vectors @ metric, self._offsets[:, candidates]
-        held = (pulled * vectors).sum(axis=1, keepdims=True)
-        squares = held + added * (2 * pulled[:, candidates] + added * metric[candidates, candidates])
-        return tensor(_inverse_root(squares).T[:, :, None], self._device)
+        vectors = self._centre.expand_as(self._offsets).index_add(0, kept, self._offsets[kept])
+        pulled, added = metric @ vectors, self._offsets[tried]
+        squares = (pulled * vectors).sum(0) + added * (2 * pulled[tried] + added * metric[tried, tried, None])
+        return tensor(_inverse_root(array(squares))[:, :, None], self._device)
 
 
 def scores_of(terms: AttributeTerms) -> Floats:
