@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from zslbench.api import AuxiliaryRequest, ClassGraph, ClassVectors, Dataset, Floats
+from zslbench.api import AuxiliaryRequest, ClassGraph, ClassVectors, Dataset, Floats, InputError
 from zslbench.api.arrays import digest
 from zslbench.api.auxiliary import Auxiliary, ClassInformation
 from zslbench.protocol.splits import default_splits, split_members
@@ -13,15 +13,17 @@ _ANIMALS = ("cat", "dog", "horse", "whale", "zebra")
 
 
 def dataset_faults(load: Callable[[], Dataset]) -> dict[str, str]:
-    dataset, faults = load(), {}
+    dataset = load()
     if not isinstance(dataset, Dataset):
         return {"type": f"it returned {type(dataset).__name__}. Return a zslbench.api.Dataset."}
     for name in dataset.tables:
-        if (rows := len(dataset.table(name).values)) != len(dataset.class_names):
-            faults["shapes"] = f"the table {name} has {rows} rows. Give it one per class, as in class_names."
+        try:
+            dataset.table(name)
+        except InputError as error:
+            return {"shapes": f"{error} A table has a row for each of class_names."}
     if _content(dataset) != _content(load()):
-        faults["same result"] = "two loads gave different samples or splits. Fix the seed and the row order."
-    return faults
+        return {"same result": "two loads gave different samples or splits. Fix the seed and the row order."}
+    return {}
 
 
 def auxiliary_faults(auxiliary: Auxiliary, argument: str) -> dict[str, str]:
