@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from benchmarks.measure import Result, import_libraries, problem_on, speed_up, timed, untuned, within
-from tests.literal import ias, stzsl
+from tests.literal import ias, sae, stzsl
 from zslbench.api import Floats
 from zslbench_plugins.numerics.attribute_selection.masks import masked_order
 from zslbench_plugins.numerics.attribute_selection.search import TIE, scores_of, varying_attributes
+from zslbench_plugins.numerics.autoencoder import AutoencoderScorer
 from zslbench_plugins.numerics.sample_transfer.kernels import mean_distance
 from zslbench_plugins.numerics.sample_transfer.selection import Pool, rank_samples
 from zslbench_plugins.numerics.sample_transfer.transferability import gaussian_measure
@@ -55,8 +56,11 @@ def ias_order(base: str, limit: float) -> list[Result]:
     attributes, varying = len(classes.columns), varying_attributes(classes.in_form(fitted.form))
 
     def by_formula(mask: Floats) -> Floats:
-        """Eq. 18 as it reads: embed the rows, then multiply by the masked vectors."""
-        terms = fitted.attribute_terms(rows, classes.masked(mask, classes))
+        """SAE's cosine, or Eq. 18 as it reads: embed the rows, then multiply by the masked vectors."""
+        masked = classes.masked(mask, classes)
+        if isinstance(fitted.scorer, AutoencoderScorer):
+            return sae.scores(fitted.scorer.weights, rows, masked.vectors, fitted.scorer.direction)
+        terms = fitted.attribute_terms(rows, masked)
         assert terms is not None
         return scores_of(terms)
 
