@@ -1,42 +1,22 @@
 """registry.yaml: what is loaded and compared. It holds no algorithm defaults."""
+# ruff: noqa: RUF012  (pydantic copies each default)
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-import yaml
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    PositiveInt,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BeforeValidator, PositiveInt, model_validator
 
-from zslbench.api.decoding import read_text
-from zslbench.api.errors import InputError, find_name
+from zslbench.records.board import Track
 from zslbench.records.papers import Paper
 from zslbench.records.quoted import QuotedTable
+from zslbench.records.sections import Section, read_sections
 
 MAX_REGISTRY_BYTES = 1_000_000
 
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        return {
-            find_name("key", str(key), cls.model_fields): value for key, value in data.items() if value != ""
-        }
-
-
-class Budget(_Section):
+class Budget(Section):
     seeds: PositiveInt | None = None
     trials: PositiveInt | None = None
     folds: PositiveInt | None = None
@@ -53,6 +33,7 @@ class Block(Budget):
     features: Names = []
     aux: Names = []
     fetch: Names = []  # the fetchers that get its data
+    track: Track = "equal-help"  # where it stands on a board that is declared from the suite
 
 
 class Suite(Budget):
@@ -70,7 +51,7 @@ class Suite(Budget):
         return bool(blocks and self.fetchers) and not any(block.fetch for block in blocks)
 
 
-class StudySpec(_Section):
+class StudySpec(Section):
     """A function to run, or a setting to sweep."""
 
     description: str = ""
@@ -87,7 +68,7 @@ class StudySpec(_Section):
         return self
 
 
-class Registry(_Section):
+class Registry(Section):
     plugins: Names = []
     entries: dict[str, str] = {}
     suites: dict[str, Suite] = {}
@@ -106,21 +87,6 @@ class Registry(_Section):
         )
 
 
-class _TextLoader(yaml.BaseLoader):
-    """Builds only text, lists and mappings, so `no` and `007` stay as typed and no tag can run code."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value).casefold() in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{key.value!r} appears twice", problem_mark=key.start_mark
-                )
-            seen.add(str(key.value).casefold())
-        mapping = super().construct_mapping(node, deep)
-        return {key: "" if value in ("null", "~") else value for key, value in mapping.items()}
-
-
 def builtin_registry_path() -> Path:
     """A wheel has the file inside the package; a checkout has it at the top."""
     package = Path(__file__).parents[1]
@@ -128,17 +94,4 @@ def builtin_registry_path() -> Path:
 
 
 def read_registry(path: Path) -> Registry:
-    if path.is_file() and path.stat().st_size > MAX_REGISTRY_BYTES:
-        raise InputError(f"{path} is larger than the {MAX_REGISTRY_BYTES:,} bytes allowed for a registry.")
-    try:
-        text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
-        return Registry.model_validate(yaml.load(text, _TextLoader) or {})
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line} is not valid YAML: {error.problem}.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {error}.") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = " > ".join(map(str, first["loc"])) or "the top level"
-        raise InputError(f"{path}, at {place}: {first['msg'].removeprefix('Value error, ')}") from error
+    return read_sections(path, Registry, MAX_REGISTRY_BYTES)
