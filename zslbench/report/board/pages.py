@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from zslbench.records.board import Board
 from zslbench.records.quoted import QuotedTable
 from zslbench.records.schema import Record
 from zslbench.report.board.dataset import dataset_page
@@ -21,6 +22,7 @@ def board(
     quoted: Sequence[QuotedTable] = (),
     about: bool = False,
     out_of_reach: OutOfReach = lambda dataset, features: False,
+    declared: Board | None = None,
 ) -> dict[str, Content]:
     """Demo records stay off the board unless they are the only ones."""
     records = redescribed(records)
