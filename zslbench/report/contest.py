@@ -1,16 +1,24 @@
 """Sorts records into contests, the only sets within which entries are compared."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from statistics import fmean
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from zslbench.records.schema import Protocol, Record, spelling
 from zslbench.report.escaping import counted
 from zslbench.report.result import Result, class_accuracies
-from zslbench.report.statistics import Difference, holm, paired
+from zslbench.report.statistics import (
+    Contrast,
+    Difference,
+    against_leader,
+    are_linked_pairs,
+    contrast,
+    holm,
+    tested,
+)
 from zslbench.report.versions import Definitions, agree, is_older, latest
 
 Item = TypeVar("Item")
@@ -36,6 +44,7 @@ class Contest:
     protocol: Protocol
     label: str  # the split, and what tells it from another contest on a split of that name
     results: dict[str, Result]
+    lent: Mapping[str, Result] = field(default_factory=dict)  # bases that another column ranks
 
     @cached_property
     def records(self) -> list[Record]:
@@ -76,60 +85,67 @@ class Contest:
         settings, folds = counted(self.protocol.trials, "setting"), self.protocol.folds
         return f"at most {settings} on {counted(folds, 'validation fold')}"
 
-    @cached_property
-    def unit(self) -> Literal["class", "split"]:
-        """What a difference is paired over: the class, unless classes recur in a family's members."""
-        uses = Counter(name for record in self.members for name in record.classes)
-        return "split" if len(self.members) > 1 and max(uses.values(), default=2) > 1 else "class"
+    @property
+    def test(self) -> str:
+        """How a difference is tested here."""
+        linked = self.scored and are_linked_pairs(list(self.scored[0].tallies.values()))
+        return "leave-one-class-out jackknife" if linked else "paired t over classes"
 
     @cached_property
-    def weights(self) -> dict[str, float]:
-        """Each unit's weight in the accuracy. Classes differ where a family's members differ in size."""
-        if self.unit == "split":
-            return {record.member: 1.0 for record in self.members}
-        classes = [class_accuracies(record) for record in self.members]
-        return {name: 1 / len(names) for names in classes for name in names}
+    def classes(self) -> set[str]:
+        """Those that are tested."""
+        return {name for record in self.members for name in class_accuracies(record)}
 
     def pool(self, transductive: bool) -> list[Result]:
         """The entries that are ranked together, best first."""
         return [result for result in self.scored if result.transductive == transductive]
 
     def difference(self, first: Result, second: Result) -> Difference:
-        """First minus second, with seeds averaged within each unit."""
-        ours, theirs = (r.by_class if self.unit == "class" else r.by_member for r in (first, second))
-        units = [unit for unit in self.weights if unit in ours and unit in theirs]
-        if len(units) < 2:
-            return paired([first.accuracy - second.accuracy])
-        return paired([ours[unit] - theirs[unit] for unit in units], [self.weights[unit] for unit in units])
+        return tested([contrasted(first, second)])
 
     @cached_property
     def gaps(self) -> dict[str, Difference]:
         """Each entry against the leader of its pool, corrected within the pool. Leaders have none."""
         gaps: dict[str, Difference] = {}
         for pool in (self.pool(False), self.pool(True)):
-            gaps |= holm({result.entry: self.difference(result, pool[0]) for result in pool[1:]})
+            gaps |= against_leader({result.entry: self.difference(result, pool[0]) for result in pool[1:]})
         return gaps
 
     @cached_property
-    def gains(self) -> dict[str, Difference]:
-        """Each wrapped entry against its base on the seeds that both have, corrected over all of them."""
-        gains = {}
+    def over_base(self) -> dict[str, Contrast]:
+        """Each wrapped entry minus its base, on the seeds that both have."""
+        found, known = {}, {**self.lent, **self.results}
         for result in self.scored:
-            base = self.results.get(base_among(result.base, self.results) or "")
+            base = known.get(base_among(result.base, known) or "")
             if base is None or not base.scored:
                 continue
             if not agree(result.runs[0].parts[:-1], base.runs[0].parts):
                 continue
             if not base.stochastic:  # any one of its runs stands for every seed
-                gains[result.entry] = self.difference(result, base)
+                found[result.entry] = contrasted(result, base)
             elif seeds := sorted(result.seeds.keys() & base.seeds.keys()):
-                gains[result.entry] = self.difference(result.at(seeds), base.at(seeds))
-        return holm(gains)
+                found[result.entry] = contrasted(result.at(seeds), base.at(seeds))
+        return found
+
+    @cached_property
+    def gains(self) -> dict[str, Difference]:
+        """Those differences, tested, and corrected over all of them."""
+        return holm({entry: tested([own]) for entry, own in self.over_base.items()})
 
     def kept_all(self, entry: str) -> bool:
         """Whether the entry is its base, because its wrapper chose to change nothing."""
         gain = self.gains.get(entry)
         return bool(gain and abs(gain.mean) < 1e-9 and all(run.kept_all for run in self.results[entry].runs))
+
+
+def contrasted(first: Result, second: Result) -> Contrast:
+    """First minus second, with seeds averaged within each class."""
+    members = [
+        {name: (figure, theirs[name][0], rows) for name, (figure, rows) in ours.items() if name in theirs}
+        for member, ours in first.tallies.items()
+        for theirs in [second.tallies.get(member, {})]
+    ]
+    return contrast(members) if all(members) else Contrast(first.accuracy - second.accuracy)
 
 
 def base_among(base: str | None, entries: Iterable[str]) -> str | None:
@@ -141,8 +157,8 @@ def base_among(base: str | None, entries: Iterable[str]) -> str | None:
 
 def by_wrapper(found: Iterable[Contest]) -> list[str]:
     """The entries that have a gain, with those of one wrapper together."""
-    bases = {entry: contest.results[entry].base or "" for contest in found for entry in contest.gains}
-    return sorted(bases, key=lambda entry: (entry.removeprefix(bases[entry]), entry))
+    wrappers = {entry: contest.results[entry].wrapper for contest in found for entry in contest.gains}
+    return sorted(wrappers, key=lambda entry: (wrappers[entry], entry))
 
 
 def contests(records: Iterable[Record], definitions: Definitions = lambda entry: None) -> list[Contest]:

@@ -104,13 +104,12 @@ def _ablation(
         )
         for place, entry in enumerate(entries)
     ]
-    units = " or ".join(sorted({"classes" if each.unit == "class" else "splits" for each in found}))
     notes = [
         "T1: mean per-class accuracy on the unseen classes, in percent.",
         *["H: the calibrated harmonic mean of generalised zero-shot."]
         * any("H" in own for own in columns.values()),
         *_spread(found),
-        f"Change: T1 minus the full model's, with its 95% interval. p: a paired t-test over {units}, "
+        f"Change: T1 minus the full model's, with its 95% interval. p: {rows.tests(found)}, "
         "after Holm's correction over the variants; * marks p below 0.05.",
     ]
     return Table(

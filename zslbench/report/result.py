@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
 
-from zslbench.records.schema import Generalised, Record
+from zslbench.records.schema import Generalised, Record, spelling
 
 
 def class_accuracies(record: Record) -> dict[str, float]:
@@ -59,6 +59,14 @@ class Result:
     def base(self) -> str | None:
         return next((record.base for record in self.records if record.base), None)
 
+    @property
+    def wrapper(self) -> str:
+        """What the entry adds to its base, such as "+ias"."""
+        entry, base = spelling(self.entry), spelling(self.base or "")
+        if entry.startswith(base + "+"):
+            return entry.removeprefix(base)
+        return "+" + next((record.parts[-1].name for record in self.records if record.parts), entry)
+
     @cached_property
     def sees(self) -> set[str]:
         return {what for record in self.records for what in record.sees}
@@ -96,6 +104,22 @@ class Result:
     @cached_property
     def by_class(self) -> dict[str, float]:
         return means(pair for record in self.runs for pair in class_accuracies(record).items())
+
+    @cached_property
+    def tallies(self) -> dict[str, dict[str, tuple[float, int]]]:
+        """By member and class: the accuracy, averaged over seeds, and the number of test rows."""
+        found: dict[str, dict[str, tuple[float, int]]] = {}
+        for member in self.by_member:
+            runs = [run for run in self.runs if run.member == member]
+            rows = {
+                name: count
+                for run in runs
+                for name, count in zip(run.classes, run.counts, strict=True)
+                if count
+            }
+            figures = means(pair for run in runs for pair in class_accuracies(run).items())
+            found[member] = {name: (figure, rows[name]) for name, figure in figures.items()}
+        return found
 
     @cached_property
     def by_member(self) -> dict[str, float]:

@@ -86,11 +86,11 @@ def accuracy_cells(contests: Sequence[Contest], entry: str) -> list[Cell]:
             cells.append(Cell(result.state if result else MISSING))
             continue
         gain, gap = contest.gains.get(entry), contest.gaps.get(entry)
-        tied = gap is not None and not gap.clear and not plain_cell(contest, result).bold
+        unresolved = gap is not None and not gap.clear and not plain_cell(contest, result).bold
         lone = others_have_spread and result.stochastic and len(result.seeds) == 1
         bracket = f"({signed(gain.mean)}{'*' * gain.clear})" if gain else ""
         bracket = f"({KEPT_ALL})" if contest.kept_all(entry) else bracket
-        cells.append(plain_cell(contest, result, [bracket, "≈" * tied + "†" * lone]))
+        cells.append(plain_cell(contest, result, [bracket, "≈" * unresolved + "†" * lone]))
     return cells
 
 
@@ -98,17 +98,20 @@ def seed_counts(contests: Sequence[Contest]) -> list[int]:
     return sorted({len(r.seeds) for contest in contests for r in contest.scored if r.spread is not None})
 
 
+def tests(contests: Sequence[Contest]) -> str:
+    return " or ".join(sorted({contest.test for contest in contests if contest.scored}))
+
+
 def legend(contests: Sequence[Contest], rows: Sequence[Row]) -> list[str]:
     """The meaning of each mark that these rows use."""
     marks = "".join(cell.rest for row in rows for cell in row.cells).replace("(-", "(+")
     seeds = seed_counts(contests)
-    units = " or ".join(sorted({"classes" if c.unit == "class" else "splits" for c in contests if c.scored}))
     meanings = {
         "±": f"± standard deviation over {' or '.join(map(str, seeds))} seeds.",
         "(+": "(Brackets): paired gain over the base.",
         KEPT_ALL: f"({KEPT_ALL}): the wrapper left its base as it was.",
         "*": "* The gain is significant.",
-        "≈": "≈ Tied: the test cannot tell it from the best, which is bold.",
+        "≈": "≈ Unresolved: the test cannot tell it from the best, which is bold.",
         "†": "† One seed only.",
         "‡": OLDER,
     }
@@ -116,7 +119,7 @@ def legend(contests: Sequence[Contest], rows: Sequence[Row]) -> list[str]:
     if not seeds and any(r.stochastic for contest in contests for r in contest.scored):
         used.insert(0, "One seed, so no spread.")
     if any(contest.gaps or contest.gains for contest in contests):
-        used.append(f"Tests: paired t over {units}, at 5% after Holm's correction.")
+        used.append(f"Tests: {tests(contests)}, at 5% after correction for their number.")
     if any(row.section == TRANSDUCTIVE for row in rows):
         used.append("Transductive entries saw the unlabelled test rows and are ranked apart.")
     return [" ".join(used)] if used else []

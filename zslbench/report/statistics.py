@@ -1,16 +1,21 @@
-"""Paired t intervals, and Holm's correction."""
+"""Tests of a difference between two entries, with the class as the unit, and their correction."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from math import fsum, sqrt
-from typing import TypeVar
+from statistics import fmean
+from typing import TypeAlias, TypeVar
 
 import scipy
 
 ALPHA = 0.05
+_Z = 1.959964  # the normal quantile of a 95% interval
 _NOISE = 1e-9  # in points of accuracy: anything smaller is rounding error
 
 Key = TypeVar("Key")
+# For each class of one split: two entries' accuracies in percent, and the number of test rows.
+Scores: TypeAlias = Mapping[str, tuple[float, float, int]]
 
 
 @dataclass(frozen=True)
@@ -18,34 +23,134 @@ class Difference:
     """A mean paired difference, in points."""
 
     mean: float
-    margin: float | None  # half the 95% interval; None with fewer than two units
-    p: float  # two-sided
+    margin: float | None  # half the 95% interval over classes; None with too few of them
+    p: float  # two-sided, and corrected if it is one of a family
+    image_margin: float | None = field(default=None, compare=False)  # the same for these classes only
+    own_p: float = field(default=1.0, compare=False)  # never corrected, so no other entry moves it
 
     @property
     def clear(self) -> bool:
         return self.p < ALPHA
 
+    @property
+    def nil(self) -> bool:
+        """Whether no class differs, as when a wrapper changed nothing."""
+        return self.margin == 0 and abs(self.mean) < _NOISE
 
-def paired(differences: Sequence[float], weights: Sequence[float] | None = None) -> Difference:
-    """The t interval of a mean of per-unit differences. With equal weights it is the textbook one."""
-    units = len(differences)
-    weights = weights or [1.0] * units
-    total = fsum(weights)
-    shares = [(weight / total, value) for weight, value in zip(weights, differences, strict=True)]
-    mean = fsum(share * value for share, value in shares)
-    if units < 2:
+
+@dataclass(frozen=True)
+class Contrast:
+    """A difference on one dataset, and each class's part in it. With no classes, it cannot be tested."""
+
+    mean: float
+    shares: Mapping[str, float] = field(default_factory=dict)  # of the mean; they sum to 1
+    terms: Mapping[str, float] = field(default_factory=dict)  # their squares sum to its variance over classes
+    noise: Mapping[str, float] = field(default_factory=dict)  # the same for its variance over test rows
+
+
+def contrast(members: Sequence[Scores]) -> Contrast:
+    """First minus second: the mean over each member's classes, and then over the members."""
+    shares, sums, noise = (defaultdict[str, float](float) for _ in range(3))
+    for scores in members:
+        share = 1 / (len(scores) * len(members))
+        for name, (ours, theirs, rows) in scores.items():
+            shares[name] += share
+            sums[name] += share * (ours - theirs)
+            # Records do not pair the rows. A class that recurs has the same rows, so its errors add up in full.
+            noise[name] += share * sqrt((ours * (100 - ours) + theirs * (100 - theirs)) / max(rows - 1, 1))
+    mean = fsum(sums.values())
+    if len(shares) < 2:
+        return Contrast(mean)
+    if are_linked_pairs(members):
+        terms = _jackknife(members, list(shares))
+    else:
+        terms = {name: (sums[name] - share * mean) / sqrt(1 - share) for name, share in shares.items()}
+    return Contrast(mean, shares, terms, noise) if terms else Contrast(mean)
+
+
+def are_linked_pairs(members: Sequence[Mapping[str, object]]) -> bool:
+    """Whether each member has two classes, and classes recur. Then a class decides its partner's score too."""
+    return all(len(own) == 2 for own in members) and len(set().union(*members)) < 2 * len(members)
+
+
+def _jackknife(members: Sequence[Scores], names: Sequence[str]) -> dict[str, float]:
+    """Leaves out each class in turn, with every member that has it. Empty if that leaves too little."""
+    figures = [fmean([ours - theirs for ours, theirs, _ in scores.values()]) for scores in members]
+    rest = {
+        name: [figure for figure, scores in zip(figures, members, strict=True) if name not in scores]
+        for name in names
+    }
+    if not all(rest.values()):
+        return {}
+    without = {name: fmean(left) for name, left in rest.items()}
+    centre, scale = fmean(without.values()), sqrt(1 - 1 / len(names))
+    return {name: scale * (centre - value) for name, value in without.items()}
+
+
+def blended(contrasts: Sequence[Contrast]) -> Contrast:
+    """The mean of several differences on one dataset. A class that is in several of them is one unit."""
+    mean = fmean([each.mean for each in contrasts])
+    if not all(each.terms for each in contrasts):
+        return Contrast(mean)
+
+    def merged(parts: Callable[[Contrast], Mapping[str, float]]) -> dict[str, float]:
+        total = defaultdict[str, float](float)
+        for each in contrasts:
+            for name, value in parts(each).items():
+                total[name] += value / len(contrasts)
+        return total
+
+    return Contrast(mean, merged(lambda c: c.shares), merged(lambda c: c.terms), merged(lambda c: c.noise))
+
+
+def tested(datasets: Sequence[Contrast], weights: Sequence[float] = (1.0,)) -> Difference:
+    """A t test of a weighted mean over datasets. For one plain split it is the textbook paired test."""
+    parts = [(weight / fsum(weights), own) for weight, own in zip(weights, datasets, strict=True)]
+    mean = fsum(weight * own.mean for weight, own in parts)
+    if not all(own.terms for own in datasets):
         return Difference(mean, None, 1.0)
-    error = sqrt(units / (units - 1) * fsum((share * (value - mean)) ** 2 for share, value in shares))
+    variances = [weight**2 * _squares(own.terms) for weight, own in parts]
+    error = sqrt(fsum(variances))
+    # Where no class differs, the rows' errors are taken to be the same ones.
+    differing = [(w, own) for w, own in parts if abs(own.mean) + sqrt(_squares(own.terms)) >= _NOISE]
+    image_margin = _Z * sqrt(fsum(weight**2 * _squares(own.noise) for weight, own in differing))
     if error < _NOISE:
-        return Difference(mean, 0.0, float(abs(mean) < _NOISE))
-    margin = error * scipy.special.stdtrit(units - 1, 1 - ALPHA / 2)
-    return Difference(mean, float(margin), float(2 * scipy.special.stdtr(units - 1, -abs(mean) / error)))
+        p = float(abs(mean) < _NOISE)
+        return Difference(mean, 0.0, p, image_margin, p)
+    # Welch and Satterthwaite's degrees of freedom, from each dataset's effective number of classes.
+    freedom = error**4 / fsum(
+        variance**2 / (1 / _squares(own.shares) - 1)
+        for variance, own in zip(variances, datasets, strict=True)
+    )
+    p = float(2 * scipy.special.stdtr(freedom, -abs(mean) / error))
+    return Difference(mean, error * float(scipy.special.stdtrit(freedom, 1 - ALPHA / 2)), p, image_margin, p)
+
+
+def _squares(values: Mapping[str, float]) -> float:
+    return fsum([value * value for value in values.values()])
 
 
 def holm(family: Mapping[Key, Difference]) -> dict[Key, Difference]:
     """The same differences with p-values corrected over the family. The intervals stay as they are."""
+    return _step_down(family, lambda left: left)
+
+
+def against_leader(gaps: Mapping[Key, Difference]) -> dict[Key, Difference]:
+    """Holm's steps over every pair of the entries still in the running, since luck also picks the leader."""
+    return _step_down(gaps, lambda left: left * (left + 1) // 2)
+
+
+def _step_down(family: Mapping[Key, Difference], tests: Callable[[int], int]) -> dict[Key, Difference]:
+    """What is nil or untested can never be rejected, so it costs the others nothing. Copies count once."""
+
+    def identity(each: Difference) -> tuple[float, float]:
+        return round(each.mean, 8), round(each.margin or 0, 8)
+
+    live = {identity(each): each.p for each in family.values() if each.margin is not None and not each.nil}
     corrected, highest = {}, 0.0
-    for passed, key in enumerate(sorted(family, key=lambda key: family[key].p)):
-        highest = max(highest, min(1.0, (len(family) - passed) * family[key].p))
-        corrected[key] = replace(family[key], p=highest)
-    return {key: corrected[key] for key in family}
+    for passed, key in enumerate(sorted(live, key=live.__getitem__)):
+        corrected[key] = highest = max(highest, min(1.0, tests(len(live) - passed) * live[key]))
+    return {
+        key: each if each.margin is None else replace(each, p=corrected.get(identity(each), 1.0))
+        for key, each in family.items()
+    }

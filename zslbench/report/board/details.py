@@ -64,12 +64,7 @@ def gains(contest: Contest) -> Table:
 
 
 def _method(contest: Contest) -> str:
-    if contest.unit == "class":
-        return f"The unit of the paired t interval is the class ({len(contest.weights)} of them)."
-    return (
-        f"The unit of the paired t interval is the split ({len(contest.weights)} of them). "
-        "Splits share classes, so it is too narrow for a claim about other classes."
-    )
+    return f"Test: {contest.test}."
 
 
 def _test(difference: Difference, verdict: str) -> list[Cell]:
