@@ -12,7 +12,7 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 OFFERS_CPU = $(BIN)/pip index versions torch --retries 0 --timeout 5 $(1) 2>/dev/null | grep -qF 2.13.0+cpu
 $(if $(filter cpu cuda,$(TORCH)),,$(error TORCH must be cpu or cuda))
 
-.PHONY: compare open test test-oldest lint docs benchmark leaderboard
+.PHONY: compare open test test-browser test-oldest lint docs benchmark leaderboard
 
 compare: $(VENV)/.installed
 	$(BIN)/zslbench compare
@@ -22,6 +22,10 @@ open: $(VENV)/.text-installed
 
 test: $(VENV)/.dev-installed
 	$(call PYTEST,$(VENV))
+
+# `make test` skips these tests unless a browser and Playwright are there. Here a missing browser is an error.
+test-browser: $(VENV)/.browser-installed
+	$(BIN)/pytest tests/report/interactive/test_browser.py
 
 test-oldest: $(OLDEST)/.oldest-installed
 	$(call PYTEST,$(OLDEST))
@@ -61,6 +65,10 @@ $(VENV)/.text-installed: $(VENV)/.installed
 
 $(VENV)/.dev-installed: $(VENV)/.installed
 	$(PIP) --editable ".[dev]"
+	touch $@
+
+$(VENV)/.browser-installed: $(VENV)/.dev-installed
+	$(PIP) --editable ".[browser]"
 	touch $@
 
 $(VENV)/.cuda:
