@@ -39,15 +39,20 @@ class Block(Budget):
 class Suite(Budget):
     description: str = ""
     fetch_first: bool = False  # whether `compare` runs the blocks' fetchers unasked
+    featured: Names = []  # this and the next go into the declaration of a board
+    control_wrappers: Names = []
     runs: list[Block]
 
     @property
     def fetchers(self) -> list[str]:
         return [name for block in self.runs for name in block.fetch]
 
+    def blocks_on(self, dataset: str, features: str) -> list[Block]:
+        return [b for b in self.runs if dataset in b.datasets and features in (b.features or [features])]
+
     def out_of_reach(self, dataset: str, features: str) -> bool:
         """Whether the suite runs on this data, and names fetchers for other data only."""
-        blocks = [b for b in self.runs if dataset in b.datasets and features in (b.features or [features])]
+        blocks = self.blocks_on(dataset, features)
         return bool(blocks and self.fetchers) and not any(block.fetch for block in blocks)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from zslbench.cli import analyze, compare, data, listing, model, plugins, publish, records
+from zslbench.cli import analyze, board, compare, data, listing, model, plugins, publish, records
 from zslbench.cli.output import results_only
 from zslbench.engine import BLAS_PATIENCE
 
@@ -28,6 +28,7 @@ app.command()(model.fit)
 app.command()(model.predict)
 app.command()(records.verify)
 app.command()(records.merge)
+app.add_typer(board.app, name="board")
 app.add_typer(data.app, name="data")
 
 

@@ -66,3 +66,12 @@ Attributes = Annotated[
 Device = Annotated[
     str, Option("--device", metavar="cpu|cuda|auto", help="Where torch and the heavy kernels run.")
 ]
+Jobs = Annotated[int, Option("--jobs", metavar="N", help="Worker processes; -1 is one per core.")]
+Timeout = Annotated[
+    float | None, Option("--timeout", metavar="SECONDS", help="Fail a run that takes longer.")
+]
+
+
+def beside(store: Path) -> Path:
+    """The folder that holds a store, where its board is by default."""
+    return (store.resolve() if store.name in ("", "..") else store).parent

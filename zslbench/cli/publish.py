@@ -23,6 +23,7 @@ def publish(
     """Render the leaderboard from the stored records. It needs no datasets and trains nothing."""
     from zslbench.api.errors import InputError
     from zslbench.catalog.catalog import Catalog
+    from zslbench.records.board import Board
     from zslbench.records.store import Store
     from zslbench.report.board import files
     from zslbench.report.board.pages import board
@@ -33,12 +34,15 @@ def publish(
             f"{out} holds no result records. Run zslbench compare first, or name a store with --out."
         )
     catalog = Catalog.load(registry, plugin or ())
-    folder = pages or (out.resolve() if out.name in ("", "..") else out).parent
+    folder = pages or options.beside(out)
     known, has_about = catalog.registry, (folder / files.ABOUT).is_file()
-    content = board(records, catalog.definitions, known.quoted, has_about, known.suites["board"].out_of_reach)
+    out_of_reach, declared = known.suites["board"].out_of_reach, Board.read(folder)
+    content = board(records, catalog.definitions, known.quoted, has_about, out_of_reach, declared=declared)
     if not check:
         files.write(folder, content)
         print(f"Wrote {folder / files.FRONT} and {counted(len(content) - 1, 'other file')}.")
+        if declared and (apart := sum(declared.column_of(record) is None for record in records)):
+            print(f"Listed apart, since no column of the board fits: {counted(apart, 'run')}.")
     elif found := files.differences(folder, content):
         print(*found, "The pages do not match the records. Run zslbench publish.", sep="\n")
         raise Exit(1)

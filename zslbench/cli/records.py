@@ -11,13 +11,28 @@ from zslbench.cli import options
 def merge(
     stores: Annotated[list[Path], Argument(metavar="STORE...", help="Result stores to copy from.")],
     out: options.Out = options.STORE,
+    pages: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where board.yaml is. Default: the folder that holds --out."),
+    ] = None,
 ) -> None:
-    """Merge result stores, such as those of several machines, into --out."""
+    """Check result stores, merge them into --out, and say what its board will not rank."""
+    from zslbench.api.errors import InputError
+    from zslbench.library.board import merging
+    from zslbench.records.board import DECLARATION, Board
     from zslbench.records.store import Store
 
-    target = Store(out)
+    target, board, records = Store(out), Board.read(pages or options.beside(out)), {}
+    if pages and not board:
+        raise InputError(f"There is no {pages / DECLARATION}.")
     for source in stores:
-        print(f"{source}: {target.merge(Store(source))} runs added")
+        merged = merging.merge(Store(source), target)
+        records |= {record.key: record for record in merged.records}
+        print(f"{source}: {merged.added} runs added")
+    if board:
+        print(*merging.verdicts(board, list(records.values()), target.readable()), sep="\n")
+        if not all(map(board.column_of, records.values())):
+            print("Runs that fit no column are listed apart. `zslbench board run` makes runs that fit.")
 
 
 def verify(

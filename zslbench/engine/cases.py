@@ -68,17 +68,18 @@ class Cases:
     memo: Memo = field(default_factory=Memo)
     loaded: dict[tuple[DatasetChoice, str], Dataset] = field(default_factory=dict)
 
+    def dataset(self, choice: DatasetChoice, data: PathLike | None, features: str) -> Dataset:
+        if (choice, features) not in self.loaded:
+            self.loaded[choice, features] = self.catalog.dataset(choice, data_root(data), features or None)
+        return self.loaded[choice, features]
+
     def of(self, block: Choices, folds: int) -> list[Case]:
         cases: list[Case] = []
         lacking: dict[str, list[Dataset]] = {name: [] for name in block.splits}
         wanted = list(product(block.datasets, block.features or [""], block.aux or [""]))
         for choice, features, aux in wanted:
             try:
-                if (choice, features) not in self.loaded:
-                    self.loaded[choice, features] = self.catalog.dataset(
-                        choice, data_root(block.data), features or None
-                    )
-                dataset = self.loaded[choice, features]
+                dataset = self.dataset(choice, block.data, features)
                 for name in block.splits or default_splits(dataset):
                     if has_split(dataset, name) or has_split(dataset, parse_imbalance(name)[0]):
                         cases += self._members(dataset, name, aux, folds, block.device)

@@ -45,20 +45,25 @@ class Run:
     def tuning_key(self, depth: int) -> str:
         """Shared by every seed, and by every entry that begins with the same `depth` spaces."""
         spaces = [space.token for space in self.entry.spaces[:depth]]
-        return digest(
-            self.case.balanced or self.case.subject.fingerprint, self.protocol.model_dump_json(), *spaces
-        )
+        return tuning_key(self.case.balanced or self.case.subject.fingerprint, self.protocol, spaces)
 
     @cached_property
     def key(self) -> str:
-        subject = self.case.subject
-        names = [spelling(self.entry.label), subject.aux, subject.split]
-        return digest(self.tuning_key(len(self.entry.spaces)), subject.experiment, *names, self.seed)
+        tuned = self.tuning_key(len(self.entry.spaces))
+        return run_key(tuned, self.case.subject, self.entry.label, self.seed)
 
     @property
     def group(self) -> str:
         """Runs of one base on one case. They stay on one worker, to share its tuning and its fits."""
         return self.tuning_key(1)
+
+
+def tuning_key(fingerprint: str, protocol: Protocol, spaces: Sequence[str]) -> str:
+    return digest(fingerprint, protocol.model_dump_json(), *spaces)
+
+
+def run_key(tuned: str, subject: Subject, entry: str, seed: int) -> str:
+    return digest(tuned, subject.experiment, spelling(entry), subject.aux, subject.split, seed)
 
 
 def plan(catalog: Catalog, choices: Choices) -> list[Run]:

@@ -44,10 +44,13 @@ class Comparison(Choices):
     def catalog(self) -> Catalog:
         return Catalog.load(self.registry, listed(self.plugins))
 
-    def runs(self) -> list[Run]:
-        # Each worker resolves the device for itself, but a GPU that this machine lacks is refused at once.
+    def check_device(self) -> None:
+        """Each worker resolves the device for itself, but a GPU that this machine lacks is refused now."""
         if find_name("device", self.device, DEVICES) == "cuda" and not self.scheduler:
             resolve_device("cuda")
+
+    def runs(self) -> list[Run]:
+        self.check_device()
         runs = plan(self.catalog, self)
         return shard_of(runs, self.shard) if self.shard else runs
 

@@ -4,10 +4,10 @@ import os
 import re
 from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from zslbench.api.classes import Form
 from zslbench.api.errors import find_name
@@ -31,6 +31,15 @@ def _in_order(kind: str, typed: tuple[str, ...], known: tuple[str, ...]) -> tupl
     return tuple(name for name in known if name in names)
 
 
+def _whole(entries: tuple[str, ...]) -> tuple[str, ...]:
+    if cut := [entry for entry in entries if entry.count("(") != entry.count(")")]:
+        raise ValueError(f"{cut[0]!r} is not a whole entry. Put quotes around one that has a comma")
+    return entries
+
+
+_Entries = Annotated[_Names, AfterValidator(_whole)]
+
+
 class Column(Section):
     """One split of one dataset, at one budget."""
 
@@ -43,10 +52,10 @@ class Column(Section):
     protocol: PositiveInt  # its version
     trials: PositiveInt
     folds: PositiveInt
-    seeds: PositiveInt = 1  # of an entry that draws random numbers
+    seeds: Annotated[int, Field(gt=0, le=1000)] = 1  # of an entry that draws random numbers
     preprocess: _Names = ()
     attributes: _Names = ()
-    entries: _Names = ()  # the only ones that it takes; without them it is open to any
+    entries: _Entries = ()  # the only ones that it takes; without them it is open to any
     fetch: _Names = ()  # the fetchers that get its data
 
     @field_validator("pin")
@@ -90,6 +99,8 @@ class Column(Section):
 
 
 class Board(Section):
+    featured: _Entries = ()  # entries that the front page shows whatever their rank
+    control_wrappers: _Names = ()  # wrappers that the pages label as controls
     columns: tuple[Column, ...]
 
     @model_validator(mode="after")
@@ -108,10 +119,8 @@ class Board(Section):
         return read_sections(path, cls, MAX_BOARD_BYTES) if os.path.lexists(path) else None
 
     def text(self) -> str:
-        columns: list[Any] = [c.model_dump(mode="json", exclude_defaults=True) for c in self.columns]
-        return yaml.safe_dump(
-            {"columns": columns}, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110
-        )
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        return yaml.safe_dump(fields, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
 
     def column_of(self, record: Record) -> Column | None:
         """The column that ranks this record, whatever its status."""

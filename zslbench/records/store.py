@@ -48,7 +48,15 @@ class Store:
 
     def records(self) -> list[Record]:
         """Every record. A damaged one is an error here, since a report must not drop a run in silence."""
-        return [read_record(path) for name, path in sorted(self._files.items()) if ".tuning" not in name]
+        return [read_record(path) for path in self.record_paths()]
+
+    def record_paths(self) -> list[Path]:
+        return [path for name, path in sorted(self._files.items()) if ".tuning" not in name]
+
+    def strays(self) -> list[Path]:
+        """JSON files that the store does not see, for their name or their place."""
+        found = [*self.path.glob("[!.]*.json"), *self.path.glob("*/[!.]*.json")]
+        return sorted(path for path in found if path.parent == self.path or path.name not in self._files)
 
     def readable(self) -> list[Record]:
         """The records that are not damaged."""
@@ -77,8 +85,8 @@ class Store:
             source = other._files[name]
             target = self._place(source.parent.name, name)
             if source.with_suffix(".npz").exists():
-                self._write(target.with_suffix(".npz"), source.with_suffix(".npz").read_bytes())
-            self._write(target, source.read_bytes())
+                self._write(target.with_suffix(".npz"), _content(source.with_suffix(".npz")))
+            self._write(target, _content(source))
         return len(wanted)
 
     def check_writable(self) -> None:
@@ -134,13 +142,18 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def read_record(path: Path) -> Record:
     try:
-        return Record.model_validate_json(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        return Record.model_validate_json(_content(path))
     except ValidationError as error:
         if any(item["loc"] == ("schema_version",) for item in error.errors()):
             raise InputError(f"{path} has a newer schema than {SCHEMA_VERSION}. Upgrade zslbench.") from error
         raise InputError(f"{path} is not a whole record. Run its comparison again, or delete it.") from error
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def _improves(incoming: Record, held: Record | None) -> bool:

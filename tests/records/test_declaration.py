@@ -1,0 +1,128 @@
+"""board.yaml: which column a record belongs to, what a typed file may get wrong, and the committed board."""
+
+from pathlib import Path
+
+import pytest
+
+from zslbench.api import InputError
+from zslbench.catalog.catalog import Catalog
+from zslbench.catalog.registry import Suite
+from zslbench.library.board.checking import checked
+from zslbench.library.board.declaring import declared
+from zslbench.records.board import Board
+from zslbench.records.schema import Protocol, Record
+from zslbench.records.store import Store
+
+CHECKOUT = Path(__file__).parents[2]
+PIN = "0123456789abcdef0123"
+DATA = (
+    f"dataset: Birds, features: f, aux: attributes, split: PS, pin: {PIN}, protocol: 2, trials: 50, folds: 3"
+)
+TYPED = f"""\
+columns:
+  - {{track: Equal-Help, {DATA}, seeds: 3, preprocess: [Center, none]}}
+  - {{track: controls, {DATA}, preprocess: "none,center", entries: "sae(preprocess=none)"}}
+  - {{track: as-published, {DATA}, entries: [sae-paper]}}
+"""
+BUDGET = {"version": 2, "trials": 50, "folds": 3, "preprocess": ("none", "center")}
+
+
+def read(folder, text):
+    (folder / "board.yaml").write_text(text)
+    return Board.read(folder)
+
+
+def record(budget=None, **changes):
+    fields = {"dataset": "Birds", "features": "f", "aux": "attributes", "split": "PS", "experiment": PIN}
+    fields |= {"fingerprint": "", "key": "", "status": "ok", "method": "sae", "seed": 0}
+    return Record(**fields | changes, protocol=Protocol(**BUDGET | (budget or {})))
+
+
+@pytest.mark.parametrize(
+    ("made", "track", "reason"),
+    [
+        (record(), "equal-help", ""),
+        (record(dataset="a copy", features="g", seed=2, status="failed"), "equal-help", ""),
+        (record(method="SAE(preprocess = none)"), "controls", ""),
+        (record({"preprocess": ()}, method="sae-paper"), "as-published", ""),
+        (
+            record({"preprocess": ()}),
+            None,
+            "no --preprocess; the equal-help column has --preprocess none,center",
+        ),
+        (record({"trials": 3, "folds": 1}), None, "3 trials and 1 fold; the equal-help column has 50 trials"),
+        (record({"version": 1}), None, "made with protocol 1"),
+        (record(seed=3), None, "only seeds 0 to 2"),
+        (record(experiment="f" * 20), None, "not the board's, although it has the same name"),
+        (record(split="SS", experiment="f" * 20), None, "no column for this data"),
+    ],
+)
+def test_a_record_has_one_column_or_a_reason(tmp_path, made, track, reason):
+    board = read(tmp_path, TYPED)
+    assert getattr(board.column_of(made), "track", None) == track
+    assert reason in board.why_unranked(made) and bool(reason) == bool(board.why_unranked(made))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (TYPED, "", "columns: Field required"),
+        (TYPED, "columns: []", "at least one column"),
+        ("Equal-Help", "equal", "Did you mean equal-help"),
+        ("seeds: 3", "seed: 3", "Did you mean seeds"),
+        ("seeds: 3", "seeds: 0", "seeds: Input should be greater than 0"),
+        ("Center", "centre", "Did you mean center"),
+        (PIN, "123", "20 hexadecimal digits"),
+        (', entries: "sae(preprocess=none)"', "", "one of them must name its `entries`"),
+        ("seeds: 3", "entries: ['sae(preprocess=none)']", "only one of them can have the entry"),
+        ("[sae-paper]", "[sae(lam=1,preprocess=l2)]", "Put quotes around"),
+        ("[sae-paper]", "[sae-paper", "line 4 is not valid YAML"),
+    ],
+)
+def test_a_mistyped_file_gets_its_cause(tmp_path, old, new, message):
+    with pytest.raises(InputError, match=r"board\.yaml") as error:
+        read(tmp_path, TYPED.replace(old, new))
+    assert message in str(error.value)
+
+
+@pytest.fixture(scope="module")
+def catalog():
+    return Catalog.load()
+
+
+def test_missing_data_keeps_its_pins_and_an_entry_has_one_track(tmp_path, catalog):
+    earlier, on = read(tmp_path, TYPED), {"datasets": "Birds", "splits": "PS"}
+
+    def declare(*blocks):
+        return declared(catalog, Suite(runs=[on | block for block in blocks]), tmp_path, earlier)
+
+    board = declare(
+        {"methods": "dap", "track": "papers"},
+        {"methods": "sae", "fetch": "birds"},
+        {"methods": "latem", "seeds": 3},
+        {"methods": "sae-paper", "track": "as-published", "folds": 1},
+    )
+    assert [(c.track, c.pin, c.seeds, c.entries, c.fetch) for c in board.columns] == [
+        ("papers", PIN, 1, ("dap",), ("birds",)),
+        ("equal-help", PIN, 3, (), ("birds",)),
+        ("as-published", PIN, 1, ("sae-paper",), ("birds",)),
+    ]
+    assert read(tmp_path, board.text()) == board
+    with pytest.raises(InputError, match="only one of them can have the entry sae"):
+        declare({"methods": "sae"}, {"methods": "sae", "track": "controls"})
+    with pytest.raises(InputError, match="Cannot pin Birds without its data"):
+        declare({"methods": "sae", "splits": "SS"})
+
+
+def test_the_committed_declaration_is_that_of_the_suite(tmp_path, catalog):
+    if (board := Board.read(CHECKOUT / "leaderboard")) is None:
+        pytest.skip("the board has no declaration")
+    suite = catalog.registry.suites["board"]
+    assert declared(catalog, suite, tmp_path, board) == board, "Run zslbench board declare."
+
+
+@pytest.mark.parametrize(
+    "store", ["leaderboard", "tests/records/saved/schema-1", "tests/records/saved/schema-2"]
+)
+def test_committed_records_pass_the_checks_of_merge(store):
+    assert checked(Store(CHECKOUT / store / "results"))

@@ -1,0 +1,105 @@
+"""`zslbench board`: declare and run."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from zslbench.cli import options
+
+app = Typer(help="Declare a board's columns, and run on them.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def declare(
+    suite: Annotated[
+        str, Option(metavar="NAME", help="The registry's suite that the board shows.")
+    ] = "board",
+    pages: Annotated[Path, Option(metavar="DIR", help="The board's folder.")] = options.STORE.parent,
+    data: options.Data = None,
+    plugin: options.Plugins = None,
+    registry: options.Registry = None,
+) -> None:
+    """Write board.yaml from a suite: each column with its track, its budget and a pin of its data."""
+    from zslbench.catalog.catalog import Catalog, data_root
+    from zslbench.library.board.declaring import write_declaration
+    from zslbench.records.board import DECLARATION
+    from zslbench.report.escaping import counted
+
+    board = write_declaration(Catalog.load(registry, plugin or ()), suite, data_root(data), pages)
+    print(f"Wrote {pages / DECLARATION} with {counted(len(board.columns), 'column')}.")
+
+
+@app.command()
+def run(
+    plugin: options.Plugins = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="ENTRY", help="Such as mine or sae+mine. Repeatable. Default: your plugins' methods."),
+    ] = None,
+    track: Annotated[
+        list[str] | None,
+        Option(metavar="NAME|all", help="Repeatable. Default: equal-help and joint-space."),
+    ] = None,
+    dataset: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only the columns of this dataset. Repeatable.")
+    ] = None,
+    data: options.Data = None,
+    out: options.Out = options.STORE,
+    pages: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where board.yaml is. Default: beside the store, or else in leaderboard."),
+    ] = None,
+    registry: options.Registry = None,
+    jobs: options.Jobs = 1,
+    timeout: options.Timeout = None,
+    device: options.Device = "cpu",
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would run, and what is missing.")] = False,
+) -> None:
+    """Run a method on each of the board's columns that you have data for, at the board's budget."""
+    from rich.console import Console
+
+    from zslbench.api.errors import InputError
+    from zslbench.api.names import printable
+    from zslbench.engine.scheduler import Resources, execute
+    from zslbench.library.board.entering import prospects
+    from zslbench.library.board.overview import LACKS, overview
+    from zslbench.library.comparison import Comparison
+    from zslbench.records.board import DECLARATION, Board
+    from zslbench.report import terminal
+    from zslbench.report.escaping import counted
+
+    places = [pages] if pages else list(dict.fromkeys([options.beside(out), options.STORE.parent]))
+    folder = next((place for place in places if (place / DECLARATION).exists()), places[0])
+    if (board := Board.read(folder)) is None:
+        raise InputError(
+            f"There is no {' or '.join(str(place / DECLARATION) for place in places)}. "
+            "Name the board's folder with --pages, or make the file with zslbench board declare."
+        )
+    choices = Comparison(
+        data, dataset, method, device=device, plugins=plugin, registry=registry, timeout=timeout, out=out
+    )
+    choices.check_device()
+    resources, found = Resources(jobs, None, timeout), prospects(choices.catalog, board, choices, track or ())
+    for depth, line in overview(found, data, folder / "about.md"):
+        print("  " * depth + printable(line), flush=True)
+    if dry_run or not (runs := [run for prospect in found for run in prospect.runs]):
+        return
+    records = execute(runs, choices.runner(), resources, progress=True)
+    print()
+    terminal.show(records, Console())
+    if lacking := sum(prospect.obstacle in LACKS for prospect in found):
+        print(f"{counted(lacking, 'column')} could not be run; the list above says why.")
+    print("Next", *_next_steps(out, folder), sep="\n  ")
+    if any(record.status == "failed" for record in records):
+        raise Exit(1)
+
+
+def _next_steps(out: Path, folder: Path) -> list[str]:
+    store = folder / options.STORE.name
+    if not store.is_dir() and options.beside(out).resolve() == folder.resolve():
+        store = out
+    where = [] if store == options.STORE else ["--out", str(store)]
+    steps = [["merge", str(out), *where]] * (store.resolve() != out.resolve()) + [["publish", *where]]
+    return [shlex.join(["zslbench", *step]) for step in steps]
