@@ -165,9 +165,10 @@ def test_a_link_restores_the_view_and_a_stale_one_falls_back(show):
 def test_names_stay_text_and_fit_a_phone(show):
     page = show(page=page_of(awkward()), size=PHONE)
     assert names(page) == AWKWARD[::-1] and not overflows(page)
+    assert page.locator("thead").bounding_box()["height"] < PHONE["height"] / 4
     for name in (AWKWARD[0], "__proto__", AWKWARD[5], AWKWARD[-1]):
         page.select_option("#dataset", name)
-        assert page.inner_text(".group span").startswith(name)
+        assert page.inner_text(".group span") == name
     page.locator("summary").press("Enter")
     assert not overflows(page)
     page.press("#show-compare", "Enter")

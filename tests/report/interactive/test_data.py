@@ -17,6 +17,7 @@ from tests.report.interactive.boards import (
     two_tracks,
 )
 from tests.report.simulated import generalised, run, unfinished
+from zslbench.records.board import Board
 from zslbench.report import rows
 from zslbench.report.board.interactive.data import MOST_CLASSES
 
@@ -71,6 +72,20 @@ def test_raw_h_is_a_detail_unless_it_is_the_only_one():
         [track] = embedded(page_of([run("one", generalised=generalised(40, 60, calibrated))]))
         assert [each["label"] for each in track["columns"] if not each.get("detail")] == labels
         assert column(track, "birds PS raw H") == {"one": 17.1}
+
+
+def test_a_spread_and_a_lone_seed_are_shown():
+    records = [run("two", [5, 5]), run("two", [6, 6], seed=1), run("lone", [1, 1])]
+    [track] = embedded(page_of([*records, run("exact", [2, 2], stochastic=False)]))
+    assert column(track, "birds PS", "spread") == {"two": 7.1}
+    assert column(track, "birds PS", "marks") == {"lone": "†"}
+
+
+def test_one_split_at_two_budgets_gives_two_headings():
+    records, declared = two_tracks()
+    papers = Board(columns=[each.model_copy(update={"track": "papers"}) for each in declared.columns])
+    [track] = embedded(page_of(records, papers))
+    assert [each["details"] for each in track["contests"]] == ["net, 50 trials", "net", "net, 4 trials"]
 
 
 def test_a_name_that_was_transductive_in_one_version_is_an_entry_of_each_pool():

@@ -36,7 +36,7 @@ def accuracy_cells(contest: Contest) -> Cells:
         if gap := contest.gaps.get(result.entry):
             cell["gap"] = _tested(gap, "behind")
         if gain := contest.gains.get(result.entry):
-            cell["gain"] = _tested(gain, "a gain" if gain.mean > 0 else "a loss")
+            cell["gain"] = _tested(gain, "significant")
     return cells
 
 
@@ -62,11 +62,14 @@ def _tested(difference: Difference, if_clear: str) -> Json:
 def _figure_cells(contest: Contest, figure: Callable[[Record], float | None]) -> Cells:
     means = {(result.entry, result.transductive): result.mean(figure) for result in contest.scored}
     cells = _ranked({entry: mean for entry, mean in means.items() if mean is not None})
+    several_seeds = bool(rows.seed_counts([contest]))
     for (name, _), cell in cells.items():
         result = contest.results[name]
         if spread := rounded(result.spread_of(figure) or 0.0):
             cell["spread"] = spread
-        if marks := "‡" * (result.older and not contest.all_older) + "§" * bool(result.assumptions):
+        lone = several_seeds and result.stochastic and len(result.seeds) == 1
+        older = result.older and not contest.all_older
+        if marks := "†" * lone + "‡" * older + "§" * bool(result.assumptions):
             cell["marks"] = marks
     return cells
 

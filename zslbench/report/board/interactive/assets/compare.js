@@ -99,8 +99,8 @@ function testOf(track, contest, entry, other, title) {
   const [test, kind] =
     other.name === entry.base && own.gain ? [own.gain, "the wrapper’s gain"] : [leads && own.gap, "the gap to the leader"];
   if (!test) return null;
-  const range = test.interval ? ` (95% interval over classes ${interval(test)})` : "";
-  return `${title}, ${kind}, is ${signed(test.mean)}${range}: ${test.verdict}.`;
+  const range = test.interval ? ` Its 95% interval over classes is ${interval(test)}.` : "";
+  return `${title}, ${kind}, is ${signed(test.mean)}: ${test.verdict}.${range}`;
 }
 
 function renderClasses(rows) {
@@ -131,7 +131,7 @@ function renderClasses(rows) {
       sort: () => choose({ by: id, way: id === by ? opposite(way) : "", page: "" }),
     }),
   );
-  const legend = element("th", { class: "bars", "aria-hidden": "true" }, element("small", {}, "← B | A →"));
+  const legend = element("th", { class: "bars", "aria-hidden": "true" }, element("small", {}, "B | A"));
   const widest = Math.max(50, ...rows.map((row) => Math.abs(row.difference)));
   const table = element(
     "table",
@@ -148,7 +148,7 @@ function classRow({ name, a, b, difference }, widest) {
   return element(
     "tr",
     {},
-    element("th", { scope: "row", class: "name" }, name),
+    element("th", { scope: "row", class: "name" }, breakable(name)),
     [figure(a / 10), figure(b / 10), signed(difference / 10)].map((text) => element("td", {}, text)),
     element("td", { class: "bars", "aria-hidden": "true" }, element("div", { class: "bar" }, bar)),
   );

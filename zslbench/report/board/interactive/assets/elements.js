@@ -19,6 +19,9 @@ function element(tag, attributes, ...children) {
   return made;
 }
 
+// Lets a name such as Black_footed_Albatross wrap between its words.
+const breakable = (name) => (name.match(/[^_+]*[_+]|[^_+]+/g) ?? []).flatMap((part) => [part, element("wbr", {})]);
+
 function fill(id, ...children) {
   byId(id).replaceChildren(...present(children));
 }

@@ -4,6 +4,7 @@ const POOLS = [
   { transductive: false, title: "Inductive", about: "These entries learnt without the test rows." },
   { transductive: true, title: "Transductive", about: "These entries saw the unlabelled test rows, and are ranked apart." },
 ];
+const CORRECTED = " Verdicts allow for the number of entries; the 95% intervals do not.";
 const SAW = {
   nothing: (entry) => !entry.transductive && !entry.sawClasses,
   classes: (entry) => !entry.transductive && entry.sawClasses,
@@ -78,11 +79,12 @@ function poolSection(track, view, pool, shown) {
     "section",
     {},
     element("h2", {}, pool.title),
-    element("p", { class: "quiet" }, pool.about),
+    element("p", { class: "quiet" }, pool.about, tested && CORRECTED),
     element("div", box, table),
   );
 }
 
+const clamped = (tag, text) => element(tag, { class: "clamped", title: text }, text);
 const groupOf = ({ contest }) => JSON.stringify([contest?.dataset, contest?.details]);
 const opensGroup = (columns, at) => at === 0 || groupOf(columns[at]) !== groupOf(columns[at - 1]);
 const columnClass = ({ columns, ranked }, at) => ({ opens: opensGroup(columns, at), ranked: columns[at] === ranked });
@@ -106,12 +108,12 @@ function rankingHead(view, pool, tested) {
     const attributes = { text: label, label: id, class: classes(columnClass(view, at)), rowspan: !contest && 2 };
     (contest ? lower : upper).push(heading(id, !alphabetical && column === ranked, attributes));
     if (contest && opensGroup(columns, at)) {
-      const title = element("span", {}, contest.dataset, element("small", {}, contest.details));
+      const title = [clamped("span", contest.dataset), clamped("small", contest.details)];
       upper.push(element("th", { scope: "col", class: "group opens" }, title));
     } else if (contest) upper.at(-1).colSpan += 1;
   });
   if (tested) {
-    const title = ["Gap to the leader", element("small", {}, ranked.id)];
+    const title = ["Gap to the leader", clamped("small", ranked.id)];
     upper.push(element("th", { scope: "col", rowspan: 2, class: "gap-title opens" }, title));
   }
   return element("thead", {}, element("tr", {}, upper), element("tr", {}, lower));
@@ -128,7 +130,7 @@ function entryRow(track, view, entry, tested) {
     element(
       "th",
       { scope: "row", class: "name" },
-      element("button", button, entry.name),
+      element("button", button, breakable(entry.name)),
       SAW.classes(entry) && element("small", {}, "saw unseen vectors"),
     ),
     view.columns.map((column, at) => figureCell(entry.cells[column.index], columnClass(view, at))),
