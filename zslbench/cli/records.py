@@ -20,9 +20,11 @@ def merge(
     from zslbench.api.errors import InputError
     from zslbench.library.board import merging
     from zslbench.records.board import DECLARATION, Board
+    from zslbench.records.schema import Record
     from zslbench.records.store import Store
 
-    target, board, records = Store(out), Board.read(pages or options.beside(out)), {}
+    target, board = Store(out), Board.read(pages or options.beside(out))
+    records: dict[str, Record] = {}
     if pages and not board:
         raise InputError(f"There is no {pages / DECLARATION}.")
     for source in stores:

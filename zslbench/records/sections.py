@@ -56,6 +56,10 @@ def read_sections(path: Path, model: type[Top], max_bytes: int) -> Top:
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {error}.") from error
     except ValidationError as error:
-        first = error.errors()[0]
-        place = " > ".join(map(str, first["loc"])) or "the top level"
-        raise InputError(f"{path}, at {place}: {first['msg'].removeprefix('Value error, ')}") from error
+        raise InputError(f"{path}, at {first_fault(error)}") from error
+
+
+def first_fault(error: ValidationError) -> str:
+    first = error.errors()[0]
+    place = " > ".join(map(str, first["loc"])) or "the top level"
+    return f"{place}: {first['msg'].removeprefix('Value error, ')}"

@@ -16,6 +16,7 @@ from zslbench.engine.cases import Cases, Choices
 from zslbench.engine.plan import protocol_of
 from zslbench.records.board import DECLARATION, TRACKS, Board, Column
 from zslbench.records.schema import spelling
+from zslbench.records.sections import first_fault
 from zslbench.records.store import write_whole
 
 _STAMP = "# Made by zslbench board declare"
@@ -93,7 +94,7 @@ def _data(
 
 def _kept(earlier: Sequence[Column], name: str, features: str, aux: str, splits: list[str]) -> list[Column]:
     """An earlier column for each split, or none unless the names leave no doubt."""
-    kept = []
+    kept: list[Column] = []
     for split in splits:
         names = (name, features, aux, split)
         fitting = {
@@ -136,9 +137,7 @@ def _made(model: type[Made], **fields: object) -> Made:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        first = error.errors()[0]
-        fault = ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
-        raise InputError(f"The suite makes no board: {fault}.") from error
+        raise InputError(f"The suite makes no board, at {first_fault(error)}.") from error
 
 
 def _same(first: str, second: str) -> bool:

@@ -40,7 +40,7 @@ def merge(source: Store, target: Store) -> Merged:
 def verdicts(board: Board, records: Sequence[Record], stored: Sequence[Record]) -> Iterator[str]:
     """A line for each thing that becomes of these records, given all that are `stored` with them."""
     placed = grouped(stored, lambda record: (board.column_of(record), spelling(record.method)))
-    outcomes = {}
+    outcomes: dict[str, tuple[bool, str, str]] = {}  # by key: whether it is ranked, where, and a remark
     for (column, entry), own in grouped(records, lambda r: (board.column_of(r), spelling(r.method))).items():
         if column is None:
             outcomes |= {record.key: (False, _place(record), board.why_unranked(record)) for record in own}
