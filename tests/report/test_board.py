@@ -29,15 +29,16 @@ def row(page, entry):
 
 
 def front(records, sources=None):
-    return board(records, today(**sources or {}))["README.md"]
+    """The full ranking, which a small board has on its front page."""
+    pages = board(records, today(**sources or {}))
+    return pages.get("ranking.md", pages["README.md"])
 
 
 def test_the_front_page_ranks_inductive_and_transductive_entries_apart():
     page = front(RECORDS)
-    assert row(page, "a+w") == ["**80.0** (+10.0)", "**80.0** (+10.0)", "**80.0** (1)"]
-    assert row(page, "a") == ["70.0 ≈", "70.0 ≈", "70.0 (2)"]
-    assert row(page, "b") == ["30.0", "30.0", "30.0 (3)"]
-    assert row(page, "c-t") == ["90.0", "90.0", "90.0 (1)"]
+    assert row(page, "a+w")[:5] == ["**80.0**", "**80.0**", "**80.0**", "1", "80.0 (1)"]
+    assert row(page, "a")[:5] == ["70.0", "70.0", "70.0", "2", "70.0 (2)"]
+    assert row(page, "c-t") == ["90.0", "90.0", "90.0", "1", "90.0 (1)", "34.1"]
 
 
 def test_an_entry_that_lacks_a_dataset_has_no_overall_rank():
@@ -47,42 +48,35 @@ def test_an_entry_that_lacks_a_dataset_has_no_overall_rank():
         unfinished("broken", "failed", "boom", dataset="fish"),
     ]
     page = front([*RECORDS, *partial])
-    assert row(page, "lucky") == ["**100.0**", "–", "–"]
-    assert row(page, "broken") == ["**100.0**", "failed", "–"]
-    assert row(page, "a+w")[-1] == "**80.0** (1)"
+    assert row(page, "lucky")[:4] == ["**100.0** (rank =1)", "–", "–", "–"]
+    assert row(page, "broken")[:4] == ["**100.0** (rank =1)", "failed", "–", "–"]
+    assert row(page, "a+w")[2:4] == ["**80.0**", "1"]
 
 
 def test_copies_share_a_rank():
     pages = board([run(method, dataset=dataset) for method in "ab" for dataset in ("birds", "fish")], today())
-    assert row(pages["README.md"], "a")[-1] == row(pages["README.md"], "b")[-1] == "**70.0** (=1)"
-    assert row(pages["datasets/fish.md"], "b") == [
-        "=1",
-        "**70.0**",
-        "70.0",
-        "1",
-        "+0.0",
-        "+0.0 to +0.0",
-        "1.000",
-        "tie",
-    ]
-
-
-def test_the_legend_explains_gains_only_where_there_are_some():
-    assert "paired gain" in front([run("a"), run("a+w", [1, 1, 1])])
-    assert "paired gain" not in front([record for record in RECORDS if not record.base])
+    assert row(pages["README.md"], "a")[2:4] == row(pages["README.md"], "b")[2:4] == ["**70.0**", "=1"]
+    assert row(pages["datasets/fish.md"], "b") == ["=1", "**70.0**", "70.0", "1", "+0.0", *"–––", "identical"]
 
 
 def test_there_is_no_mean_over_different_class_information():
-    assert "Mean<br>" in front(RECORDS)
-    assert "Mean<br>" not in front([run("a"), run("a", dataset="fish", aux="words")])
+    assert "Overall" in front(RECORDS)
+    assert "Overall" not in front([run("a"), run("a", dataset="fish", aux="words")])
 
 
-def test_a_suite_with_few_entries_gets_its_own_table_and_budget():
-    page = front([*RECORDS, run("z", dataset="cars", protocol=Protocol(version=1, trials=4, folds=1))])
-    main, suite = page.split("\n## ")[1:]
-    assert row(main, "a")[-1] == "70.0 (2)"
+@pytest.mark.parametrize("dataset", ["birds", "cars"])
+def test_a_stray_budget_gets_its_own_table_after_the_main_one(dataset):
+    stray = run("a", [10] * 3, dataset=dataset, protocol=Protocol(version=1, trials=3, folds=1))
+    main, other = front([*RECORDS, stray]).split("\n## ")[1:3]
+    assert main == front(RECORDS).split("\n## ")[1]
     assert "at most 50 settings on 3 validation folds" in main
-    assert "at most 4 settings on 1 validation fold." in suite
+    assert other.startswith(f"{dataset} with attributes (3 trials, 1 fold)")
+
+
+def test_a_column_that_few_entries_have_takes_no_rank_away():
+    page = front([*RECORDS, run("a", split="mine")])
+    assert row(page, "b")[3:5] == ["30.0", "3"]
+    assert "has few entries: birds mine" in page
 
 
 def test_older_code_and_a_single_seed_are_marked():
@@ -93,7 +87,7 @@ def test_older_code_and_a_single_seed_are_marked():
         run("c", [0, 0], stochastic=False),
     ]
     page = front(records, {"a": "v1", "b": "v2"})
-    assert [row(page, entry) for entry in "abc"] == [["**90.0** †"], ["20.0 ±14.1 ‡"], ["0.0"]]
+    assert [row(page, entry)[0] for entry in "abc"] == ["**90.0** †", "20.0 ‡", "0.0"]
     assert "† One seed only. ‡ Made by older plugin code or settings." in page
 
 
@@ -105,9 +99,10 @@ def test_demo_records_appear_only_when_they_are_alone():
 
 def test_a_dataset_with_only_failures_is_reported_and_costs_nobody_a_rank():
     pages = board([*RECORDS, unfinished("a", "failed", "no file", dataset="cars", split="")], today())
-    assert "failed: no file" in pages["README.md"]
+    page = pages.get("ranking.md", pages["README.md"])
+    assert "failed: no file" in page
     assert "failed: no file" in pages["datasets/cars.md"]
-    assert row(pages["README.md"], "a")[-1] == "70.0 (2)"
+    assert row(page, "a")[2:4] == ["70.0", "2"]
 
 
 def test_the_order_of_records_changes_nothing():
@@ -117,7 +112,13 @@ def test_the_order_of_records_changes_nothing():
 def test_a_dataset_page_has_the_details():
     page = board(RECORDS, today())["datasets/birds.md"]
     sections = {part.partition("\n")[0]: part for part in re.split(r"\n#+ ", page)}
-    assert row(sections["Wrapper gains"], "a+w") == ["+10.0", "-14.8 to +34.8", "0.225", "tie"]
+    assert row(sections["Wrapper gains"], "a+w") == [
+        "+10.0",
+        "-14.8 to +34.8",
+        "±21.9",
+        "0.225",
+        "unresolved",
+    ]
     assert row(sections["Generalised zero-shot"], "c-t") == [
         "10.0",
         "60.0",
@@ -131,7 +132,7 @@ def test_a_dataset_page_has_the_details():
     assert row(sections["Accuracy by class"], "class 0") == ["70.0", "50.0", "20.0", "90.0"]
     assert row(sections["Methods"], "c-t") == ["Doe 2020", "follows the paper", "unlabelled test rows"]
     assert row(sections["Provenance"], "citation") == ["Wah 2011", "all"]
-    assert "The unit of the paired t interval is the class" in page
+    assert "paired t over classes, with 3 classes" in page
 
 
 def test_many_entries_do_not_widen_the_table_of_classes():
@@ -151,7 +152,7 @@ def test_quoted_figures_have_their_own_page_and_no_ranking():
         "55.36 ± 0.30",
     ]
     assert "| 12.6 / 63.8 / 21.0 |" in pages["quoted.md"]
-    assert "not comparable" in pages["README.md"]
+    assert "not comparable" in pages["quoted.md"]
     assert "measured / published" not in pages["datasets/birds.md"]
     standard = board([run("eszsl", dataset="CUB", features="res101", sizes=CUB_PS)], today(), quoted)[
         "datasets/cub.md"
@@ -190,7 +191,7 @@ def test_awkward_names_get_distinct_files_and_working_links():
     assert len({path.casefold() for path in pages if path.startswith("datasets/")}) == len(names)
     assert all(re.fullmatch(r"((datasets|plots)/)?\w[\w.-]*", path, re.ASCII) for path in pages)
     linked = set()
-    for page in (item for item in pages.values() if isinstance(item, str)):
+    for page in (item for path, item in pages.items() if path.endswith(".md")):
         html = MarkdownIt("commonmark").enable("table").render(page)
         assert "<i>" not in html
         linked |= {link.removeprefix("../") for link in re.findall(r'(?:href|src)="([^#"]+)"', html)}
@@ -205,7 +206,7 @@ def test_every_kind_of_plot_draws_awkward_names():
         for method, hits in [(name, [1, 5, 9]), (f"{name}+w", [2, 5, 9]), ("c-t", [2, 5, 9])]
     ]
     plots = {item.kind: item for item in board(records, today()).values() if isinstance(item, Plot)}
-    assert set(plots) == {"gains", "time", "curves", "classes"}
+    assert set(plots) == {"intervals", "time", "curves", "classes"}
     for plot in plots.values():
         assert len(Image.open(io.BytesIO(drawing.png(plot, {}))).getcolors()) > 20
 

@@ -44,7 +44,7 @@ def published(original, tmp_path):
 
 
 def test_a_check_passes_in_another_folder_with_other_line_ends_and_other_pixels(published):
-    page, plot = published / "README.md", published / "plots/birds.1.classes.png"
+    page, plot = published / "README.md", published / "plots/birds.classes.png"
     page.write_bytes(page.read_bytes().replace(b"\n", b"\r\n"))
     fields = PngInfo()
     with Image.open(plot) as picture:
@@ -58,15 +58,16 @@ def test_a_check_names_what_a_new_record_changes_and_writes_nothing(published):
     put(published, 3, "mine", [1, 2, 3], seed=1)
     before, result = snapshot(published), call(published, "--check")
     assert result.exit_code == 1
-    for name in ("README.md differs", "birds.md differs", "birds.1.classes.png is out of date"):
+    for name in ("README.md differs", "birds.md differs", "birds.classes.png is out of date"):
         assert name in result.output
+    assert "index.html differs" in result.output
     assert "fish" not in result.output
     assert snapshot(published) == before
 
 
 def test_publishing_mends_edited_missing_and_damaged_files(published):
     before = snapshot(published)
-    page, plot = published / "README.md", published / "plots/birds.1.classes.png"
+    page, plot = published / "README.md", published / "plots/birds.classes.png"
     page.write_bytes(before[page].replace(b"70.0", b"99.9"))
     plot.write_bytes(before[plot][:-200])
     (published / "datasets/fish.md").unlink()
@@ -79,17 +80,19 @@ def test_publishing_mends_edited_missing_and_damaged_files(published):
 def test_only_its_own_left_over_files_are_removed(published):
     shutil.rmtree(published / "results/fish")
     shutil.copy(published / "datasets/fish.md", published / "datasets/my-copy.md")
-    shutil.copy(published / "plots/fish.1.classes.png", published / "plots/my-copy.png")
+    shutil.copy(published / "plots/fish.classes.png", published / "plots/my-copy.png")
     (published / "datasets/notes.md").write_bytes(b"\xff\xfemine")
     (published / "plots/broken.png").write_bytes(b"not a picture")
     assert "fish.md is left over" in call(published, "--check").output
     before = set(snapshot(published))
     call(published)
-    assert {path.name for path in before - set(snapshot(published))} == {"fish.md", "fish.1.classes.png"}
+    assert {path.name for path in before - set(snapshot(published))} == {"fish.md", "fish.classes.png"}
     assert call(published, "--check").exit_code == 0
 
 
-@pytest.mark.parametrize("name", ["README.md", "datasets/birds.md", "plots/birds.1.classes.png", "plots"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "index.html", "datasets/birds.md", "plots/birds.classes.png", "plots"]
+)
 def test_a_users_file_in_the_way_stops_everything(tmp_path, name):
     put(tmp_path, 1, "mine")
     (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -125,3 +128,11 @@ def test_an_empty_store_is_bad_input_and_leaves_the_board(published):
     with pytest.raises(InputError, match="holds no result records"):
         call(published)
     assert snapshot(published) == before
+
+
+def test_a_page_that_is_no_longer_needed_is_removed_and_a_users_is_kept(published):
+    stamp = (published / "README.md").read_text(encoding="utf-8").partition("\n")[0]
+    (published / "unranked.md").write_text(stamp.replace("README.md", "unranked.md"))
+    (published / "controls.md").write_text("my own work")
+    call(published)
+    assert [(published / name).exists() for name in ("unranked.md", "controls.md")] == [False, True]

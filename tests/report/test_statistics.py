@@ -6,58 +6,51 @@ import scipy.stats
 
 from tests.report.simulated import run
 from zslbench.report.contest import contests
-from zslbench.report.statistics import Difference, holm, paired
+from zslbench.report.overall import Overall
+from zslbench.report.statistics import Difference, against_leader, holm
+
+
+def gain(ours, theirs, **fields):
+    return contests([run("a+w", ours, **fields), run("a", theirs, **fields)])[0].gains["a+w"]
 
 
 def test_the_interval_is_the_textbook_paired_t_interval():
-    first, second = np.random.default_rng(0).normal(50, 10, (2, 10))
-    expected, found = scipy.stats.ttest_rel(first, second), paired(list(first - second))
+    first, second = np.random.default_rng(0).integers(0, 100, (2, 10))
+    expected, found = scipy.stats.ttest_rel(first, second), gain(first, second, count=100)
     assert found.p == pytest.approx(expected.pvalue)
     interval = (found.mean - found.margin, found.mean + found.margin)
     assert interval == pytest.approx(tuple(expected.confidence_interval(0.95)))
 
 
 @pytest.mark.parametrize(
-    ("differences", "expected"),
+    ("hits", "expected"),
     [
-        ([0.0, 0.0, 0.0], Difference(0.0, 0.0, 1.0)),
-        ([2.0, 2.0], Difference(2.0, 0.0, 0.0)),
-        ([3.0], Difference(3.0, None, 1.0)),
+        ([5, 5, 5], (0.0, 0.0, 1.0)),
+        ([7, 7], (20.0, 0.0, 0.0)),
+        ([8], (30.0, None, 1.0)),
     ],
 )
-def test_differences_with_no_variance(differences, expected):
-    assert paired(differences) == expected
+def test_differences_with_no_variance(hits, expected):
+    found = gain(hits, [5] * len(hits))
+    assert (found.mean, found.margin, found.p) == pytest.approx(expected)
 
 
 def test_holm_steps_down_and_never_reorders():
     raw = {"a": 0.04, "b": 0.01, "c": 0.03, "d": 0.6}
-    corrected = holm({name: Difference(1.0, 0.5, p) for name, p in raw.items()})
+    corrected = holm({name: Difference(1.0, p, p) for name, p in raw.items()})
     assert {name: d.p for name, d in corrected.items()} == pytest.approx(
         {"a": 0.09, "b": 0.04, "c": 0.09, "d": 0.6}
     )
 
 
-def equal_methods(rng, names, classes):
-    """Each method has its own strong and weak classes, but none is better on average."""
-    ease = rng.normal(0, 1, classes)
-    skills = 1 / (1 + np.exp(-ease - rng.normal(0, 0.7, (len(names), classes))))
-    return [run(name, hits, count=60) for name, hits in zip(names, rng.binomial(60, skills), strict=True)]
+def test_what_is_zero_by_construction_or_a_copy_costs_the_family_nothing():
+    real = {"a": Difference(5.0, 4.0, 0.02), "b": Difference(1.0, 4.0, 0.6)}
+    idle = {name: Difference(0.0, 0.0, 1.0) for name in "xyz"} | {"copy": real["b"]}
+    assert holm(real | idle)["a"].p == pytest.approx(0.04)
+    assert against_leader(real | idle)["a"].p == against_leader(real)["a"].p == pytest.approx(0.06)
 
 
-@pytest.mark.parametrize("classes", [10, 50])
-def test_intervals_cover_zero_95_percent_of_the_time_for_equal_methods(classes):
-    rng = np.random.default_rng(classes)
-    gains = [contests(equal_methods(rng, ["a", "a+w"], classes))[0].gains["a+w"] for _ in range(2000)]
-    assert np.mean([abs(gain.mean) <= gain.margin for gain in gains]) == pytest.approx(0.95, abs=0.015)
-
-
-def test_one_of_many_equal_methods_is_seldom_put_behind_the_lucky_leader():
-    rng = np.random.default_rng(0)
-    boards = [contests(equal_methods(rng, "abcdefghij", 10))[0] for _ in range(300)]
-    assert np.mean(["a" in board.gaps and board.gaps["a"].clear for board in boards]) < 0.025
-
-
-def test_two_copies_of_a_method_tie():
+def test_two_copies_of_a_method_do_not_differ():
     (contest,) = contests([run("sae", [3, 9, 4]), run("copy", [3, 9, 4])])
     assert list(contest.gaps.values()) == [Difference(0.0, 0.0, 1.0)]
 
@@ -79,7 +72,7 @@ def test_seeds_do_not_count_as_units():
     assert margin(5) == pytest.approx(margin(1))
 
 
-def test_the_unit_is_the_split_when_classes_recur():
+def test_pairs_get_a_leave_one_class_out_jackknife():
     pairs = list(itertools.combinations("wxyz", 2))
     hits = np.random.default_rng(0).integers(0, 11, (2, 6, 2))
     records = [
@@ -88,8 +81,13 @@ def test_the_unit_is_the_split_when_classes_recur():
         for pair, own in zip(pairs, rows, strict=True)
     ]
     (contest,) = contests(records)
-    assert contest.unit == "split"
-    assert contest.gains["a+w"].p == pytest.approx(scipy.stats.ttest_rel(*hits.mean(axis=2)).pvalue)
+    by_pair = 10 * (hits[1] - hits[0]).mean(axis=1)
+    without = [by_pair[[name not in pair for pair in pairs]].mean() for name in "wxyz"]
+    assert "jackknife" in contest.test
+    assert contest.gains["a+w"].mean == pytest.approx(by_pair.mean())
+    assert contest.gains["a+w"].margin == pytest.approx(
+        scipy.stats.t.ppf(0.975, 3) * (3 * np.var(without)) ** 0.5
+    )
 
 
 def test_with_class_folds_of_unequal_size_the_gain_is_still_the_difference_of_the_means():
@@ -100,7 +98,49 @@ def test_with_class_folds_of_unequal_size_the_gain_is_still_the_difference_of_th
         for method in hits
         for fold, classes in folds.items()
     )
-    assert (contest.unit, len(contest.weights)) == ("class", 5)
+    assert contest.test == "paired t over classes"
     assert contest.gains["a+w"].mean == pytest.approx(
         contest.results["a+w"].accuracy - contest.results["a"].accuracy
     )
+
+
+def test_the_image_margin_is_that_of_two_binomial_proportions():
+    variance = sum(p * (100 - p) / 100 for p in (100 * hits / 101 for hits in (60, 80, 50, 20))) / 4
+    assert gain([60, 80], [50, 20], count=101).image_margin == pytest.approx(1.96 * variance**0.5, rel=1e-3)
+
+
+def test_a_class_in_two_splits_is_one_unit():
+    records = [
+        run(entry, hits, split=split)
+        for entry, hits in [("a", [5, 2, 4]), ("a+w", [3, 9, 6])]
+        for split in "XY"
+    ]
+    once, twice = gain([3, 9, 6], [5, 2, 4]), Overall(contests(records)).gains["a+w"]
+    assert (twice.margin, twice.image_margin, twice.p) == pytest.approx(
+        (once.margin, once.image_margin, once.p)
+    )
+
+
+def test_the_overall_mean_averages_within_a_dataset_and_is_what_the_tests_are_of():
+    hits = {("birds", "SS"): [9, 7], ("birds", "PS"): [3, 1], ("fish", "PS"): [1, 2, 3, 1, 2, 3]}
+    records = [
+        run(entry, own if entry == "a" else [1] * len(own), dataset=dataset, split=split)
+        for (dataset, split), own in hits.items()
+        for entry in ("a", "a+w")
+    ]
+    overall = Overall(contests(records))
+    assert overall.means == pytest.approx({"a": (2 * 50 + 6 * 20) / 8, "a+w": 10})
+    assert overall.plain_means["a"] == pytest.approx(35)
+    for found in (overall.gaps["a+w"], overall.gains["a+w"], overall.wrapper_gains["+w"]):
+        assert found.mean == pytest.approx(overall.means["a+w"] - overall.means["a"])
+
+
+def test_pooling_resolves_what_no_dataset_does():
+    records = [
+        run(entry, hits, dataset=dataset)
+        for dataset in "wxyz"
+        for entry, hits in [("a", [5, 5, 5, 5]), ("a+w", [8, 7, 6, 4])]
+    ]
+    found = contests(records)
+    assert not any(contest.gains["a+w"].clear for contest in found)
+    assert Overall(found).gains["a+w"].clear

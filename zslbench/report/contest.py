@@ -161,11 +161,23 @@ def by_wrapper(found: Iterable[Contest]) -> list[str]:
     return sorted(wrappers, key=lambda entry: (wrappers[entry], entry))
 
 
-def contests(records: Iterable[Record], definitions: Definitions = lambda entry: None) -> list[Contest]:
-    """The contests in these records, in an order that does not depend on theirs."""
-    records, definitions, found = list(records), cache(definitions), []
+def newest_runs(records: Iterable[Record], definitions: Definitions) -> dict[str, Record]:
+    """For each entry, the record that says how it is spelt and which version is its latest."""
     by_entry = grouped(records, lambda r: spelling(r.method))
-    newest = {entry: latest(own, definitions) for entry, own in by_entry.items()}
+    return {entry: latest(own, definitions) for entry, own in by_entry.items()}
+
+
+def contests(
+    records: Iterable[Record],
+    definitions: Definitions = lambda entry: None,
+    newest: Mapping[str, Record] | None = None,
+) -> list[Contest]:
+    """The contests in these records, in an order that does not depend on theirs.
+
+    If they are only a part of a board, `newest` is the `newest_runs` of all of it.
+    """
+    records, definitions, found = list(records), cache(definitions), []
+    newest = newest or newest_runs(records, definitions)
     for (dataset, features, aux, split), named in grouped(
         records, lambda r: (r.dataset, r.features, r.aux, r.split)
     ).items():

@@ -30,8 +30,8 @@ class Overall:
     def weighting(self) -> str:
         counts = ", ".join(f"{name} {count}" for name, count in self.classes.items())
         return (
-            "Overall averages a dataset's columns, then weights the datasets by their distinct unseen classes "
-            f"({counts}). Tests pool those classes with the same weights."
+            "Overall averages a dataset's columns, then weights the datasets by their distinct unseen "
+            f"classes ({counts}). Tests pool those classes with the same weights."
         )
 
     @cached_property

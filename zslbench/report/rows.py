@@ -14,6 +14,8 @@ from zslbench.report.table import Cell, Row
 MISSING = "–"
 TRANSDUCTIVE = "Transductive"
 KEPT_ALL = "kept all"
+ONE_SEED = "† One seed only."
+APART = "Transductive entries saw the unlabelled test rows and are ranked apart."
 OLDER = "‡ Made by older plugin code or settings."
 
 
@@ -112,7 +114,7 @@ def legend(contests: Sequence[Contest], rows: Sequence[Row]) -> list[str]:
         KEPT_ALL: f"({KEPT_ALL}): the wrapper left its base as it was.",
         "*": "* The gain is significant.",
         "≈": "≈ Unresolved: the test cannot tell it from the best, which is bold.",
-        "†": "† One seed only.",
+        "†": ONE_SEED,
         "‡": OLDER,
     }
     used = [meaning for mark, meaning in meanings.items() if mark in marks]
@@ -121,7 +123,7 @@ def legend(contests: Sequence[Contest], rows: Sequence[Row]) -> list[str]:
     if any(contest.gaps or contest.gains for contest in contests):
         used.append(f"Tests: {tests(contests)}, at 5% after correction for their number.")
     if any(row.section == TRANSDUCTIVE for row in rows):
-        used.append("Transductive entries saw the unlabelled test rows and are ranked apart.")
+        used.append(APART)
     return [" ".join(used)] if used else []
 
 

@@ -56,7 +56,7 @@ def contrast(members: Sequence[Scores]) -> Contrast:
         for name, (ours, theirs, rows) in scores.items():
             shares[name] += share
             sums[name] += share * (ours - theirs)
-            # Records do not pair the rows. A class that recurs has the same rows, so its errors add up in full.
+            # Records do not pair the rows. A recurring class has the same rows, so its errors add in full.
             noise[name] += share * sqrt((ours * (100 - ours) + theirs * (100 - theirs)) / max(rows - 1, 1))
     mean = fsum(sums.values())
     if len(shares) < 2:
@@ -69,7 +69,7 @@ def contrast(members: Sequence[Scores]) -> Contrast:
 
 
 def are_linked_pairs(members: Sequence[Mapping[str, object]]) -> bool:
-    """Whether each member has two classes, and classes recur. Then a class decides its partner's score too."""
+    """Whether each member has two classes, and classes recur. Then a class sways its partner's score."""
     return all(len(own) == 2 for own in members) and len(set().union(*members)) < 2 * len(members)
 
 
@@ -136,21 +136,28 @@ def holm(family: Mapping[Key, Difference]) -> dict[Key, Difference]:
 
 
 def against_leader(gaps: Mapping[Key, Difference]) -> dict[Key, Difference]:
-    """Holm's steps over every pair of the entries still in the running, since luck also picks the leader."""
-    return _step_down(gaps, lambda left: left * (left + 1) // 2)
+    """Holm's steps, widened since luck also picks the leader. The rule is checked by simulation, not proved.
+
+    Each entry still in the running counts as tested, on one side, against each that could have led.
+    """
+    contenders = 1 + sum(p >= ALPHA for p in _live(gaps).values())
+    return _step_down(gaps, lambda left: max(left, (left + 1) * contenders / 2))
 
 
-def _step_down(family: Mapping[Key, Difference], tests: Callable[[int], int]) -> dict[Key, Difference]:
-    """What is nil or untested can never be rejected, so it costs the others nothing. Copies count once."""
+def _identity(each: Difference) -> tuple[float, float]:
+    return round(each.mean, 8), round(each.margin or 0, 8)
 
-    def identity(each: Difference) -> tuple[float, float]:
-        return round(each.mean, 8), round(each.margin or 0, 8)
 
-    live = {identity(each): each.p for each in family.values() if each.margin is not None and not each.nil}
-    corrected, highest = {}, 0.0
+def _live(family: Mapping[Key, Difference]) -> dict[tuple[float, float], float]:
+    """The p-values that count. What is nil or untested can never be rejected, and copies are one test."""
+    return {_identity(each): each.p for each in family.values() if each.margin is not None and not each.nil}
+
+
+def _step_down(family: Mapping[Key, Difference], tests: Callable[[int], float]) -> dict[Key, Difference]:
+    live, corrected, highest = _live(family), {}, 0.0
     for passed, key in enumerate(sorted(live, key=live.__getitem__)):
         corrected[key] = highest = max(highest, min(1.0, tests(len(live) - passed) * live[key]))
     return {
-        key: each if each.margin is None else replace(each, p=corrected.get(identity(each), 1.0))
+        key: each if each.margin is None else replace(each, p=corrected.get(_identity(each), 1.0))
         for key, each in family.items()
     }

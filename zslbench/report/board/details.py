@@ -7,10 +7,10 @@ from typing import Any
 
 from zslbench.records.schema import Record, Tuning
 from zslbench.report import fairness, rows
+from zslbench.report.board import verdicts
 from zslbench.report.contest import Contest, by_wrapper, grouped
 from zslbench.report.escaping import counted, shortened
 from zslbench.report.result import Result
-from zslbench.report.statistics import Difference
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
 
 _MOST_ENTRY_COLUMNS = 8
@@ -30,16 +30,15 @@ def ranking(contest: Contest) -> Table:
                 rows.plain_cell(contest, result),
                 Cell(rows.figure(result.accuracy_per_image)),
                 Cell(str(len(result.seeds)) if result.stochastic else "any"),
-                *(_test(gap, "behind" if gap.clear else "tie") if gap else [Cell()] * 3 + [Cell("leader")]),
+                *(verdicts.test_cells(gap, verdicts.gap_verdict) if gap else [Cell()] * 4 + [Cell("leader")]),
             ]
             body.append(Row(cells, section=section))
-    labels = ["Rank", "Per class", "Per image", "Seeds", "Gap", "95% interval", "p", "Verdict"]
+    labels = ["Rank", "Per class", "Per image", "Seeds", "Gap", *verdicts.TEST_COLUMNS]
     notes = [
         " ".join(
             [f"Chance is {rows.figure(contest.chance)}.", *rows.conditions([contest], lambda c: c.label)]
         ),
-        f"Gap: to the leader. {_method(contest)} p has Holm's correction over the entries ranked together, "
-        "and below 0.05 an entry is behind; the intervals are not corrected.",
+        f"Gap: to the leader. Test: {contest.test}, with {len(contest.classes)} classes.",
         "± is the standard deviation over seeds. Where seeds read “any”, the method draws no random numbers."
         + f" {rows.OLDER}" * (any(result.older for result in contest.scored) and not contest.all_older),
     ]
@@ -47,33 +46,7 @@ def ranking(contest: Contest) -> Table:
 
 
 def gains(contest: Contest) -> Table:
-    def cells(entry: str) -> list[Cell]:
-        if contest.kept_all(entry):
-            return [Cell(rows.KEPT_ALL), *[Cell(rows.MISSING)] * 3]
-        gain = contest.gains[entry]
-        return _test(gain, ("gain" if gain.mean > 0 else "loss") if gain.clear else "tie")
-
-    body = [Row([Cell(entry), *cells(entry)]) for entry in by_wrapper([contest])]
-    note = (
-        f"Each wrapped entry against its base, on the same seeds. {_method(contest)} "
-        "p has Holm's correction over this table; the intervals are not corrected."
-    )
-    return Table(
-        "Wrapper gains", [METHOD, *map(Column, ["Gain", "95% interval", "p", "Verdict"])], body, [note]
-    )
-
-
-def _method(contest: Contest) -> str:
-    return f"Test: {contest.test}."
-
-
-def _test(difference: Difference, verdict: str) -> list[Cell]:
-    mean, margin = difference.mean, difference.margin
-    if margin is None:
-        return [Cell(rows.signed(mean)), Cell(rows.MISSING), Cell(rows.MISSING), Cell("untested")]
-    interval = f"{rows.signed(mean - margin)} to {rows.signed(mean + margin)}"
-    p = "<0.001" if difference.p < 0.001 else f"{difference.p:.3f}"
-    return [Cell(rows.signed(mean)), Cell(interval), Cell(p), Cell(verdict)]
+    return verdicts.gains({entry: contest.gains[entry] for entry in by_wrapper([contest])}, contest.kept_all)
 
 
 def settings(contest: Contest) -> Table:
@@ -206,7 +179,13 @@ def provenance(own: Sequence[Contest]) -> Table:
         for fact in sorted({fact for record in contest.records for fact in _facts(record)}):
             facts.setdefault(fact, []).append(where)
     body = [
-        Row([Cell(name), Cell(value), Cell("all" if len(places) == len(own) else "; ".join(places))])
+        Row(
+            [
+                Cell(name),
+                Cell(value),
+                Cell("all" if len(places) == len(own) else "; ".join(dict.fromkeys(places))),
+            ]
+        )
         for (name, value), places in sorted(facts.items())
     ]
     runs = [run for contest in own for result in contest.scored for run in result.runs]

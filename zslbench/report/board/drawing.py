@@ -59,26 +59,26 @@ def _marker(colour: str, marker: str = "o", face: str | None = None) -> Line2D:
     return Line2D([], [], color=colour, marker=marker, markerfacecolor=face or colour, linestyle="")
 
 
-def _gains(
-    figure: Figure, entries: list[str], panels: list[tuple[str, list[tuple[int, float, float, bool]]]]
-) -> None:
-    figure.set_size_inches(_WIDTH if len(panels) > 1 else 6.5, 1.3 + 0.22 * len(entries))
-    grid = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
-    for axes, (title, gains) in zip(grid, panels, strict=True):
+def _intervals(figure: Figure, panels: list[tuple[str, list[tuple[str, float, float, bool]]]]) -> None:
+    most = max(len(lines) for _, lines in panels)
+    figure.set_size_inches(_WIDTH if len(panels) > 1 else 6, 1.4 + 0.18 * most)
+    for axes, (title, lines) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         axes.axvline(0, color="0.4", linewidth=0.8)
-        for row, mean, margin, clear in gains:
+        for row, (_, mean, margin, clear) in enumerate(lines):
             colour = "0.45" if not clear else _BLUE if mean > 0 else _ORANGE
             axes.errorbar(
                 mean, row, xerr=margin, fmt="o", ms=4.5, color=colour, mfc=colour if clear else "white"
             )
-        axes.set_title(title)
-        axes.xaxis.set_major_locator(MaxNLocator(8 if len(panels) == 1 else 4, steps=[1, 2, 5, 10]))
+        axes.set_title(title, loc="left")
+        axes.set_yticks(range(len(lines)), [name for name, *_ in lines])
+        axes.set_ylim(len(lines) - 0.4, -0.6)
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.grid()
-    grid[0].set_yticks(range(len(entries)), entries)
-    grid[0].set_ylim(len(entries) - 0.4, -0.6)
-    figure.supxlabel("Gain over the base in points, with its 95% paired t interval", fontsize=9)
+    figure.supxlabel("Points of accuracy, with the 95% interval over classes", fontsize=9)
     keys = [_marker(_BLUE), _marker(_ORANGE), _marker("0.45", face="white")]
-    figure.legend(keys, ["gain", "loss", "tie, after Holm's correction"], loc="outside upper right", ncols=3)
+    figure.legend(
+        keys, ["better", "worse", "unresolved after correction"], loc="outside upper right", ncols=3
+    )
 
 
 def _time(figure: Figure, points: list[tuple[str, float, float, bool]], note: str) -> None:
@@ -171,7 +171,7 @@ def _classes(
 
 
 _DRAW: dict[str, Callable[..., None]] = {
-    "gains": _gains,
+    "intervals": _intervals,
     "time": _time,
     "curves": _curves,
     "classes": _classes,

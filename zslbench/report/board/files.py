@@ -14,9 +14,10 @@ from zslbench.report.board.plots import Plot
 
 Content: TypeAlias = str | Plot
 
-FRONT, QUOTED, DATASETS, PLOTS = "README.md", "quoted.md", "datasets", "plots"
+FRONT, RANKING, UNRANKED, QUOTED = "README.md", "ranking.md", "unranked.md", "quoted.md"
+INTERACTIVE, DATASETS, PLOTS = "index.html", "datasets", "plots"
 ABOUT = "about.md"  # the user's own page, which the front page links to
-_PLACES = [FRONT, QUOTED, f"{DATASETS}/*.md", f"{PLOTS}/*.png"]
+_PLACES = ["*.md", INTERACTIVE, f"{DATASETS}/*.md", f"{PLOTS}/*.png"]
 
 
 def folded(summary: str, body: str) -> str:
@@ -83,7 +84,7 @@ def _read(folder: Path, name: str) -> str | None:
     try:
         if not path.is_file():
             return None
-        if path.suffix == ".md":
+        if path.suffix != ".png":
             page = path.read_text(encoding="utf-8-sig", errors="replace")
             return page if page.startswith(f"<!-- {_stamp(name)} -->") else None
         with Image.open(path, formats=["PNG"]) as picture:

@@ -1,143 +1,100 @@
-"""The front page: methods as rows, and a column for each contest."""
+"""The front page: the answers in a few sentences, two short tables, a picture, and links to the rest."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from statistics import fmean
-from typing import TypeAlias
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
-from zslbench.records.quoted import QuotedTable
-from zslbench.report import escaping, rows
-from zslbench.report.board import plots
-from zslbench.report.board.files import ABOUT, FRONT, PLOTS, QUOTED, Content, folded
-from zslbench.report.contest import Contest, panels
-from zslbench.report.published import beside_published
-from zslbench.report.table import METHOD, Cell, Column, Row, Table, markdown_notes, to_markdown
-from zslbench.report.versions import agree
+from zslbench.records.schema import PRETRAINING
+from zslbench.report import escaping
+from zslbench.report.board import headlines, plots, preprocessing, tracks
+from zslbench.report.board.files import FRONT, PLOTS, Content
+from zslbench.report.board.sections import Section
+from zslbench.report.table import to_markdown
 
-_MOST_COLUMNS = 10  # the five standard datasets with two splits each
-_MARK = "(no download)"
-_MARK_NOTE = f"{_MARK}: zslbench data fetch board does not get this data, so you cannot add a row there."
-
-OutOfReach: TypeAlias = Callable[[str, str], bool]  # by dataset and features, whether users cannot fetch them
+MOST_WORDS = 700
+_STAMP_WORDS = 20  # the comment that `files` puts before a page
+_PICTURE = f"{PLOTS}/overall.png"
+# The most methods, wrappers and columns. The first size that fits is taken, and the last always does.
+_SIZES = [(6, 8, 6), (5, 8, 6), (4, 8, 6), (3, 8, 6), (3, 6, 5), (3, 4, 3), (2, 2, 2), (1, 1, 0)]
 
 
-def front_page(
-    found: Sequence[Contest],
-    pages: Mapping[str, str],
-    quoted: Sequence[QuotedTable],
-    about: bool,
-    out_of_reach: OutOfReach,
-) -> dict[str, Content]:
-    links = ", ".join(f"[{escaping.markdown(name)}]({path})" for name, path in pages.items())
-    introduction = (
-        "Mean per-class top-1 accuracy on unseen classes, in percent. Settings are chosen on validation "
-        "classes, unless an entry's name fixes them. Compare figures only within a column: its entries share "
-        "the features, class information, split and tuning budget."
-    )
-    contents = f"Intervals, generalised zero-shot, settings, times and provenance: {links}."
-    if quoted:
-        contents += f" Figures from papers are [quoted apart]({QUOTED})"
-        same = any(table.rows for panel in panels(found) for table in beside_published(panel, quoted))
-        contents += "." if same else ": they are of other data or methods, and are not comparable with these."
-    if about:
-        contents += f" See also [how this board was made, and its sources]({ABOUT})."
-    blocks = ["# Leaderboard", introduction, contents]
-    blocks += [f"**{escaping.markdown(notice)}**" for notice in rows.demo_notice(found)]
+@dataclass(frozen=True)
+class Front:
+    sections: Sequence[Section]
+    featured: Collection[str] = ()  # entries that the short table shows wherever they rank
+    controls: Collection[str] = ()  # wrappers that are there for comparison
 
-    content: dict[str, Content] = {}
-    leagues = _leagues([contest for contest in found if contest.scored])
-    for number, league in enumerate(leagues, start=1):
-        table = _table(league, out_of_reach)
-        blocks.append(to_markdown(table, level=2, compact=True))
-        if plot := plots.gains(league, _name):
-            path = f"{PLOTS}/gains-{number}.png"
-            content[path] = plot
-            blocks.append(folded("Wrapper gains with their intervals", f"![Wrapper gains]({path})"))
-    if empty := rows.problems([contest for contest in found if not contest.scored], _name):
-        blocks += ["## Without a result", markdown_notes(empty)]
-    return {FRONT: "\n\n".join(blocks), **content}
+    @property
+    def _main(self) -> Section | None:
+        return next((section for section in self.sections if section.overall), None)
 
+    def whole(self, datasets: Mapping[str, str], links: Mapping[str, str]) -> dict[str, Content] | None:
+        """With the full ranking on it, if that fits."""
+        blocks = [
+            *self._opening(_SIZES[0][1]),
+            *self._picture(),
+            tracks.details_line(datasets),
+            _links(links),
+        ]
+        page = _joined(blocks + tracks.section_blocks(self.sections, self.controls))
+        return self._content(page) if _fits(page) else None
 
-def _leagues(found: Sequence[Contest]) -> list[list[Contest]]:
-    """Datasets of one track share a table if they share at least half of their entries. Fullest first."""
+    def brief(self, links: Mapping[str, str]) -> dict[str, Content]:
+        pages = (self._brief(links, *size) for size in _SIZES)
+        return self._content(next(page for page in pages if _fits(page)))
 
-    def entries(contests: Sequence[Contest]) -> set[str]:
-        return {entry for contest in contests for entry in contest.results}
+    def _brief(self, links: Mapping[str, str], methods: int, wrappers: int, columns: int) -> str:
+        blocks = [*self._opening(wrappers), _links(links)]
+        if (main := self._main) and main.overall:
+            if any(record.demo for contest in main.contests for record in contest.records):
+                blocks.append("**This is demo data: its figures say nothing about real benchmarks.**")
+            tables = [
+                headlines.leaders(main, self.featured, methods, columns),
+                headlines.wrappers(main.overall, self.controls, wrappers),
+            ]
+            blocks += [to_markdown(table, level=2) for table in tables if table.rows]
+        return _joined(blocks + self._picture())
 
-    leagues: list[list[Contest]] = []
-    for panel in sorted(panels(found), key=lambda panel: -len(entries(panel))):
-        for league in leagues:
-            ours, theirs = entries(panel), entries(league)
-            fits = (
-                len(league) + len(panel) <= _MOST_COLUMNS
-                and league[0].protocol.offered == panel[0].protocol.offered
-            )
-            if fits and 2 * len(ours & theirs) >= len(ours | theirs):
-                league += panel
-                break
-        else:
-            leagues.append(panel)
-    return [sorted(league, key=found.index) for league in leagues]
-
-
-def _name(contest: Contest) -> str:
-    return f"{contest.dataset} {contest.label}"
-
-
-def _table(league: Sequence[Contest], out_of_reach: OutOfReach) -> Table:
-    kinds = list(dict.fromkeys(contest.aux for contest in league))
-    datasets = list(dict.fromkeys(contest.dataset for contest in league))
-    marked = [c for c in league if out_of_reach(c.dataset, c.features)]
-    columns = [
-        Column(
-            c.label, c.dataset, details=(c.features, *[c.aux] * (len(kinds) > 1), *[_MARK] * (c in marked))
+    def _opening(self, wrappers: int) -> list[str]:
+        if not ((main := self._main) and (overall := main.overall)):
+            return ["# Leaderboard", "No column has a ranking yet."]
+        where = (
+            escaping.markdown(headlines.short(main.name(overall.contests[0])))
+            if len(overall.contests) == 1
+            else f"{len(overall.contests)} columns of {escaping.counted(len(overall.datasets), 'dataset')}"
         )
-        for c in league
-    ]
-    overall = (
-        _overall([c for c in league if not c.imbalance] or league)
-        if len(datasets) > 1 and len(kinds) == 1
-        else {}
-    )
+        introduction = f"{tracks.METRIC.removesuffix('.')}, on {where}."
+        introduction += " Every method gets equal help." * (main.track == "equal-help")
+        for key, caution in PRETRAINING.items():
+            if any(key in contest.records[0].provenance for contest in overall.contests):
+                introduction += f" Here {caution}."
+        # The controls come last, and are where such entries belong.
+        effects = next(filter(None, map(preprocessing.effects, reversed(self.sections))), [])
+        sentences = [
+            headlines.best(overall, False),
+            headlines.best(overall, True),
+            headlines.wrappers_sentence(overall, wrappers),
+            headlines.preprocessing_sentence(effects),
+        ]
+        introduction += " Brackets hold 95% intervals." * any(sentences[2:])
+        return ["# Leaderboard", introduction, "\n".join(f"- {each}" for each in sentences if each)]
 
-    def cells(entry: str) -> list[Cell]:
-        own = rows.accuracy_cells(league, entry)
-        return [*own, overall.get(entry, Cell(rows.MISSING))] if overall else own
+    def _plot(self) -> plots.Plot | None:
+        return plots.verdicts(main.overall) if (main := self._main) and main.overall else None
 
-    def name(contest: Contest) -> str:
-        rivals = [other for other in league if _name(other) == _name(contest)]
-        return _name(contest) + (f" ({contest.features}, {contest.aux})" if len(rivals) > 1 else "")
+    def _picture(self) -> list[str]:
+        return [f"![Gaps to the leader, and wrapper gains]({_PICTURE})"] * bool(self._plot())
 
-    body = rows.entry_rows(league, cells)
-    chance = [Cell("chance"), *(Cell(rows.figure(contest.chance)) for contest in league)]
-    table = Table(
-        ", ".join(datasets)
-        + (f" with {kinds[0]}" if len(kinds) == 1 else "")
-        + ": equal help" * bool(league[0].protocol.offered),
-        [METHOD, *columns],
-        [*body, Row(chance + [Cell()] * bool(overall), section=" ")],
-        rows.conditions(league, name) + rows.legend(league, body) + [_MARK_NOTE] * bool(marked),
-    )
-    if overall:
-        note = "The rank orders the means and is not a test. An entry that lacks a column, "
-        note += "or whose columns are of different versions, has neither."
-        note += " The mean leaves out imbalanced columns." * any(c.imbalance for c in league)
-        table = replace(table, columns=[*table.columns, Column("(rank)", "Mean")], notes=[*table.notes, note])
-    return replace(table, notes=table.notes + rows.rederivations(league) + rows.problems(league, name))
+    def _content(self, page: str) -> dict[str, Content]:
+        return {FRONT: page, **({_PICTURE: plot} if (plot := self._plot()) else {})}
 
 
-def _overall(league: Sequence[Contest]) -> dict[str, Cell]:
-    """The mean and rank of each entry that has a figure, of one version, in every column."""
-    transductive = rows.transductive_entries(league)
-    complete = {
-        entry
-        for entry in set.intersection(*({result.entry for result in contest.scored} for contest in league))
-        if all(agree(c.results[entry].runs[0].parts, league[0].results[entry].runs[0].parts) for c in league)
-    }
-    means = {entry: fmean(contest.results[entry].accuracy for contest in league) for entry in complete}
-    cells = {}
-    for pool in (complete - transductive, complete & transductive):
-        for entry, rank in rows.ranks({entry: means[entry] for entry in pool}).items():
-            best = len(pool) > 1 and rank.lstrip("=") == "1"
-            cells[entry] = Cell(rows.figure(means[entry]), f"({rank})", best)
-    return cells
+def _links(links: Mapping[str, str]) -> str:
+    return " · ".join(f"[{text}]({path})" for path, text in links.items())
+
+
+def _joined(blocks: Sequence[str]) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def _fits(page: str) -> bool:
+    return len(page.split()) + _STAMP_WORDS <= MOST_WORDS

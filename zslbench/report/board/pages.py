@@ -6,14 +6,26 @@ from collections.abc import Sequence
 from zslbench.records.board import Board
 from zslbench.records.quoted import QuotedTable
 from zslbench.records.schema import Record
+from zslbench.report.board import tracks
 from zslbench.report.board.dataset import dataset_page
-from zslbench.report.board.files import DATASETS, FRONT, QUOTED, Content
-from zslbench.report.board.front import OutOfReach, front_page
-from zslbench.report.contest import contests, grouped
+from zslbench.report.board.files import (
+    ABOUT,
+    DATASETS,
+    FRONT,
+    INTERACTIVE,
+    QUOTED,
+    RANKING,
+    UNRANKED,
+    Content,
+)
+from zslbench.report.board.front import Front
+from zslbench.report.board.interactive.page import interactive_page
+from zslbench.report.board.sections import OutOfReach, arranged
+from zslbench.report.contest import grouped
 from zslbench.report.escaping import digest, file_stem
 from zslbench.report.published import quoted_table
 from zslbench.report.table import to_markdown
-from zslbench.report.versions import Definitions, redescribed
+from zslbench.report.versions import Definitions
 
 
 def board(
@@ -24,18 +36,28 @@ def board(
     out_of_reach: OutOfReach = lambda dataset, features: False,
     declared: Board | None = None,
 ) -> dict[str, Content]:
-    """Demo records stay off the board unless they are the only ones."""
-    records = redescribed(records)
-    found = contests([record for record in records if not record.demo] or records, definitions)
-    datasets = grouped(found, lambda contest: contest.dataset)
-    stems = _stems(list(datasets))
+    """A small board with no declaration has its full ranking on the front page."""
+    sections, unranked = arranged(records, definitions, declared, out_of_reach)
+    stems = _stems(list(dict.fromkeys(c.dataset for section in sections for c in section.contests)))
     paths = {name: f"{DATASETS}/{stem}.md" for name, stem in stems.items()}
-    content = front_page(found, paths, quoted, about, out_of_reach)
-    for name, own in datasets.items():
-        content |= dataset_page(own, quoted, paths[name], stems[name])
+    front = Front(sections, declared.featured, declared.control_wrappers) if declared else Front(sections)
+    content: dict[str, Content] = {INTERACTIVE: interactive_page(sections)}
+    links = {INTERACTIVE: "Sort, filter and compare"}
+    for name, stem in stems.items():
+        content |= dataset_page(name, sections, quoted, paths[name], stem)
     if quoted:
-        content[QUOTED] = _quoted_page(quoted)
-    return content
+        content[QUOTED], links[QUOTED] = _quoted_page(quoted), "Quoted figures"
+    if unranked:
+        content[UNRANKED], links[UNRANKED] = tracks.unranked_page(unranked), "Unranked records"
+    if about:
+        links[ABOUT] = "About this board"
+    if declared is None and (whole := front.whole(paths, links)):
+        return whole | content
+    pages = grouped(sections, tracks.path_of)
+    for path, own in pages.items():
+        content[path] = tracks.track_page(own, paths, front.controls, bool(quoted))
+    titles = {path: "Full ranking" if path == RANKING else own[0].title for path, own in pages.items()}
+    return front.brief(titles | links) | content
 
 
 def _stems(names: list[str]) -> dict[str, str]:

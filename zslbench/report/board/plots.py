@@ -1,21 +1,24 @@
 """What each plot shows, as plain data. `drawing` turns it into a picture; a check needs only its digest."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from statistics import median
 from typing import Any, Literal
 
-from zslbench.report.contest import Contest, by_wrapper
+from zslbench.report.contest import Contest
 from zslbench.report.escaping import digest, shortened
+from zslbench.report.overall import Overall
+from zslbench.report.statistics import Difference
 
+_MOST_INTERVALS = 24
 _MOST_CURVES = 8
 
 
 @dataclass(frozen=True)
 class Plot:
-    kind: Literal["gains", "time", "curves", "classes"]
+    kind: Literal["intervals", "time", "curves", "classes"]
     data: dict[str, Any]  # the arguments of its function in `drawing`
 
     @property
@@ -33,21 +36,28 @@ def _round(value: float) -> float:
     return round(value, 2) + 0.0  # adding zero turns -0.0 into 0.0
 
 
-def gains(contests: Sequence[Contest], name: Callable[[Contest], str]) -> Plot | None:
-    """A panel for each contest, with a row for each wrapped entry."""
-    entries = by_wrapper(contests)
+def verdicts(overall: Overall) -> Plot | None:
+    """The leading base methods against the leader, and the wrapped entries that change the most."""
+
+    def panel(title: str, found: dict[str, Difference], entries: Sequence[str]) -> tuple[str, list[Any]]:
+        shown = [(_label(entry), found[entry]) for entry in entries]
+        return title, [(name, _round(d.mean), _round(d.margin or 0), d.clear) for name, d in shown]
+
+    leader, *rivals = overall.pool(False) or overall.pool(True) or [""]
+    bases = [entry for entry in rivals if not overall.results[entry].base][:_MOST_INTERVALS]
+    changed = [entry for entry, gain in overall.gains.items() if not gain.nil]
+    largest = sorted(changed, key=lambda entry: -round(abs(overall.gains[entry].mean), 9))[:_MOST_INTERVALS]
+    some = len(largest) < len(changed)
     panels = [
-        (
-            _label(name(contest)),
-            [
-                (entries.index(entry), _round(gain.mean), _round(gain.margin or 0), gain.clear)
-                for entry, gain in sorted(contest.gains.items())
-            ],
-        )
-        for contest in contests
-        if contest.gains
+        panel(f"Gap to {_label(leader)}: the next base methods", overall.gaps, bases),
+        panel(
+            "Gain over the base" + ": the largest changes" * some,
+            overall.gains,
+            [e for e in changed if e in largest],
+        ),
     ]
-    return Plot("gains", {"entries": list(map(_label, entries)), "panels": panels}) if entries else None
+    panels = [each for each in panels if each[1]]
+    return Plot("intervals", {"panels": panels}) if panels else None
 
 
 def time(contest: Contest) -> Plot | None:

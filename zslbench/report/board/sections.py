@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeAlias
 
 from zslbench.records.board import TRACKS, Board, Column, TrackName
 from zslbench.records.schema import Record
-from zslbench.report.contest import Contest, contests, grouped
+from zslbench.report.contest import Contest, contests, grouped, newest_runs
 from zslbench.report.escaping import counted
 from zslbench.report.overall import Overall
 from zslbench.report.versions import Definitions, redescribed
@@ -83,13 +83,15 @@ def arranged(
     out_of_reach: OutOfReach = lambda dataset, features: False,
 ) -> tuple[list[Section], list[Unranked]]:
     """The sections, the main one first. Undeclared demo records stay off unless they are the only ones."""
+    definitions = cache(definitions)
     if declared is None:
         records = redescribed(records)
         return _inferred([r for r in records if not r.demo] or records, definitions, out_of_reach), []
     columns = grouped(records, declared.column_of)
     apart = sorted((r for r in columns.pop(None, []) if not r.demo), key=lambda record: record.key)
+    newest = newest_runs((record for own in columns.values() for record in own), definitions)
     found = {
-        column: _contest(column, columns[column], definitions)
+        column: contests(_renamed(columns[column], column), definitions, newest)[0]
         for column in declared.columns
         if column in columns
     }
@@ -101,11 +103,10 @@ def arranged(
     return sections, [Unranked(record, declared.why_unranked(record)) for record in apart]
 
 
-def _contest(column: Column, records: Sequence[Record], definitions: Definitions) -> Contest:
+def _renamed(records: Sequence[Record], column: Column) -> list[Record]:
     """Under the column's names, whatever a contributor calls the data."""
     names = column.model_dump(include={"dataset", "features", "aux", "split"})
-    (contest,) = contests([record.model_copy(update=names) for record in records], definitions)
-    return contest
+    return [record.model_copy(update=names) for record in records]
 
 
 def _with_bases(column: Column, found: dict[Column, Contest]) -> Contest:
@@ -115,7 +116,8 @@ def _with_bases(column: Column, found: dict[Column, Contest]) -> Contest:
 
 
 def _inferred(records: Sequence[Record], definitions: Definitions, out_of_reach: OutOfReach) -> list[Section]:
-    found = [c for own in grouped(records, lambda r: r.protocol).values() for c in contests(own, definitions)]
+    newest, budgets = newest_runs(records, definitions), grouped(records, lambda r: r.protocol).values()
+    found = [contest for own in budgets for contest in contests(own, definitions, newest)]
     found.sort(key=lambda c: (c.dataset.casefold(), c.dataset, c.split != "SS", c.label, _traits(c)))
     groups: list[list[Contest]] = []
     for contest in sorted(found, key=lambda contest: _weight([contest]), reverse=True):
