@@ -94,7 +94,7 @@ def test_any_of_several_gains():
     datasets = simulated("8 classes", TRIALS, 6)
     boards = [holm({m: difference(datasets, t, [(m, 0)]) for m in range(1, 6)}) for t in range(TRIALS)]
     assert_near_five_percent(
-        "any of 5 gains", [any(d.clear for d in gains.values()) for gains in boards], 0.04
+        "any of 5 gains", [any(d.clear for d in gains.values()) for gains in boards], 0.025
     )
 
 
@@ -104,7 +104,7 @@ def test_any_gap_to_a_leader_that_luck_picked():
     for trial, leader in enumerate(np.mean(figures, axis=2).argmax(axis=1)):
         gaps = {m: difference(datasets, trial, [(m, leader)]) for m in range(10) if m != leader}
         wrong.append(any(gap.clear for gap in against_leader(gaps).values()))
-    assert_near_five_percent("any of 9 gaps", wrong, 0.04)
+    assert_near_five_percent("any of 9 gaps", wrong, 0.025)
 
 
 @pytest.mark.parametrize("shared", [0, 0.5])

@@ -63,7 +63,7 @@ class Front:
             else f"{len(overall.contests)} columns of {escaping.counted(len(overall.datasets), 'dataset')}"
         )
         introduction = f"{tracks.METRIC.removesuffix('.')}, on {where}."
-        introduction += " Every method gets equal help." * (main.track == "equal-help")
+        introduction += " Every method gets equal help." * all(c.protocol.offered for c in overall.contests)
         for key, caution in PRETRAINING.items():
             if any(key in contest.records[0].provenance for contest in overall.contests):
                 introduction += f" Here {caution}."

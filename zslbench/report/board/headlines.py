@@ -8,6 +8,7 @@ from zslbench.report import escaping, rows
 from zslbench.report.board import standings, verdicts
 from zslbench.report.board.preprocessing import Effect
 from zslbench.report.board.sections import Section
+from zslbench.report.contest import grouped
 from zslbench.report.overall import Overall
 from zslbench.report.statistics import Difference
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
@@ -60,10 +61,13 @@ def _wrappers(overall: Overall, most: int) -> list[str]:
 
 
 def wrappers_sentence(overall: Overall, most: int) -> str:
-    gains = [
-        f"{_named(name)} {_with_interval(overall.wrapper_gains[name])}" for name in _wrappers(overall, most)
+    kinds = grouped(_wrappers(overall, most), lambda name: verdicts.is_transductive(overall, name))
+    parts = [
+        "with the test rows, " * transductive
+        + ", ".join(f"{_named(name)} {_with_interval(overall.wrapper_gains[name])}" for name in names)
+        for transductive, names in kinds.items()
     ]
-    return f"Averaged over its bases, each wrapper gains: {', '.join(gains)}." if gains else ""
+    return f"Averaged over their bases, wrappers gain: {'; '.join(parts)}." if parts else ""
 
 
 def preprocessing_sentence(effects: Sequence[Effect]) -> str:

@@ -49,7 +49,7 @@ def verdicts(overall: Overall) -> Plot | None:
     largest = sorted(changed, key=lambda entry: -round(abs(overall.gains[entry].mean), 9))[:_MOST_INTERVALS]
     some = len(largest) < len(changed)
     panels = [
-        panel(f"Gap to {_label(leader)}: the next base methods", overall.gaps, bases),
+        panel(f"Gap to {_label(leader)}", overall.gaps, bases),
         panel(
             "Gain over the base" + ": the largest changes" * some,
             overall.gains,

@@ -141,6 +141,8 @@ def _cell(contest: Contest, entry: str, ranked: bool = False) -> Cell:
 
 def _table(title: str, section: Section, found: Sequence[Contest], body: list[Row], more: int = 0) -> Table:
     """With the contests' headings, chance and notes. `more` columns follow theirs."""
+    if not found:
+        return Table(title)
     varied = len({contest.aux for contest in found}) > 1
     columns = [
         Column(
@@ -155,11 +157,14 @@ def _table(title: str, section: Section, found: Sequence[Contest], body: list[Ro
     meanings = [meaning for meaning in (rows.ONE_SEED, rows.OLDER) if meaning[0] in marks]
     meanings += [rows.APART] * any(row.section == rows.TRANSDUCTIVE for row in body)
     meanings += [_NO_DOWNLOAD_NOTE] * any(contest in section.no_download for contest in found)
-    notes = [" ".join(meanings), *rows.conditions(found, section.name), *rows.rederivations(found)]
+    conditions, *help_given = rows.conditions(found, section.name)
+    if section.track == "controls" and not found[0].protocol.offered:
+        help_given = []  # it counts the entries of the other tables too
+    notes = [" ".join(meanings), conditions, *help_given, *rows.rederivations(found)]
     notes += rows.problems(found, section.name)
     return Table(
         title,
         [METHOD, *columns],
-        [*body, Row(chance, section=" ")] if body else [],
+        [*body, Row(chance, section=" ")],
         list(filter(None, notes)),
     )
