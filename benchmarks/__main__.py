@@ -7,12 +7,14 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 
-from benchmarks import baselines, commands, fits, papers, published, search, steps, throughput
+from benchmarks import baselines, commands, fits, papers, published, rivals, search, shapes, steps, throughput
 from benchmarks.measure import Result
 from zslbench.api import InputError
 
 SECTIONS: dict[str, Callable[[], Iterator[Callable[[], Result | list[Result]]]]] = {
     "commands": commands.commands,
+    "rivals": rivals.rivals,
+    "shapes": shapes.shapes,
     "baselines": baselines.baselines,
     "papers": papers.papers,
     "published": published.published,

@@ -3,11 +3,18 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import numpy as np
-
-from benchmarks.measure import Result, import_libraries, peak_bytes, problem_on, timed, untuned, within
-from zslbench.api import ClassVectors, Dataset, NotApplicable, Split, chunks
-from zslbench.api.memo import Memo
+from benchmarks.measure import (
+    Result,
+    Shape,
+    generated,
+    import_libraries,
+    peak_bytes,
+    problem_on,
+    timed,
+    untuned,
+    within,
+)
+from zslbench.api import NotApplicable
 from zslbench.catalog.catalog import Catalog
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.scoring import accuracy
@@ -28,7 +35,7 @@ NEURAL = [
 ]
 _USUAL_LIMIT = 10
 _LIMITS = {"ale": 3, "sje": 3, "devise": 3, "stzsl": 5} | dict.fromkeys(NEURAL, 30)
-AWA2_ROWS, _WIDTH, _CLASSES, _ATTRIBUTES = 37_300, 2048, 50, 85
+_AWA2 = Shape(seen=40, unseen=10, attributes=85, train=29_840, test=7460, width=2048)
 
 
 def fit_seconds(entry: str, problem: Problem) -> float:
@@ -68,26 +75,12 @@ def stzsl_on_a_cifar_pair() -> Result:
 
 
 def tenfold(entry: str) -> Result:
-    small = fit_seconds(entry, _generated(AWA2_ROWS))
-    large = fit_seconds(entry, _generated(10 * AWA2_ROWS))
-    memory = peak_bytes() / (10 * AWA2_ROWS * _WIDTH * 4)
+    small = fit_seconds(entry, generated(_AWA2))
+    large = fit_seconds(entry, generated(_AWA2._replace(train=10 * _AWA2.train, test=10 * _AWA2.test)))
+    memory = peak_bytes() / (10 * (_AWA2.train + _AWA2.test) * _AWA2.width * 4)
     measured = f"{large / small:.1f}× the time ({small:.1f} s to {large:.1f} s), {memory:.2f}× the array"
     return Result(
         f"{entry}, 37,300 to 373,000 rows", measured, "12×, 3×", large <= 12 * small and memory <= 3
-    )
-
-
-def _generated(rows: int) -> Problem:
-    """AwA2's shape, with a fifth of the classes unseen."""
-    rng = np.random.default_rng(0)
-    vectors, labels = rng.uniform(size=(_CLASSES, _ATTRIBUTES)), np.arange(rows) % _CLASSES
-    means = (vectors @ rng.normal(0, 0.02, (_ATTRIBUTES, _WIDTH))).astype(np.float32)
-    features = rng.random((rows, _WIDTH), np.float32)
-    for part in chunks(rows):
-        features[part] += means[labels[part]]
-    dataset = Dataset("generated", features, labels, [f"class {label}" for label in range(_CLASSES)])
-    return Problem.of(
-        dataset, Split.by_classes("SS", labels, range(40, 50)), ClassVectors(vectors), "cpu", Memo()
     )
 
 

@@ -6,7 +6,9 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from zslbench.api import Learner
+import numpy as np
+
+from zslbench.api import ClassVectors, Dataset, Learner, Split, chunks
 from zslbench.api.memo import Memo
 from zslbench.catalog.catalog import Catalog, data_root
 from zslbench.catalog.entries import learner_of
@@ -40,9 +42,13 @@ def within(work: str, seconds: float, limit: float | None, detail: str = "") -> 
     )
 
 
-def speed_up(work: str, ours: float, baseline: float, factor: int, detail: str, sound: bool) -> Result:
+def speed_up(
+    work: str, ours: float, baseline: float, factor: int | None, detail: str, sound: bool = True
+) -> Result:
     """`sound` says that the answer is as good as the baseline's."""
-    measured = f"{baseline / ours:,.0f}× ({ours:.2f} s against {baseline:,.0f} s), {detail}"
+    measured = f"{baseline / ours:.1f}× ({ours:.2f} s against {baseline:.2f} s), {detail}"
+    if factor is None:
+        return Result(work, measured)
     return Result(work, measured, f"{factor}×", sound and baseline >= factor * ours)
 
 
@@ -53,6 +59,31 @@ def problem_on(
     catalog = Catalog.load()
     data = catalog.dataset(dataset, data_root(None), features)
     return Problem.of(data, split_members(data, split)[0], catalog.information(data, aux), "cpu", Memo())
+
+
+class Shape(NamedTuple):
+    seen: int
+    unseen: int
+    attributes: int
+    train: int
+    test: int
+    width: int
+
+
+def generated(shape: Shape) -> Problem:
+    """Float32 rows around class means that are linear in the class vectors."""
+    rng, classes = np.random.default_rng(0), shape.seen + shape.unseen
+    vectors = rng.random((classes, shape.attributes), np.float32)
+    mixing = rng.standard_normal((shape.attributes, shape.width), np.float32) / (6 * shape.attributes**0.5)
+    labels = np.concatenate(
+        [np.arange(shape.train) % shape.seen, shape.seen + np.arange(shape.test) % shape.unseen]
+    )
+    features = rng.random((len(labels), shape.width), np.float32)
+    for part in chunks(len(labels)):
+        features[part] += vectors[labels[part]] @ mixing
+    dataset = Dataset("generated", features, labels, [f"class {label}" for label in range(classes)])
+    split = Split.by_classes("SS", labels, range(shape.seen, classes))
+    return Problem.of(dataset, split, ClassVectors(vectors), "cpu", Memo())
 
 
 def untuned(entry: str) -> Learner:

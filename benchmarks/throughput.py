@@ -16,14 +16,14 @@ def _rate(work: Callable[[], object], operations: float) -> float:
     return operations / min(timed(work)[1] for _ in range(3))
 
 
+def matrix_rate(kind: type[np.floating]) -> float:
+    left, right = np.random.default_rng(0).random((2, _SIZE, _SIZE)).astype(kind)
+    return _rate(lambda: left @ right, 2 * _SIZE**3)
+
+
 def shares() -> list[Result]:
     import_libraries()
-    square = np.random.default_rng(0).random((_SIZE, _SIZE))
-    single = square.astype(np.float32)
-    peaks = {
-        "float32": _rate(lambda: single @ single[::-1].copy(), 2 * _SIZE**3),
-        "float64": _rate(lambda: square @ square[::-1].copy(), 2 * _SIZE**3),
-    }
+    peaks = {"float32": matrix_rate(np.float32), "float64": matrix_rate(np.float64)}
     tasks = [problem_on(features="vgg_fc7").task() for _ in range(3)]
     task, whiten = tasks[0], tasks[0].transform("whiten")
     features, (rows, width) = task.features, task.features.shape

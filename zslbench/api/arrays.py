@@ -1,7 +1,7 @@
 """Array types and the few array helpers that the harness and plugins share."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 
 CHUNK_ROWS = 4096
+_CHUNK_SCORES = 2**25
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -31,15 +32,19 @@ def chunks(count: int, size: int = CHUNK_ROWS) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, count, size))
 
 
-def class_sums(features: Floats, labels: Ints, classes: int) -> Floats:
-    """YᵀX in float64: the sum of each class's rows."""
+def score_rows(classes: int) -> int:
+    """How many rows to score at once, so that their scores stay small however many classes there are."""
+    return min(2 * CHUNK_ROWS, _CHUNK_SCORES // classes)
+
+
+def class_sums(blocks: Iterable[Floats], labels: Ints, classes: int, width: int) -> Floats:
+    """YᵀX in float64, the sum of each class's rows, from X in consecutive blocks."""
     from scipy.sparse import csr_array
 
-    sums = np.zeros((classes, features.shape[1]))
-    for rows in chunks(len(features)):
-        block = labels[rows]
-        members = csr_array((np.ones(len(block)), (block, np.arange(len(block)))), (classes, len(block)))
-        sums += members @ features[rows]
+    sums, start = np.zeros((classes, width)), 0
+    for block in blocks:
+        present, places = np.unique(labels[start : (start := start + len(block))], return_inverse=True)
+        sums[present] += csr_array((np.ones(len(block)), (places, np.arange(len(block))))) @ block
     return sums
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from zslbench.api.arrays import Floats, Ints, digest, read_only, unit_rows
 from zslbench.api.errors import NoJointSpace, NotApplicable
+from zslbench.api.limits import check_size
 from zslbench.api.preprocessing import Preprocessing
 
 Form: TypeAlias = Literal["raw", "unit", "binary", "sqrt"]
@@ -71,6 +72,7 @@ class Classes:
 
     def similarity(self, other: "Classes") -> Floats:
         """Similarities of these classes (rows) to the others: the graph's, or else squared cosines."""
+        check_size("Similarities of classes × classes", len(self), len(other), 48)
         if self._graph is None or other._graph is None:
             return (unit_rows(self.vectors) @ unit_rows(other.vectors).T) ** 2
         if other.ids.max() < self._graph.shape[1]:

@@ -113,7 +113,7 @@ class Learner:
         origin = ("fit", self.seed, len(self.wrappers))
         generators = GlobalGenerators(int(digest(*origin)[:8], 16), task.device)
         given = task if self.wrappers else task.preprocessed(name).in_form(self.method.attributes)
-        shared = [given.features, *([given.seen.vectors] if given.seen.has_vectors else [])]
+        shared = [given._rows.source, *([given.seen.vectors] if given.seen.has_vectors else [])]
 
         @contextmanager
         def training() -> Iterator[None]:

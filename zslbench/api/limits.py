@@ -9,7 +9,7 @@ MAX_TEXT_BYTES = 2**30
 
 
 def check_size(what: str, rows: int, columns: int, bytes_per_value: int = 4) -> None:
-    """Refuse a matrix past the limits or the free memory. A file's header is enough to ask."""
+    """Refuse a matrix past the limits or the free memory. Ask before reading or making it."""
     import psutil
 
     for count, limit, unit in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
@@ -18,6 +18,6 @@ def check_size(what: str, rows: int, columns: int, bytes_per_value: int = 4) -> 
     needed, free = rows * columns * bytes_per_value, psutil.virtual_memory().available
     if needed > free:
         raise InputError(
-            f"{what}: {rows:,} × {columns:,} values need {needed / 2**30:.1f} GiB of memory to load, and "
-            f"{free / 2**30:.1f} GiB is free. Use fewer rows or narrower features, or a larger machine."
+            f"{what}: {rows:,} × {columns:,} values need {needed / 2**30:.1f} GiB of memory, and "
+            f"{free / 2**30:.1f} GiB is free. Use smaller data, or a larger machine."
         )

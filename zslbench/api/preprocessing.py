@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from zslbench.api.arrays import Floats, Ints, chunks, class_sums, unit_rows
+from zslbench.api.whitening import ThinWhitener, dense_whitener
 
 Preprocessing: TypeAlias = Literal["none", "l2", "center", "standard", "minmax", "whiten"]
 
@@ -17,7 +18,7 @@ class Transform:
 
     unit: bool = False
     shift: Floats | None = None
-    factor: Floats | None = None
+    factor: Floats | ThinWhitener | None = None
 
     def __call__(self, features: Floats) -> Floats:
         if not self.unit and self.shift is None:
@@ -32,7 +33,9 @@ class Transform:
         if self.shift is None:
             return block
         block = block - self.shift
-        if self.factor is not None:
+        if isinstance(self.factor, ThinWhitener):
+            block = self.factor(block)
+        elif self.factor is not None:
             block = block @ self.factor if self.factor.ndim == 2 else block * self.factor
         return unit_rows(block) if self.unit else block
 
@@ -63,22 +66,14 @@ def _minmax(features: Floats, labels: Ints) -> Transform:
 
 def _whiten(features: Floats, labels: Ints) -> Transform:
     """Whiten unit rows by the pooled within-class covariance plus its mean eigenvalue times I."""
-    from scipy.linalg import cholesky, lapack
-
     counts, width = np.bincount(labels), features.shape[1]
     blocks = list(chunks(len(features)))
-    sums = np.zeros((len(counts), width))
-    for rows in blocks:
-        sums += class_sums(unit_rows(features[rows]), labels[rows], len(counts))
+    sums = class_sums((unit_rows(features[rows]) for rows in blocks), labels, len(counts), width)
     means = (sums / counts[:, None]).astype(np.float32)
-    scatter = np.zeros((width, width))
-    for rows in blocks:
-        residuals = unit_rows(features[rows]) - means[labels[rows]]
-        scatter += residuals.T @ residuals
-    scatter /= max(np.trace(scatter) / width, 1e-12)
-    scatter[np.diag_indices(width)] += 1
-    whitener, _ = lapack.dtrtri(cholesky(scatter, overwrite_a=True), overwrite_c=True)
-    return Transform(True, (sums.sum(axis=0) / len(features)).astype(np.float32), whitener.astype(np.float32))
+    residuals = (unit_rows(features[rows]) - means[labels[rows]] for rows in blocks)
+    is_thin = 2 * len(features) < width
+    whitener = ThinWhitener.of(np.vstack([*residuals])) if is_thin else dense_whitener(residuals, width)
+    return Transform(True, (sums.sum(axis=0) / len(features)).astype(np.float32), whitener)
 
 
 _FITTERS: dict[Preprocessing, Callable[[Floats, Ints], Transform]] = {

@@ -7,10 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from zslbench.api.arrays import Floats, Ints, chunks, class_sums, digest
+from zslbench.api.arrays import Floats, Ints, class_sums, digest
 from zslbench.api.classes import Classes, Form
+from zslbench.api.limits import check_size
 from zslbench.api.memo import Memo
 from zslbench.api.preprocessing import Preprocessing, Transform, fit_transform
+from zslbench.api.rows import Rows
 
 T = TypeVar("T")
 
@@ -28,16 +30,26 @@ class Needs(Flag):
 class Task:
     """Training rows and class information, all read-only. The harness makes tasks; plugins derive them."""
 
-    features: Floats  # float32, a row per training sample
     labels: Ints  # positions in `seen`
     seen: Classes
     device: str  # "cpu" or "cuda"
     generalised: bool  # whether `unlabelled` mixes seen classes' rows with the unseen classes'
+    _rows: Rows
     _unseen: Classes | None
     _unlabelled: Floats | None
     _memo: Memo
     _rows_token: str
     _unlabelled_token: str
+
+    @property
+    def features(self) -> Floats:
+        """float32, a row per training sample."""
+        return self._rows.whole
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return int(self._rows.source.shape[1])
 
     @property
     def unseen(self) -> Classes:
@@ -74,20 +86,13 @@ class Task:
 
     def gram(self) -> Floats:
         """XᵀX in float64."""
-
-        def accumulate() -> Floats:
-            total = np.zeros((self.features.shape[1],) * 2)
-            for rows in chunks(len(self.features)):
-                block = self.features[rows].astype(np.float64)
-                total += block.T @ block
-            return total
-
-        return self.feature_memo("gram", accumulate)
+        return self.feature_memo("gram", lambda: self._rows.gram(self.labels, self._memo))
 
     def spectrum(self) -> tuple[Floats, Floats]:
         """Eigenvalues (ascending, not negative) and eigenvectors (columns) of XᵀX."""
 
         def decompose() -> tuple[Floats, Floats]:
+            check_size("The eigenvectors of features × features", self.width, self.width, 48)
             values, vectors = np.linalg.eigh(self.gram())
             return np.maximum(values, 0), vectors
 
@@ -99,7 +104,9 @@ class Task:
 
     def class_sums(self) -> Floats:
         """YᵀX in float64, a row per seen class."""
-        return self.feature_memo("class sums", lambda: class_sums(self.features, self.labels, len(self.seen)))
+        return self.feature_memo(
+            "class sums", lambda: class_sums(self._rows.blocks(), self.labels, len(self.seen), self.width)
+        )
 
     def class_means(self) -> Floats:
         """The mean feature row of each seen class."""
@@ -117,11 +124,11 @@ class Task:
         if self._unlabelled is not None:
             key = ("unlabelled", name, self._unlabelled_token)
             unlabelled = self.feature_memo(key, lambda: transform(self.unlabelled))
-        features = self.feature_memo(("features", name), lambda: transform(self.features))
+        rows = Rows(self.features, transform, self._rows.shifted or transform.shift is not None)
+        if self.features.nbytes <= self._memo.limit_bytes / 4:  # a larger copy waits until it is read
+            rows = Rows(self.feature_memo(("features", name), lambda: rows.whole), shifted=rows.shifted)
         task = self._with_classes(lambda classes: classes._after(name))
-        return replace(
-            task, features=features, _unlabelled=unlabelled, _rows_token=digest(self._rows_token, name)
-        )
+        return replace(task, _rows=rows, _unlabelled=unlabelled, _rows_token=digest(self._rows_token, name))
 
     def with_columns(self, columns: Ints) -> "Task":
         """This task described by some attributes only."""

@@ -75,7 +75,7 @@ class SplitLab:
         return learner_of(parts, learner.seed, learner._stops)
 
     def scores(self, scorer: Scorer) -> Floats:
-        return np.concatenate(list(scoring.score_chunks(scorer, self.problem)))
+        return scoring.all_scores(scorer, self.problem)
 
     def accuracy(self, scorer: Scorer) -> float:
         return scoring.accuracy(scorer, self.problem)

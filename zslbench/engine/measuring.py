@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
-import numpy as np
-
 from zslbench.api.arrays import Floats
 from zslbench.api.metric import Metric, Predictions
 from zslbench.catalog.catalog import blaming
@@ -14,7 +12,7 @@ from zslbench.engine.device import resolve_device
 from zslbench.engine.plan import Run
 from zslbench.engine.runner import Runner
 from zslbench.engine.workers import InProcess
-from zslbench.protocol.scoring import ranks, score_chunks
+from zslbench.protocol.scoring import all_scores, ranks
 from zslbench.records.schema import Record
 
 
@@ -34,7 +32,7 @@ def _predictions(run: Run, runner: Runner) -> Predictions:
     @cache
     def scores() -> Floats:
         learner = runner.tuned(run, InProcess()).learner(run.seed)
-        return np.concatenate(list(score_chunks(learner.fit(problem.task(learner.needs)), problem)))
+        return all_scores(learner.fit(problem.task(learner.needs)), problem)
 
     first, kept = len(problem.seen), runner.predictions(run)
     true = problem.class_ids(problem.test_rows()) - first

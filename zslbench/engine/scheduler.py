@@ -3,6 +3,7 @@
 import logging
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
@@ -101,28 +102,42 @@ def _serve_in_threads(serve: Callable[[Worker], None], workers: list[Worker], ru
 
 
 class _Queue:
-    """Hands out groups of runs so that a worker stays with one case, whose derived arrays it holds."""
+    """Hands out groups of runs so that a worker stays with one case, whose derived arrays it holds.
+
+    When no group is left, a worker takes runs from the far end of the longest that is under way.
+    """
 
     def __init__(self, runs: Sequence[Run]) -> None:
         groups: dict[str, list[Run]] = {}
         for run in runs:
             groups.setdefault(run.group, []).append(run)
         # Bases first, so that a base's time is its own and not charged to its wrapper.
-        self.groups = [sorted(group, key=lambda run: len(run.entry.spaces)) for group in groups.values()]
+        self.groups = [
+            deque(sorted(group, key=lambda run: len(run.entry.spaces))) for group in groups.values()
+        ]
+        self._under_way: list[deque[Run]] = []
         self._begun: set[Case] = set()
         self._lock = threading.Lock()
 
     def runs_for_one_worker(self) -> Iterator[Run]:
         case = None
-        while group := self._next_group(case):
-            case = group[0].case
-            yield from group
+        while (group := self._next_group(case)) is not None:
+            while run := self._take(group, deque.popleft):
+                case = run.case
+                yield run
+        while run := self._take(max(self._under_way, key=len, default=deque()), deque.pop):
+            yield run
 
-    def _next_group(self, last: Case | None) -> list[Run]:
+    def _take(self, group: deque[Run], end: Callable[[deque[Run]], Run]) -> Run | None:
+        with self._lock:
+            return end(group) if group else None
+
+    def _next_group(self, last: Case | None) -> deque[Run] | None:
         with self._lock:
             if not self.groups:
-                return []
+                return None
             group = min(self.groups, key=lambda runs: (runs[0].case is not last, runs[0].case in self._begun))
             self.groups.remove(group)
+            self._under_way.append(group)
             self._begun.add(group[0].case)
             return group

@@ -12,7 +12,9 @@ from zslbench.api.arrays import Floats, Ints, digest, named_rng, read_only
 from zslbench.api.auxiliary import ClassGraph, ClassInformation
 from zslbench.api.classes import Classes, Form, scaled_forms
 from zslbench.api.dataset import Dataset, Split
+from zslbench.api.limits import check_size
 from zslbench.api.memo import Memo
+from zslbench.api.rows import Rows
 from zslbench.api.task import Needs, Task
 
 
@@ -73,7 +75,10 @@ class Problem:
 
     @cached_property
     def unseen(self) -> Classes:
-        return self.classes[len(self.seen_labels) :]
+        """Views, since wide vectors of many classes are large. The seen classes hold nothing of these."""
+        count = len(self.seen_labels)
+        unseen = replace(self.classes, _forms={})[count:]
+        return replace(unseen, _forms={form: values[count:] for form, values in self.classes._forms.items()})
 
     def fingerprint(self, information: Sequence[NDArray[Any] | str]) -> str:
         """A digest of the samples, the rows, the split's release and the class information's identity."""
@@ -110,18 +115,23 @@ class Problem:
 
     def rows(self, rows: Ints) -> Floats:
         """A read-only copy of these feature rows, shared while the memo has room."""
-        return self.memo.get((self.data_token, digest(rows)), lambda: self.features.take(rows, axis=0))
+
+        def copy() -> Floats:
+            check_size("A copy of the split's rows", len(rows), self.features.shape[1])
+            return self.features.take(rows, axis=0)
+
+        return self.memo.get((self.data_token, digest(rows)), copy)
 
     def task(self, needs: Needs = Needs.NOTHING, generalised: bool = False) -> Task:
         """The task for a learner with these needs."""
         train = self.split.train
         test = self.test_rows(generalised) if Needs.TEST_ROWS in needs else None
         return Task(
-            features=read_only(self.rows(train)),
             labels=read_only(self.class_ids(train)),
             seen=self.seen,
             device=self.device,
             generalised=generalised and test is not None,
+            _rows=Rows(read_only(self.rows(train))),
             _unseen=self.unseen if Needs.UNSEEN_CLASSES in needs else None,
             _unlabelled=None if test is None else read_only(self.rows(test)),
             _memo=self.memo,

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zslbench.api.arrays import Floats, Ints, chunks
+from zslbench.api.arrays import Floats, Ints, chunks, score_rows
 from zslbench.api.classes import Classes
+from zslbench.api.limits import check_size
 from zslbench.api.method import Scorer
 from zslbench.protocol.metrics import SeenUnseenCurve, per_class_accuracy
 from zslbench.protocol.problem import Problem
@@ -25,7 +26,7 @@ def checked_scores(scorer: Scorer, features: Floats, classes: Classes) -> Floats
         raise ValueError(
             f"the scorer returned shape {scores.shape}; it must be (samples, classes) = {expected}"
         )
-    if not np.isfinite(scores).all():
+    if scores.size and not np.isfinite([scores.min(), scores.max()]).all():
         raise NonFiniteScores(f"{np.sum(~np.isfinite(scores))} of {scores.size} scores are NaN or infinite")
     return scores
 
@@ -34,9 +35,15 @@ def score_chunks(scorer: Scorer, problem: Problem, generalised: bool = False) ->
     """Scores in the order of `problem.test_rows`."""
     rows, classes = problem.test_rows(generalised), problem.classes if generalised else problem.unseen
     reuse = len(rows) * problem.features[0].nbytes <= _REUSED_BYTES
-    for part in chunks(len(rows), 8192):
+    for part in chunks(len(rows), score_rows(len(classes))):
         features = problem.rows(rows[part]) if reuse else problem.features[rows[part]]
         yield checked_scores(scorer, features, classes)
+
+
+def all_scores(scorer: Scorer, problem: Problem) -> Floats:
+    """For a study or a metric that asks for the whole table."""
+    check_size("The scores of test rows × classes", len(problem.split.test_unseen), len(problem.unseen), 16)
+    return np.concatenate(list(score_chunks(scorer, problem)))
 
 
 def predict(scorer: Scorer, problem: Problem) -> Ints:
@@ -47,9 +54,11 @@ def predict(scorer: Scorer, problem: Problem) -> Ints:
 
 def ranks(scores: Floats, true: Ints) -> Ints:
     """The true column's place in each row, from 1. A tie goes to the earlier column, as in argmax."""
-    own = scores[np.arange(len(true)), true][:, None]
-    is_earlier = np.arange(scores.shape[1]) < true[:, None]
-    return 1 + np.count_nonzero((scores > own) | ((scores == own) & is_earlier), axis=1)
+    ahead = (
+        np.count_nonzero(row[:own] >= row[own]) + np.count_nonzero(row[own:] > row[own])
+        for row, own in zip(scores, true.tolist(), strict=True)
+    )
+    return 1 + np.fromiter(ahead, np.int64)
 
 
 def predict_and_rank(scorer: Scorer, problem: Problem) -> tuple[Ints, Ints]:
@@ -92,8 +101,8 @@ class BestClasses:
         count, parts = len(problem.seen), []
         for scores in score_chunks(scorer, problem, generalised=True):
             seen, unseen = scores[:, :count], scores[:, count:]
-            gap = seen.max(axis=1).astype(np.float64) - unseen.max(axis=1)
-            parts.append((seen.argmax(axis=1), count + unseen.argmax(axis=1), gap))
+            rows, best = np.arange(len(scores)), (seen.argmax(axis=1), count + unseen.argmax(axis=1))
+            parts.append((*best, scores[rows, best[0]].astype(np.float64) - scores[rows, best[1]]))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def curve(self, problem: Problem) -> SeenUnseenCurve:

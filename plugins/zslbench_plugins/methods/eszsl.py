@@ -1,11 +1,14 @@
 """ESZSL: an embarrassingly simple approach to zero-shot learning."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from zslbench.api import AttributeTerms, Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
+from zslbench_plugins.numerics.bilinear import bilinear_scores
 from zslbench_plugins.numerics.ridge import solve_ridge
+from zslbench_plugins.numerics.spectra import regress
 
 
 @dataclass(frozen=True)
@@ -32,23 +35,34 @@ class ESZSL(Method):
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         seen = task.seen.vectors
-        to_seen = task.feature_memo(
-            ("eszsl regression", self.gamma),
-            lambda: solve_ridge(task.gram(), self.gamma, task.class_sums().T),
+        if len(seen) <= seen.shape[1]:
+            to_seen = task.feature_memo(
+                ("eszsl regression", self.gamma), lambda: regress(task, self.gamma, task.class_sums().T)
+            )
+            return _ESZSLScorer(to_seen, solve_ridge(seen @ seen.T, self.lam, seen))
+        to_attributes = task.memo(
+            ("eszsl regression", self.gamma), lambda: regress(task, self.gamma, task.class_sums().T @ seen)
         )
-        return _ESZSLScorer(to_seen, solve_ridge(seen @ seen.T, self.lam, seen))
+        return _ESZSLScorer(to_attributes, solve_ridge(seen.T @ seen, self.lam, np.eye(seen.shape[1])))
 
 
 @dataclass(frozen=True, eq=False)
 class _ESZSLScorer:
-    to_seen: Floats  # (XᵀX + γI)⁻¹XᵀY
-    to_attributes: Floats  # A(AᵀA + λI)⁻¹
+    """V as two factors, which meet in the seen classes or the attributes, whichever are fewer."""
+
+    left: Floats
+    right: Floats
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        return features @ (self.to_seen @ (self.to_attributes @ classes.vectors.T)).astype(np.float32)
+        return bilinear_scores(features, self.left, _pulled_back(self, classes))
 
     def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms:
-        return AttributeTerms((features @ self.to_seen @ self.to_attributes)[None], classes.vectors)
+        return AttributeTerms((features @ self.left @ self.right)[None], classes.vectors)
+
+
+@lru_cache(maxsize=1)  # many rows are scored in chunks, against the same classes
+def _pulled_back(scorer: _ESZSLScorer, classes: Classes) -> Floats:
+    return classes.vectors @ scorer.right.T
 
 
 @hookimpl

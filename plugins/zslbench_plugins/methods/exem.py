@@ -17,10 +17,12 @@ from zslbench.api import (
     Task,
     hookimpl,
 )
+from zslbench_plugins.numerics import libsvm
 from zslbench_plugins.numerics.class_kernels import (
     Kernel,
     KernelRegression,
     gaussian_kernel,
+    landmarks,
     squared_distances,
 )
 from zslbench_plugins.numerics.classifiers import feature_axes
@@ -40,6 +42,7 @@ class EXEM(Method):
     - Distances between class vectors are in units of the median among the seen classes, not all classes.
     - Each coordinate is standardised for its SVR, so that `c` means the same at any feature scale.
     - Features are whitened by default.
+    - Past 2,000 seen classes, the SVRs are fitted to 2,000 of them.
 
     `exem-paper` follows the authors' code, with its grids: rows have length 1, and the SVRs are fitted to the
     principal coordinates as they are. The median is still that of the seen classes, and of the code's two
@@ -67,7 +70,8 @@ class EXEM(Method):
         axes = task.feature_memo(
             ("exem axes", self.dimensions), lambda: standardised_axes(task, self.dimensions)
         )
-        seen, exemplars = task.seen.vectors, task.class_means() @ axes
+        used = landmarks(len(task.seen))
+        seen, exemplars = task.seen.vectors[used], task.class_means()[used] @ axes
         scales = np.linalg.norm(axes, axis=0) if self.recipe == "paper" else exemplars.std(axis=0)
         predict = support_vector_regression(
             gaussian_kernel(self.gamma, seen), seen, exemplars, scales, self.c, self.nu
@@ -94,17 +98,13 @@ def support_vector_regression(
     kernel: Kernel, seen: Floats, targets: Floats, scales: Floats, c: float, nu: float
 ) -> KernelRegression:
     """One ν-SVR per column of `targets`, in units of its scale, gathered into one kernel expansion."""
-    from sklearn import config_context
-    from sklearn.svm import NuSVR
-
     gram, offset = kernel(seen, seen), targets.mean(axis=0)
     coefficients = np.zeros_like(targets)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        for column in np.flatnonzero(scales):
-            standardised = (targets[:, column] - offset[column]) / scales[column]
-            model = NuSVR(kernel="precomputed", C=c, nu=nu).fit(gram, standardised)
-            coefficients[model.support_, column] = scales[column] * model.dual_coef_[0]
-            offset[column] += scales[column] * model.intercept_[0]
+    for column in np.flatnonzero(scales):
+        standardised = (targets[:, column] - offset[column]) / scales[column]
+        dual, bias = libsvm.solve("nu regression", gram, standardised, C=c, nu=nu)
+        coefficients[:, column] = scales[column] * dual
+        offset[column] += scales[column] * bias
     return KernelRegression(kernel, seen, coefficients, offset)
 
 

@@ -22,7 +22,6 @@ from zslbench.api import (
 )
 from zslbench_plugins.numerics.class_kernels import kernel_ridge
 from zslbench_plugins.numerics.recipe import Recipe
-from zslbench_plugins.numerics.ridge import solve_ridge
 from zslbench_plugins.numerics.spread import class_variances
 from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
 
@@ -58,6 +57,7 @@ class GFZSL(Method):
     - `floor`, which is added to every variance, is relative to the mean within-class variance.
     - A predicted variance is clipped to the range of the seen classes'.
     - Features are whitened by default.
+    - Past 2,000 seen classes, the regressions are Nyström's approximation on 2,000 of them.
 
     `gfzsl-paper` follows the authors' code: features are unchanged, the regressions shrink towards 0, `floor`
     is an absolute 0.05 added to the predicted variances, and the ridges range over the values that the code
@@ -95,15 +95,10 @@ class GFZSL(Method):
 
     def _published_predictor(self, task: Task) -> Callable[[Floats], Gaussians]:
         seen, counts = task.seen.vectors, task.class_counts()[:, None]
-        gram, variances = _quadratic(seen, seen), _variances(task) * counts / np.maximum(counts - 1, 1)
-        means = solve_ridge(gram, self.mean_ridge, task.class_means())
-        log_variances = solve_ridge(gram, self.variance_ridge, np.log(variances + _EPSILON))
-
-        def predict(vectors: Floats) -> Gaussians:
-            kernel = _quadratic(vectors, seen)
-            return Gaussians(kernel @ means, np.exp(kernel @ log_variances) + self.floor)
-
-        return predict
+        logs = np.log(_variances(task) * counts / np.maximum(counts - 1, 1) + _EPSILON)
+        means = kernel_ridge(_quadratic, seen, task.class_means(), self.mean_ridge, centred=False)
+        log_variances = kernel_ridge(_quadratic, seen, logs, self.variance_ridge, centred=False)
+        return lambda vectors: Gaussians(means(vectors), np.exp(log_variances(vectors)) + self.floor)
 
     def variance_floor(self, task: Task) -> float:
         # The fallbacks serve when classes have one row each, or all rows are equal.

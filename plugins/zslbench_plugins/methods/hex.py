@@ -17,6 +17,7 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
+    check_size,
     hookimpl,
 )
 from zslbench_plugins.numerics.classifiers import Derivatives, fit_linear, relative_ridge
@@ -58,6 +59,7 @@ class HEX(Method):
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         bits = task.seen.vectors
+        check_size("The states of seen classes × seen classes", len(bits), len(bits), 64)
         states = np.hstack([bits, self.class_term**0.5 * np.eye(len(bits))])
         # Only the states' differences matter, and they span fewer dimensions than there are classes.
         left, lengths, axes = np.linalg.svd(states - states.mean(axis=0), full_matrices=False)

@@ -15,6 +15,7 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
+    check_size,
     hookimpl,
     unit_rows,
 )
@@ -80,6 +81,7 @@ class Embedding:
     """The state of a fit. No update raises the objective."""
 
     def __init__(self, settings: JLSE, task: Task) -> None:
+        check_size("The scores of training rows × seen classes", len(task.labels), len(task.seen), 16)
         self.settings, self.features, self.labels = settings, task.features, task.labels
         self.row_unit = float(np.sqrt(np.trace(task.gram()) / len(task.labels))) or 1.0
         self.class_unit = float(np.linalg.norm(task.seen.vectors) / len(task.seen) ** 0.5) or 1.0

@@ -1,11 +1,13 @@
 """Baselines for rows and classes that one model has embedded in one space."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from zslbench.api import Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl, unit_rows
+from zslbench_plugins.numerics.spectra import is_thin, spectrum_of
 
 
 @dataclass(frozen=True)
@@ -53,27 +55,32 @@ class Residual(Method):
         seen, means = task.seen.embeddings - class_centre, task.class_means() - row_centre
         energy = max(np.sum(seen**2), 1e-12)
         scale = np.sum(seen * means) / energy
-        kernel = seen @ seen.T + self.ridge * energy / len(seen) * np.eye(len(seen))
-        weights = np.linalg.solve(kernel, means - scale * seen)
-        whitener = _whitener(task, self.shrinkage)
+        left, singular, axes = np.linalg.svd(seen, full_matrices=False)
+        gains = singular / (singular**2 + self.ridge * energy / len(seen))
+        weights = (left * gains).T @ (means - scale * seen)
+        whiten = _whitener(task, self.shrinkage)
 
         def score(features: Floats, classes: Classes) -> Floats:
             centred = classes.embeddings - class_centre
-            predicted = unit_rows((scale * centred + centred @ seen.T @ weights) @ whitener)
-            rows = unit_rows((features - row_centre.astype(np.float32)) @ whitener)
+            predicted = unit_rows(whiten(scale * centred + centred @ axes.T @ weights))
+            rows = unit_rows(whiten(features - row_centre.astype(np.float32)))
             return rows @ predicted.T.astype(np.float32)
 
         return score
 
 
-def _whitener(task: Task, shrinkage: float) -> Floats:
+def _whitener(task: Task, shrinkage: float) -> Callable[[Floats], Floats]:
     def decompose() -> tuple[Floats, Floats]:
-        values, vectors = np.linalg.eigh(task.gram() - task.class_sums().T @ task.class_means())
+        if is_thin(task):
+            values, vectors = spectrum_of(task.features - task.class_means()[task.labels])
+        else:
+            values, vectors = np.linalg.eigh(task.gram() - task.class_sums().T @ task.class_means())
         # With one row a class the scatter is rounding error, which must not count as a shape.
-        return np.maximum(values, 0) / max(values.mean(), 1e-9), vectors
+        return np.maximum(values, 0) / max(values.sum() / task.width, 1e-9), vectors.astype(np.float32)
 
     values, vectors = task.feature_memo("residual: within-class spectrum", decompose)
-    return (vectors / np.sqrt(values + shrinkage)).astype(np.float32)
+    losses = (1 - np.sqrt(shrinkage / (values + shrinkage))).astype(np.float32)
+    return lambda rows: rows - (rows @ vectors * losses) @ vectors.T  # up to a factor, which cosines ignore
 
 
 @hookimpl

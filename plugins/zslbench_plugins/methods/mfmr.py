@@ -17,6 +17,7 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
+    check_size,
     chunks,
     hookimpl,
     unit_rows,
@@ -162,6 +163,7 @@ def feature_basis(task: Task, lam: float, neighbours: int, rounds: int, recipe: 
     signed, width = task.features.min(axis=0) < 0, task.features.shape[1]
 
     def feature_side() -> tuple[Floats, Sparse]:
+        check_size("The signed parts of the training rows", len(task.labels), task.width, 16)
         parts = np.hstack([np.maximum(task.features, 0), np.maximum(-task.features[:, signed], 0)])
         members = scipy.sparse.eye_array(len(task.seen), dtype=np.float32, format="csc")[:, task.labels]
         return members @ parts, (cosine_graph if recipe == "paper" else neighbour_graph)(parts.T, neighbours)
@@ -169,6 +171,7 @@ def feature_basis(task: Task, lam: float, neighbours: int, rounds: int, recipe: 
     def factorise() -> Floats:
         sums, graph = task.feature_memo(("feature graph", neighbours, recipe), feature_side)
         seen = task.seen.vectors
+        check_size("A Gram matrix of attributes × attributes", seen.shape[1], seen.shape[1], 32)
         gram = seen.T @ (task.class_counts()[:, None] * seen)
         weight = lam if recipe == "paper" else lam * np.trace(gram) / len(gram)
         parts = smooth_factor(sums.T @ seen, gram, weight * graph, rounds)

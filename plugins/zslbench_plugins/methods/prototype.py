@@ -1,6 +1,7 @@
 """Prototype: zslbench's own baseline, assembled from standard parts."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -16,6 +17,7 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
+    chunks,
     hookimpl,
     unit_rows,
 )
@@ -28,7 +30,8 @@ class Prototype(Method):
     """Predicts each class's mean in whitened feature space from its vector, and scores by cosine.
 
     The prediction is kernel ridge regression from the seen classes, with the kernel exp(−γ‖a − b‖² / m),
-    where m is the median squared distance between seen classes.
+    where m is the median squared distance between seen classes. Past 2,000 seen classes it is Nyström's
+    approximation on 2,000 of them.
     """
 
     fidelity = Fidelity.ORIGINAL
@@ -44,7 +47,7 @@ class Prototype(Method):
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         predict = self.mean_predictor(task)
-        return lambda features, classes: _cosines(features, predict(classes.vectors))
+        return lambda features, classes: unit_rows(features) @ _directions(predict, classes).T
 
     def mean_predictor(self, task: Task) -> KernelRegression:
         seen = task.seen.vectors
@@ -75,7 +78,7 @@ class TransductivePrototype(Prototype):
         prototypes[present] = refine(prototypes[present], task.unlabelled, self.sharpness, self.rounds)
 
         def score(features: Floats, classes: Classes) -> Floats:
-            return _cosines(features, prototypes[classes.ids])
+            return unit_rows(features) @ unit_rows(prototypes[classes.ids]).T.astype(np.float32)
 
         return score
 
@@ -91,8 +94,12 @@ def refine(predicted: Floats, rows: Floats, sharpness: float, rounds: int) -> Fl
     return prototypes
 
 
-def _cosines(features: Floats, prototypes: Floats) -> Floats:
-    return unit_rows(features) @ unit_rows(prototypes).T.astype(np.float32)
+@lru_cache(maxsize=1)  # many rows are scored in chunks, against the same classes
+def _directions(predict: KernelRegression, classes: Classes) -> Floats:
+    directions = np.empty((len(classes), predict.coefficients.shape[1]), np.float32)
+    for part in chunks(len(classes)):
+        directions[part] = unit_rows(predict(classes.vectors[part]))
+    return directions
 
 
 @hookimpl

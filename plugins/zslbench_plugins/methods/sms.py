@@ -18,6 +18,7 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
+    check_size,
     hookimpl,
 )
 from zslbench_plugins.numerics.recipe import Recipe
@@ -63,6 +64,8 @@ class SMS(Method):
     recipe: Recipe = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        for what, size in (("attributes", len(task.seen.columns)), ("features", task.width)):
+            check_size(f"The eigenvectors of {what} × {what}", size, size, 56)
         seen, present = task.seen.vectors, vectors_by_id(task)[unlabelled_classes(task)]
         # In these axes both sides of V's normal equations are diagonal.
         feature_gains, feature_axes, rows = task.memo(("shared space", self.beta), lambda: self._axes(task))

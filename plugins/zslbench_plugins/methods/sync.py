@@ -17,7 +17,7 @@ from zslbench.api import (
     Task,
     hookimpl,
 )
-from zslbench_plugins.numerics.class_kernels import squared_distances, typical_squared_distance
+from zslbench_plugins.numerics.class_kernels import landmarks, squared_distances, typical_squared_distance
 from zslbench_plugins.numerics.classifiers import Linear, fit_linear, relative_ridge
 from zslbench_plugins.numerics.recipe import Recipe
 
@@ -34,6 +34,7 @@ class SynC(Method):
     - Distances are in units of the median among the seen classes, not among all classes.
     - The classifiers have a bias. `ridge` is relative to the features' mean variance.
     - Features are whitened by default.
+    - Past 2,000 seen classes there are 2,000 phantoms, which fit the classifiers by least squares.
 
     `sync-paper` is the one-versus-other variant of the authors' code, with its grids: rows have length 1, the
     classifiers have no bias, and `ridge` is its λ. The median is still that of the seen classes, and the
@@ -55,15 +56,15 @@ class SynC(Method):
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         seen, classifiers = task.seen.vectors, one_versus_other(task, self.ridge, self.recipe)
-        sharpness = self.sigma / typical_squared_distance(seen)
+        sharpness, phantoms = self.sigma / typical_squared_distance(seen), seen[landmarks(len(seen))]
 
         def mixtures(vectors: Floats) -> Floats:
-            return scipy.special.softmax(-sharpness * squared_distances(vectors, seen), axis=1)
+            return scipy.special.softmax(-sharpness * squared_distances(vectors, phantoms), axis=1)
 
         to_phantoms = np.linalg.pinv(mixtures(seen), 1e-10)
 
         def score(features: Floats, classes: Classes) -> Floats:
-            return classifiers(features) @ (mixtures(classes.vectors) @ to_phantoms).T
+            return np.linalg.multi_dot([classifiers(features), to_phantoms.T, mixtures(classes.vectors).T])
 
         return score
 

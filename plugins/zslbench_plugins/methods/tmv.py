@@ -22,6 +22,7 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
+    check_size,
     hookimpl,
     unit_rows,
 )
@@ -128,6 +129,7 @@ def multiview_cca(views: Sequence[Floats], shrink: float, components: int, power
     """Each view's block of W·λ^power. Once every view is whitened, the eigenproblem is an ordinary one."""
     whiteners, whitened = [], []
     for view in views:
+        check_size("The axes of a view", max(view.shape), view.shape[1], 40)
         centred = view - view.mean(axis=0)
         variances, axes = np.linalg.eigh(centred.T @ centred / len(view))
         variances, axes = np.maximum(variances[-components:], 0), axes[:, -components:]

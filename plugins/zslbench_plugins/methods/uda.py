@@ -17,6 +17,7 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
+    check_size,
     hookimpl,
     unit_rows,
 )
@@ -68,6 +69,8 @@ class UDA(Method):
     centre: bool = True
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        attributes = len(task.seen.columns)
+        check_size("A Gram matrix of attributes × attributes", attributes, attributes, 48)
         origin = task.seen.vectors.mean(axis=0) * self.centre
         seen, rows = task.seen.vectors - origin, task.unlabelled
         gram = seen.T @ (task.class_counts()[:, None] * seen)

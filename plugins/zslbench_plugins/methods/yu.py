@@ -16,6 +16,7 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
+    check_size,
     hookimpl,
     unit_rows,
 )
@@ -100,6 +101,7 @@ def design(similarity: Floats, columns: int, eta: float) -> tuple[Floats, Ints]:
 
     A column is an eigenvector of Q, so taking it lowers its eigenvalue by η and changes nothing else.
     """
+    check_size("The eigenvectors of seen classes × seen classes", len(similarity), len(similarity), 64)
     weights, centred = 1 - similarity, scipy.linalg.null_space(np.ones((1, len(similarity))))
     gains, vectors = np.linalg.eigh(centred.T @ (np.diag(weights.sum(axis=1)) - weights) @ centred)
     offers = gains[::-1, None] - eta * np.arange(columns)

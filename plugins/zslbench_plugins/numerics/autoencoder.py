@@ -1,11 +1,14 @@
 """The Sylvester equation of the linear semantic autoencoders, and their two ways to score."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from zslbench.api import AttributeTerms, Classes, Floats, Task, unit_rows
+from zslbench.api import AttributeTerms, Classes, Floats, Task, check_size, unit_rows
+from zslbench_plugins.numerics.bilinear import bilinear_scores
+from zslbench_plugins.numerics.spectra import spanning_spectrum
 
 Direction: TypeAlias = Literal["decoder", "encoder"]
 
@@ -39,12 +42,13 @@ def diagonalise(task: Task, dropout: float = 0.0) -> Sylvester:
     """
 
     def feature_side() -> tuple[Floats, Floats, Floats]:
-        gram = task.gram()
         if dropout:
+            check_size("The eigenvectors of features × features", task.width, task.width, 56)
+            gram = task.gram()
             energies, axes = np.linalg.eigh(gram + np.diag(gram.diagonal() * dropout / (1 - dropout)))
         else:
-            energies, axes = task.spectrum()
-        mean_square = max(np.trace(gram) / len(task.labels), 1e-300)
+            energies, axes = spanning_spectrum(task)
+        mean_square = max(energies.sum() * (1 - dropout) / len(task.labels), 1e-300)
         return np.maximum(energies, 0) / mean_square, axes, task.class_sums() @ axes / np.sqrt(mean_square)
 
     def both_sides() -> Sylvester:
@@ -71,19 +75,28 @@ class AutoencoderScorer:
     direction: Direction
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        vectors = classes.vectors.astype(np.float32)
+        vectors = _scaled_vectors(self, classes)
         if self.direction == "encoder":
-            return unit_rows(features @ self.weights.T) @ unit_rows(vectors).T
-        return _per_length(features @ unit_rows(vectors @ self.weights).T, features)
+            return unit_rows(features @ self.weights.T) @ vectors.T
+        scores = bilinear_scores(features, self.weights.T, vectors)
+        return np.divide(scores, _lengths(features), out=scores)
 
     def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms:
+        check_size("A metric of attributes × attributes", len(self.weights), len(self.weights), 16)
         encoded = features @ self.weights.T
         if self.direction == "encoder":
             return AttributeTerms(unit_rows(encoded)[None], classes.vectors, np.eye(len(self.weights)))
         weights = self.weights.astype(np.float64)
-        return AttributeTerms(_per_length(encoded, features)[None], classes.vectors, weights @ weights.T)
+        return AttributeTerms((encoded / _lengths(features))[None], classes.vectors, weights @ weights.T)
 
 
-def _per_length(products: Floats, features: Floats) -> Floats:
-    """The products as if the feature rows had length 1, without a copy of the features."""
-    return products / np.maximum(np.sqrt(np.einsum("ij,ij->i", features, features)), 1e-12)[:, None]
+@lru_cache(maxsize=1)  # many rows are scored in chunks, against the same classes
+def _scaled_vectors(scorer: AutoencoderScorer, classes: Classes) -> Floats:
+    """Scaled so that each has length 1 in the space where it meets the rows."""
+    vectors = classes.vectors.astype(np.float32)
+    return vectors / _lengths(vectors if scorer.direction == "encoder" else vectors @ scorer.weights)
+
+
+def _lengths(rows: Floats) -> Floats:
+    """As a column, and without a copy of the rows."""
+    return np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)[:, None]

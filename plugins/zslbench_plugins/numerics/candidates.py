@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from zslbench.api import Classes, Fitted, Floats, Learner, NotApplicable, Scorer, Task
+from zslbench_plugins.numerics.transduction import check_room_for_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Candidates:
 
 def base_scores(base: Learner, task: Task) -> tuple[Candidates, Floats]:
     """The fitted base, and its scores for the unlabelled rows."""
+    check_room_for_scores(task)
     candidates = Candidates.of(base.fit(task), task)
     return candidates, task.memo(("base scores", base), lambda: candidates(task.unlabelled))
 

@@ -6,20 +6,30 @@ from typing import TypeAlias
 
 import numpy as np
 
-from zslbench.api import Floats
+from zslbench.api import Floats, Ints, check_size, chunks
 from zslbench_plugins.numerics.ridge import solve_ridge
 
 Kernel: TypeAlias = Callable[[Floats, Floats], Floats]
 
+MAX_LANDMARKS = 2000
+
+
+def landmarks(classes: int) -> Ints:
+    """The classes on which a kernel expansion rests: all of them, or an evenly spread `MAX_LANDMARKS`."""
+    count = min(classes, MAX_LANDMARKS)
+    return np.arange(count) * classes // count
+
 
 def squared_distances(left: Floats, right: Floats) -> Floats:
     """Between each row of `left` and each row of `right`."""
+    check_size("A table of distances", len(left), len(right), 32)
     lengths = np.einsum("ij,ij->i", left, left)[:, None] + np.einsum("ij,ij->i", right, right)
     return np.maximum(lengths - 2 * left @ right.T, 0)
 
 
 def typical_squared_distance(vectors: Floats) -> float:
-    """The median over pairs of distinct vectors, or 1 if there is no such pair."""
+    """The median over pairs of distinct landmarks, or 1 if there is no such pair."""
+    vectors = vectors[landmarks(len(vectors))]
     distances = squared_distances(vectors, vectors)
     distinct = distances[distances > 1e-12 * np.einsum("ij,ij->i", vectors, vectors).max()]
     return float(np.median(distinct)) if len(distinct) else 1.0
@@ -38,13 +48,29 @@ class KernelRegression:
     kernel: Kernel
     seen: Floats
     coefficients: Floats
-    offset: Floats
+    offset: Floats | float
 
     def __call__(self, vectors: Floats) -> Floats:
-        return self.kernel(vectors, self.seen) @ self.coefficients + self.offset
+        values = np.empty((len(vectors), self.coefficients.shape[1]))
+        for part in chunks(len(vectors), MAX_LANDMARKS):
+            values[part] = self.kernel(vectors[part], self.seen) @ self.coefficients + self.offset
+        return values
 
 
-def kernel_ridge(kernel: Kernel, seen: Floats, targets: Floats, ridge: float) -> KernelRegression:
-    """Regress a row of targets per seen class on its vector, shrinking towards the mean row."""
-    mean = targets.mean(axis=0)
-    return KernelRegression(kernel, seen, solve_ridge(kernel(seen, seen), ridge, targets - mean), mean)
+def kernel_ridge(
+    kernel: Kernel, seen: Floats, targets: Floats, ridge: float, centred: bool = True
+) -> KernelRegression:
+    """Regress a row of targets per seen class on its vector, shrinking towards the mean row or else 0.
+
+    If not all classes are landmarks, it is Nyström's approximation: all are fitted by the landmarks' kernels.
+    """
+    basis, offset = seen[landmarks(len(seen))], targets.mean(axis=0) if centred else 0.0
+    gram = kernel(basis, basis)
+    if len(basis) == len(seen):
+        return KernelRegression(kernel, seen, solve_ridge(gram, ridge, targets - offset), offset)
+    normal, products = ridge * gram, np.zeros((len(basis), targets.shape[1]))
+    for part in chunks(len(seen), MAX_LANDMARKS):
+        block = kernel(seen[part], basis)
+        normal += block.T @ block
+        products += block.T @ (targets[part] - offset)
+    return KernelRegression(kernel, basis, solve_ridge(normal, 0, products), offset)

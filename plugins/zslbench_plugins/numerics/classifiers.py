@@ -10,7 +10,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from zslbench.api import Floats, Ints, Task, chunks
+from zslbench.api import Floats, Ints, Task, check_size, chunks
+from zslbench_plugins.numerics.spectra import is_thin, spanning_spectrum, spectrum_of
 
 # (outputs, labels) -> (slope, bend), both like `outputs`: the loss's derivative by each output, and the
 # diagonal of its Hessian.
@@ -49,6 +50,7 @@ def fit_linear(
     output has its own step lengths and stopping point, and so does not depend on the others. Unless
     `biased`, the bias stays at `start`. With `labels`, the loss gets these in place of the task's.
     """
+    check_size("Linear classifiers' outputs for all training rows", len(task.labels), len(start), 16)
     fit = _Fit(task, loss, start, ridge, separable, biased, task.labels if labels is None else labels)
     direction: Floats = np.zeros_like(fit.point)
     last_gradient: Floats = np.zeros_like(fit.point)
@@ -77,7 +79,7 @@ def relative_ridge(task: Task, ridge: float) -> float:
 def _mean_variance(task: Task) -> float:
     mean = (task.class_sums().sum(axis=0) / len(task.labels)).astype(np.float32)
     # The floors matter only if the features are constant.
-    return max(float(feature_axes(task)[0].mean()), 1e-9 * float(np.mean(mean**2)), 1e-24)
+    return max(float(feature_axes(task)[0].sum()) / task.width, 1e-9 * float(np.mean(mean**2)), 1e-24)
 
 
 class _Fit:
@@ -98,7 +100,7 @@ class _Fit:
         self.mean = (task.class_sums().sum(axis=0) / len(self.labels)).astype(np.float32)
         variances, self.axes = feature_axes(task)
         if not biased:  # the origin takes the place of the mean
-            energies, axes = task.spectrum()
+            energies, axes = spanning_spectrum(task)
             variances, self.axes = energies / len(labels), axes.astype(np.float32)
             self.mean = np.zeros_like(self.mean)
         penalty = ridge * _mean_variance(task)
@@ -157,6 +159,10 @@ def feature_axes(task: Task) -> tuple[Floats, Floats]:
 
     def decompose() -> tuple[Floats, Floats]:
         mean = task.class_sums().sum(axis=0) / len(task.labels)
+        if is_thin(task):
+            energies, axes = spectrum_of(task.features - mean)
+            return (energies / len(task.labels)).astype(np.float32), axes.astype(np.float32)
+        check_size("The principal axes of features × features", task.width, task.width, 40)
         variances, axes = np.linalg.eigh(
             (task.gram() / len(task.labels) - np.outer(mean, mean)).astype(np.float32)
         )

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from zslbench.api import Floats, Ints
+from zslbench.api import Floats, Ints, check_size
 from zslbench_plugins.numerics.simplex import onto_simplex
 
 _MAX_ITERATIONS = 2000
@@ -11,6 +11,7 @@ _MAX_ITERATIONS = 2000
 
 def class_codes(vectors: Floats, seen: Floats, gamma: float) -> Floats:
     """For each a, the z on the probability simplex that minimises γ‖z‖² + ‖a − Aᵀz‖²."""
+    check_size("The mixtures of classes × classes", max(len(vectors), len(seen)), len(seen), 64)
     # z sums to 1, so centring changes nothing but the conditioning of the accelerated projected gradient.
     centred = seen - seen.mean(axis=0)
     gram, targets = centred @ centred.T, (vectors - seen.mean(axis=0)) @ centred.T

@@ -8,6 +8,7 @@ violator that it picks.
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -23,9 +24,11 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
+    check_size,
     chunks,
     unit_rows,
 )
+from zslbench_plugins.numerics.bilinear import bilinear_scores
 
 # Violations (classes × samples, 0 at the true class) -> the loss's derivative by each of them, in float32.
 Weighting: TypeAlias = Callable[[Floats], Floats]
@@ -101,7 +104,7 @@ class BilinearScorer:
     maps: Floats  # (maps, features, attributes), float32
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        return (features @ (self.maps @ classes.vectors.T.astype(np.float32))).max(axis=0)
+        return reduce(np.maximum, (bilinear_scores(features, each, classes.vectors) for each in self.maps))
 
     def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms:
         return AttributeTerms(features @ self.maps, classes.vectors)
@@ -141,6 +144,7 @@ def train_ranking(
     row_length = task.feature_memo("row length", lambda: _row_length(features))
     weights = np.zeros((codes.shape[1], features.shape[1]), np.float32)
     batches = list(_batches(len(labels), epochs, rng))
+    check_size("The scores of a batch × seen classes", len(batches[0]), len(codes), 16 + 16 * maps)
     energy = 0.0
     for step, rows in enumerate(batches):
         if maps > 1 and step == len(batches) // 2:

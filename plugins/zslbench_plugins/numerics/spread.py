@@ -13,6 +13,9 @@ def class_variances(task: Task, axes: Floats | None = None) -> Floats:
     for rows in chunks(len(task.labels)):
         labels = task.labels[rows]
         residuals = task.features[rows] - means[labels]
-        members = scipy.sparse.eye_array(len(means), format="csc")[:, labels]
-        squares += members @ np.square(residuals if axes is None else residuals @ axes, dtype=np.float64)
+        present, places = np.unique(labels, return_inverse=True)
+        members = scipy.sparse.eye_array(len(present), format="csc")[:, places]
+        squares[present] += members @ np.square(
+            residuals if axes is None else residuals @ axes, dtype=np.float64
+        )
     return squares / task.class_counts()[:, None]

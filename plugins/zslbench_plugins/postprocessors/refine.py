@@ -24,6 +24,7 @@ from zslbench.api import (
     unit_rows,
 )
 from zslbench_plugins.numerics.scores import spread
+from zslbench_plugins.numerics.transduction import check_room_for_scores
 
 _FIRST_SHARPNESS, _BALANCING_STEPS = 4.0, 20
 
@@ -59,6 +60,7 @@ class Refine(PostProcessor):
         return "unseen classes of equal size" if self.prior == "uniform" else ""
 
     def fit(self, base: Learner, task: Task, rng: np.random.Generator) -> Scorer:
+        check_room_for_scores(task)
         fitted, whitened = base.fit(task), task.preprocessed("whiten")
         groups, rows = [task.seen] * task.generalised + [task.unseen], whitened.unlabelled
         scores = task.memo(

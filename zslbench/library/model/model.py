@@ -1,13 +1,13 @@
 """`zslbench.Model`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from zslbench.api.arrays import chunks
+from zslbench.api.arrays import Floats, chunks, score_rows
 from zslbench.api.classes import Classes
 from zslbench.api.embedding import EmbedRequest
 from zslbench.api.errors import InputError
@@ -45,16 +45,13 @@ class Model:
         """A row per sample and a column per class; higher is better."""
         import pandas as pd
 
-        problem, candidates = self._training.problem, self._candidates
-        rows = feature_rows(features, problem.features.shape[1])
-        parts = [checked_scores(self._fitted, rows[part], candidates) for part in chunks(len(rows))]
-        penalties = (candidates.ids < len(problem.seen)) * self._penalty
         index = features.index if isinstance(features, pd.DataFrame) else None
-        return pd.DataFrame(np.concatenate(parts) - penalties, index, list(self.classes))
+        return pd.DataFrame(np.concatenate([*self._score_chunks(features)]), index, list(self.classes))
 
     def predict(self, features: ArrayLike) -> NDArray[np.str_]:
         """The best class's name for each sample."""
-        return np.array(self.classes)[self.scores(features).to_numpy().argmax(axis=1)]
+        best = [scores.argmax(axis=1) for scores in self._score_chunks(features)]
+        return np.array(self.classes)[np.concatenate(best)]
 
     def embed(
         self,
@@ -82,6 +79,13 @@ class Model:
         from zslbench.library.model.saving import save_model
 
         save_model(self, path, training_rows)
+
+    def _score_chunks(self, features: ArrayLike) -> Iterator[Floats]:
+        problem, candidates = self._training.problem, self._candidates
+        rows = feature_rows(features, problem.features.shape[1])
+        penalties = (candidates.ids < len(problem.seen)) * self._penalty
+        for part in chunks(len(rows), score_rows(len(candidates))):
+            yield checked_scores(self._fitted, rows[part], candidates) - penalties
 
     @property
     def _candidates(self) -> Classes:

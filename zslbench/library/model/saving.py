@@ -106,4 +106,6 @@ def _probes(rows: Floats, labels: NDArray[Any]) -> Floats:
     if not len(rows):
         return np.random.default_rng(0).uniform(size=(_PROBES, rows.shape[1])).astype(np.float32)
     _, positions, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    return (class_sums(rows, positions, len(counts)) / counts[:, None])[:_PROBES].astype(np.float32)
+    return (class_sums([rows], positions, len(counts), rows.shape[1]) / counts[:, None])[:_PROBES].astype(
+        np.float32
+    )

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api.memo import Memo
+from zslbench.api.rows import Rows
 from zslbench.api.task import Task
 
 _OWN = "zslbench.api"
@@ -57,8 +58,8 @@ class Writer:
         match value:
             case Memo():
                 return ["memo"]
-            case Task() if not self.with_rows and len(value.features):
-                return self._node(replace(value, features=value.features[:0], _unlabelled=None))
+            case Task() if not self.with_rows and len(value._rows.source):
+                return self._node(replace(value, _rows=Rows(value._rows[:0]), _unlabelled=None))
             case np.random.Generator():
                 return ["generator", self.write(value.bit_generator.state)]
             case bytes():

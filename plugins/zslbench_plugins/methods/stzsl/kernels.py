@@ -95,11 +95,12 @@ class SampleKernel:
     def block(self, rows: Ints) -> Floats:
         if self._whole is None:
             return self._computed(self.points[rows])
-        return self._whole.take(rows, axis=0).take(rows, axis=1)
+        return self._whole.take(rows[:, None] * len(self._whole) + rows, mode="clip")
 
     def times(self, coefficients: Floats) -> Floats:
         """K·coefficients."""
-        if self._whole is None:
+        is_narrow = self.width is None and 2 * self.points.shape[1] < len(self.points)
+        if self._whole is None or is_narrow:
             return self.expansion(coefficients)(self.points)
         return product(self._whole, coefficients.astype(self._whole.dtype), self.device)
 

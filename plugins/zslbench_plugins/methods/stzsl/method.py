@@ -7,7 +7,18 @@ from typing import Literal
 
 import numpy as np
 
-from zslbench.api import Count, Fidelity, Floats, Method, Needs, NonNegative, Positive, Preprocessing, Task
+from zslbench.api import (
+    Count,
+    Fidelity,
+    Floats,
+    Method,
+    Needs,
+    NonNegative,
+    Positive,
+    Preprocessing,
+    Task,
+    check_size,
+)
 from zslbench_plugins.methods.stzsl.amounts import Amount, source_count, target_count
 from zslbench_plugins.methods.stzsl.classifier import Classifier, Picks
 from zslbench_plugins.methods.stzsl.cross_validation import validated_robust_svms, validated_seen_c
@@ -101,6 +112,7 @@ class STZSL(Method):
 
     def measure(self, task: Task, estimates: Estimates | None = None) -> Measure:
         """Transferability (Eq. 3 to 7)."""
+        check_size("Transferability of rows × unseen classes", len(task.labels), len(task.unseen), 32)
         whiten = self.class_map == "whitened"
         if whiten or task.seen.has_vectors:
             return gaussian_measure(task, self._ridge(task), whiten, estimates, self.distance == "cosine")

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from zslbench.api import Floats
 from zslbench_plugins.methods.stzsl.kernels import Expansion, SampleKernel
+from zslbench_plugins.numerics import libsvm
 
 Bools: TypeAlias = NDArray[np.bool_]
 Decision: TypeAlias = Literal["expected", "paper"]
@@ -21,7 +22,6 @@ Decision: TypeAlias = Literal["expected", "paper"]
 _SMALL_PROBLEM = 200  # samples; up to here a solve costs less than the call
 _NEAR = 0.2  # a sample this close to the margin may be the next pass's violator
 _PRUNING_PASSES = 3  # after these a working set only grows, which rules out cycles
-_SEEDS = np.random.RandomState(0)  # LIBSVM is given a seed that it never uses; a new generator is slow
 
 
 class Machines(NamedTuple):
@@ -51,8 +51,6 @@ def fit_robust_svms(
     kernel: SampleKernel, positive: Bools, theta: Floats, c: float, tolerance: float = 1e-2
 ) -> Machines:
     """Solve Eq. 20 for each column of `positive` and `theta`. A class that lacks either label scores 0."""
-    from sklearn import config_context
-
     trust = 1 - 2 * theta
     signed, bias = np.zeros(positive.shape), np.zeros(positive.shape[1])
     sizes = positive.sum(axis=0)
@@ -64,14 +62,17 @@ def fit_robust_svms(
     for label in pending:
         _admit(working[:, label], nearness[:, label], max(3 * sizes[label], _SMALL_PROBLEM))
 
+    def solve(label: int) -> None:
+        members = np.flatnonzero(working[:, label])
+        block = _expected_kernel(kernel.block(members), trust[members, label])
+        signed[members, label], bias[label] = libsvm.solve(
+            "classifier", block, positive[members, label], C=c, tol=tolerance, shrinking=False
+        )
+
     passes = count(1)
     while len(pending):
         signed[:, pending] = 0
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            for label in pending:
-                members = np.flatnonzero(working[:, label])
-                block = _expected_kernel(kernel.block(members), trust[members, label])
-                signed[members, label], bias[label] = _libsvm(block, positive[members, label], c, tolerance)
+        libsvm.in_threads(solve, pending)
         # All positives stay in the working set, so only negatives, whose θ is 0, need checking.
         excess = kernel.times((signed * trust)[:, pending]) + bias[pending] + 1
         violated = ((excess > tolerance) & ~working[:, pending]).any(axis=0)
@@ -93,17 +94,8 @@ def _admit(working: Bools, priority: Floats, number: int) -> None:
 
 def _expected_kernel(block: Floats, trust: Floats) -> Floats:
     """E[M]·K (Eq. 19)."""
-    expected = np.outer(trust, trust)
-    np.fill_diagonal(expected, 1)
-    expected *= block
+    expected, doubted = block.astype(np.float64), np.flatnonzero(trust != 1)
+    expected[doubted] *= trust[doubted, None]
+    expected *= trust
+    np.fill_diagonal(expected, block.diagonal())
     return expected
-
-
-def _libsvm(block: Floats, positive: Bools, c: float, tolerance: float) -> tuple[Floats, float]:
-    from sklearn.svm import SVC
-
-    machine = SVC(C=c, kernel="precomputed", tol=tolerance, shrinking=False, random_state=_SEEDS)
-    machine.fit(block, positive)
-    signed = np.zeros(len(block))
-    signed[machine.support_] = machine.dual_coef_[0]
-    return signed, machine.intercept_[0]

@@ -5,7 +5,7 @@ They train on every source sample, so they are linear and solved in the primal, 
 
 import numpy as np
 
-from zslbench.api import Ints, Task
+from zslbench.api import Ints, Task, check_size
 from zslbench_plugins.methods.dap import squared_hinge
 from zslbench_plugins.numerics.classifiers import Linear, fit_linear, relative_ridge
 
@@ -14,6 +14,7 @@ def seen_svms(task: Task, c: float, held_out: Ints | None = None) -> Linear:
     """Minimise ½‖w‖² + C·Σ[1 − l·(w·x + b)]₊² for each seen class, over all but the `held_out` rows."""
 
     def fit() -> Linear:
+        check_size("The seen classes' SVMs, on rows × classes", len(task.labels), len(task.seen), 32)
         labels = task.labels.copy()
         if held_out is not None:
             labels[held_out] = -1

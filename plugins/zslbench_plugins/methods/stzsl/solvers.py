@@ -5,6 +5,7 @@ import scipy
 from numpy.typing import NDArray
 
 from zslbench.api import Floats, Ints
+from zslbench_plugins.numerics import libsvm
 
 TOLERANCE, CAPPED_TOLERANCE = 1e-9, 1e-6  # on the gains, linear − K·r; LIBSVM keeps its kernel in float32
 _JITTER = 1e-10  # on K's diagonal, so that equal rows share their score equally
@@ -17,17 +18,11 @@ def capped(kernel: Floats, linear: Floats, count: int) -> Floats:
 
     Since Σr = 1, the linear term folds into the kernel, which leaves the dual of a one-class SVM.
     """
-    from sklearn import config_context
-    from sklearn.svm import OneClassSVM
-
     # K·r lies in [0, 1], so a sample that is more than 1 from the cut is decided, however far it is.
     linear = np.clip(linear - np.sort(linear)[-count], -2, 2)
-    machine = OneClassSVM(kernel="precomputed", nu=count / len(linear), tol=count * CAPPED_TOLERANCE / 2)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        machine.fit(kernel - linear - linear[:, None])
-    scores = np.zeros(len(linear))
-    scores[machine.support_] = machine.dual_coef_[0].round(9) / count
-    return scores
+    folded, tolerance = kernel - linear - linear[:, None], count * CAPPED_TOLERANCE / 2
+    scores, _ = libsvm.solve("one class", folded, np.ones(len(linear)), nu=count / len(linear), tol=tolerance)
+    return scores.round(9) / count
 
 
 def augmented_lagrangian(kernel: Floats, linear: Floats) -> Floats:

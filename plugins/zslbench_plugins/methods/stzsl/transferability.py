@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import scipy
 
-from zslbench.api import Floats, Ints, Task, chunks, unit_rows
+from zslbench.api import Floats, Ints, Task, check_size, chunks, unit_rows
 from zslbench_plugins.methods.stzsl.kernels import Expansion, product, squared_distances
 
 Outputs: TypeAlias = Callable[[Floats], Floats]  # samples -> the classifiers' outputs, a column per class
@@ -103,7 +103,8 @@ def class_space(task: Task, whiten: bool, centre: bool = True) -> tuple[Floats, 
 
 def _embed_graph(task: Task) -> Floats:
     """Vectors whose inner products are the graph's similarities, or as near to them as any can be."""
-    sides = (task.seen, task.unseen)
+    sides, count = (task.seen, task.unseen), len(task.seen) + len(task.unseen)
+    check_size("The eigenvectors of classes × classes", count, count, 48)
     values, axes = np.linalg.eigh(np.block([[rows.similarity(other) for other in sides] for rows in sides]))
     return axes * np.sqrt(np.maximum(values, 0))
 
@@ -134,6 +135,7 @@ def _normal_matrix(task: Task, ridge: float) -> Floats:
     """XᵀX + εI, where ε is `ridge` times the mean eigenvalue of XᵀX."""
 
     def float32_gram() -> Floats:
+        check_size("A Gram matrix of features × features", task.width, task.width, 12)
         blocks = (task.features[part] for part in chunks(len(task.features), 16384))
         return np.asarray(sum(product(block.T, block, task.device) for block in blocks))
 

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from zslbench.api import Classes, Count, Floats, Ints, Positive, Scorer, Task
+from zslbench.api import Classes, Count, Floats, Ints, Positive, Scorer, Task, check_size
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, array, descend, evaluate, linear, tensor
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
@@ -113,6 +113,8 @@ class _SoftmaxScorer:
 
     def _fit_classifier(self, ids: Ints, vectors: Floats) -> torch.nn.Linear:
         settings, draws = self.settings, Draws(np.random.default_rng(self.seed), self.device)
+        width = self.data.width + self.model.noise_width
+        check_size("Generated examples of all classes", settings.examples * len(ids), width, 8)
         noises, batch = self._noises(ids, draws), settings.softmax_batch
         projected = tensor(self.data.project_vectors(vectors), self.device)
         with torch.no_grad():

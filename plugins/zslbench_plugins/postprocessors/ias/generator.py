@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zslbench.api import Classes, Floats, Ints, Needs, Task
+from zslbench.api import Classes, Floats, Ints, Needs, Task, check_size
+from zslbench_plugins.numerics.class_kernels import landmarks
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, array, descend, linear, perceptron, tensor
 
@@ -25,10 +26,16 @@ def generate(task: Task, classes: Classes, per_class: int, seed: int) -> tuple[F
 
     The model is trained once per task and seed.
     """
+    check_room_for_rows(task, classes, per_class)
     task = task.limited_to(Needs.NOTHING).in_form("unit")
     model = task.memo(("avae", seed), lambda: train(task, np.random.default_rng(seed)))
     rows = model.sample(classes.in_form("unit").vectors, per_class, np.random.default_rng([seed, 1]))
     return rows, np.repeat(np.arange(len(classes)), per_class)
+
+
+def check_room_for_rows(task: Task, classes: Classes, per_class: int) -> None:
+    columns = task.width + len(classes) + len(classes.columns)
+    check_size("Generated rows, with their attributes and scores", per_class * len(classes), columns, 40)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +52,8 @@ class MeanRegression:
 
 
 def regress_means(seen: Floats, means: Floats) -> MeanRegression:
-    """Fit m with the ridge that has the least leave-one-class-out error."""
+    """Fit m with the ridge that has the least leave-one-class-out error, on the landmark classes."""
+    seen, means = seen[used := landmarks(len(seen))], means[used]
     values, axes = np.linalg.eigh(_kernel(seen, seen))
     origin = means.mean(axis=0)
     rotated = axes.T @ (means - origin)
@@ -121,12 +129,13 @@ class AVAE:
 def train(task: Task, rng: np.random.Generator) -> AVAE:
     """Maximise Eq. 26 with the prior N(0, I) and a Gaussian likelihood, on standardised features."""
     seen, means, draws = task.seen.vectors, task.class_means(), Draws(rng, task.device)
+    mean = regress_means(seen, means)
     chosen = rng.permutation(len(task.labels))[:_MAX_ROWS]
     labels = task.labels[chosen]
     deviations = task.features[chosen] - means.astype(np.float32)[labels]
     spread = deviations.std(axis=0)
     features = tensor(deviations / np.where(spread > 0, spread, 1), task.device)
-    conditions = tensor(_conditions(seen, seen)[labels], task.device)
+    conditions = tensor(_conditions(seen, mean.seen).astype(np.float32)[labels], task.device)
     encoder = perceptron([len(spread) + seen.shape[1], _HIDDEN, 2 * _LATENT], draws, torch.nn.ReLU())
     variation = Variation(seen.shape[1], len(spread), draws)
 
@@ -145,4 +154,4 @@ def train(task: Task, rng: np.random.Generator) -> AVAE:
         descend(optimiser, ((residuals**2).sum() / 2 + divergence) / len(residuals))
     with torch.no_grad():
         residuals, _ = reconstruct(slice(_MAX_RESIDUALS))
-    return AVAE(regress_means(seen, means), variation, spread, array(residuals), task.device)
+    return AVAE(mean, variation, spread, array(residuals), task.device)

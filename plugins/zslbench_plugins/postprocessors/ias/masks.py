@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from zslbench.api import AttributeTerms, Classes, Fitted, Floats, Ints, chunks
+from zslbench.api import AttributeTerms, Classes, Fitted, Floats, Ints, check_size, chunks
 from zslbench_plugins.numerics.attribute_subsets import varying_attributes
 from zslbench_plugins.numerics.networks import array, tensor
 from zslbench_plugins.postprocessors.ias.search import (
+    MAX_SINGLE_STEPS,
     AdditiveLosses,
     CandidateLosses,
     LossName,
@@ -16,17 +17,17 @@ from zslbench_plugins.postprocessors.ias.search import (
 )
 
 MAX_SCORES = 2 * 10**8  # asked of a scorer that is not additive, over a whole order
-_CALL_SCORES, _CALL_CLASSES = 2**19, 2048  # asked of it at once
+_CALL_SCORES, _CALL_CLASSES, _CALL_AXES = 2**19, 2048, 512  # asked of it at once
 
 
 def masked_order(
     fitted: Fitted, rows: Floats, labels: Ints, classes: Classes, loss: LossName, device: str
 ) -> Order | None:
-    """The greedy order of the attributes, or None if masks on the classes cannot tell it."""
+    """The greedy order of the attributes, or None if masks on the classes cannot tell it in bounded time."""
     varying = varying_attributes(classes.in_form(fitted.form))
     if (terms := additive_terms(fitted, rows, classes)) is not None:
         return greedy_order(AdditiveLosses(terms, labels, loss, device), varying)
-    if not follows_masks(fitted, rows, classes):
+    if len(varying) > MAX_SINGLE_STEPS or not follows_masks(fitted, rows, classes):
         return None
     # A full search tries half of the attributes at an average step.
     affordable = MAX_SCORES // (len(rows) * len(classes) * len(varying))
@@ -75,9 +76,15 @@ def recovered_terms(fitted: Fitted, rows: Floats, classes: Classes) -> Attribute
     vectors = classes.in_form(fitted.form).vectors
     holders = np.abs(vectors).argmax(axis=0)
     peaks = vectors[holders, np.arange(len(holders))]
-    axes = classes[holders].masked(np.diag(np.divide(1, peaks, out=np.zeros_like(peaks), where=peaks != 0)))
-    embedded, masks = _finite_scores(fitted, rows, axes)[None], _probes(classes)
+    scales = np.divide(1, peaks, out=np.zeros_like(peaks), where=peaks != 0)
+    axes = (
+        classes[holders[part]].masked(np.eye(len(holders[part]), len(peaks), part.start) * scales)
+        for part in chunks(len(peaks), _CALL_AXES)
+    )
+    embedded = np.hstack([_finite_scores(fitted, rows, each) for each in axes])[None]
+    masks = _probes(classes)
     answers = _masked_scores(fitted, rows, classes, masks)
+    check_size("A metric of attributes × attributes", len(peaks), len(peaks), 16)
     for metric in (None, np.eye(len(peaks))):
         masked = (classes.masked(mask, classes).in_form(fitted.form).vectors for mask in masks)
         predictions = (scores_of(AttributeTerms(embedded, each, metric)) for each in masked)

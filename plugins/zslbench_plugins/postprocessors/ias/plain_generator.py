@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from zslbench.api import Classes, Floats, Ints, Needs, Task
+from zslbench.api import Classes, Floats, Ints, Needs, Task, check_size
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, array, descend, perceptron, tensor
+from zslbench_plugins.postprocessors.ias.generator import check_room_for_rows
 
 _LATENT, _HIDDEN = 32, 256
 _RATE, _BATCH, _EPOCHS, _MAX_STEPS = 1e-3, 128, 20, 1000
@@ -16,6 +17,7 @@ _RATE, _BATCH, _EPOCHS, _MAX_STEPS = 1e-3, 128, 20, 1000
 
 def generate_plainly(task: Task, classes: Classes, per_class: int, seed: int) -> tuple[Floats, Ints]:
     """As `generate`. The rows are the decoder's means for z ~ N(0, I)."""
+    check_room_for_rows(task, classes, per_class)
     task = task.limited_to(Needs.NOTHING).in_form("unit")
     decode = task.memo(
         ("plain avae", seed), lambda: _train(task, Draws(np.random.default_rng(seed), task.device))
@@ -32,6 +34,7 @@ def _conditions(classes: Classes) -> Floats:
 
 def _train(task: Task, draws: Draws) -> Callable[[Floats], Floats]:
     """A Gaussian likelihood of variance 1 on standardised features, and the prior N(0, I)."""
+    check_size("Training rows with their vectors", len(task.labels), task.width + len(task.seen.columns), 12)
     mean, deviation = task.features.mean(axis=0), task.features.std(axis=0)
     rows = tensor((task.features - mean) / np.where(deviation > 0, deviation, 1), task.device)
     conditions = tensor(_conditions(task.seen), task.device)[tensor(task.labels, task.device)]

@@ -18,7 +18,8 @@ LossName: TypeAlias = Literal["relative", "hinge"]
 CandidateLosses: TypeAlias = Callable[[Ints, Ints], Floats]
 
 TIE = 1e-6
-_BLOCK_SCORES = {"cpu": 2**18, "cuda": 2**26}  # scores at a time: a cache's worth, or enough to fill a GPU
+MAX_SINGLE_STEPS, _ROUNDS = 512, 256  # more attributes than the first are added in that many rounds
+_BLOCK_SCORES = {"cpu": 2**19, "cuda": 2**26}  # scores at a time: a cache's worth, or enough to fill a GPU
 
 
 class Order(NamedTuple):
@@ -28,23 +29,33 @@ class Order(NamedTuple):
     losses: Floats
 
 
+def stride_of(attributes: int) -> int:
+    """How many attributes a round adds."""
+    return 1 if attributes <= MAX_SINGLE_STEPS else -(-attributes // _ROUNDS)
+
+
 def greedy_order(losses_of: CandidateLosses, varying: NDArray[np.bool_], width: int | None = None) -> Order:
     """Add the attribute that gives the least loss, until none is left.
 
     Losses within `TIE` of the least are tied, and the earliest column wins. Attributes that are not `varying`
     between the classes wait until last: they harm nothing, so they would push out weak but real evidence.
     With a `width`, a step tries only that many candidates: those that gained most when last tried.
+    A round that adds several takes the best of those it tried, and its gain is shared evenly among them.
     """
     columns, losses = np.zeros(len(varying), np.int64), np.zeros(len(varying))
     left, gains = np.ones(len(varying), bool), np.zeros(len(varying))
-    for step in range(len(varying)):
+    step, stride = 0, stride_of(len(varying))
+    while left.any():
         candidates = np.flatnonzero(left & varying if (left & varying).any() else left)
         if width and step > 1:
             candidates = np.sort(candidates[np.argsort(-gains[candidates], kind="stable")[:width]])
         tried = losses_of(columns[:step], candidates)
-        best = np.argmax(tried <= tried.min() + TIE * max(1, tried.min()))
-        columns[step], losses[step] = candidates[best], tried[best]
-        gains[candidates], left[columns[step]] = losses[step - 1] - tried, False
+        gains[candidates] = losses[step - 1] - tried
+        best = np.argsort(np.maximum(tried, tried.min() + TIE * max(1, tried.min())), kind="stable")[:stride]
+        end, first = step + len(best), tried[best[0]]
+        columns[step:end], left[candidates[best]] = candidates[best], False
+        last = losses_of(columns[: end - 1], columns[end - 1 : end])[0] if len(best) > 1 else first
+        losses[step:end], step = np.linspace(first, last, len(best)), end
     return Order(columns, losses)
 
 
@@ -75,12 +86,22 @@ class Objective:
     def __call__(self, scores: torch.Tensor) -> torch.Tensor:
         """Each candidate's loss, from scores/unit of shape (candidates, classes, rows). Overwrites them."""
         gaps = scores.sub_(scores.gather(1, self.labels.expand(len(scores), 1, -1)))
+        margins = self.margins(
+            lambda: torch.linalg.vector_norm(gaps, dim=2).square_().sum(1) / gaps[0].numel()
+        )
+        return self.of_violations(gaps.add_(margins[:, None]), margins)
+
+    def margins(self, mean_square_gaps: Callable[[], torch.Tensor]) -> torch.Tensor:
+        """A column with each candidate's margin, or with the one for all."""
         if self.loss == "hinge":
-            return (gaps.add_(1).relu_().sum(1).mean(1, dtype=torch.float64) - 1) / gaps.shape[1]
-        squares = torch.linalg.vector_norm(gaps, dim=2).square_().sum(1, keepdim=True)
-        squared_margins = squares.mul_(0.95 / 4 / gaps[0].numel()).add_(0.05 / 4)
-        violations = gaps.add_(squared_margins.sqrt()[:, None]).relu_()
-        return violations.mul_(violations).sum(1).div_(squared_margins).log_().mean(1, dtype=torch.float64)
+            return self.labels.new_ones((1, 1), dtype=torch.float32)
+        return (0.95 * mean_square_gaps() + 0.05).sqrt().float()[:, None] / 2
+
+    def of_violations(self, violations: torch.Tensor, margins: torch.Tensor) -> torch.Tensor:
+        """The same from gap + margin, which it overwrites."""
+        if self.loss == "hinge":
+            return (violations.relu_().sum(1).mean(1, dtype=torch.float64) - 1) / violations.shape[1]
+        return violations.relu_().mul_(violations).sum(1).div_(margins**2).log_().mean(1, dtype=torch.float64)
 
 
 class AdditiveLosses:
@@ -98,8 +119,11 @@ class AdditiveLosses:
         self._offsets = (vectors - self._centre).contiguous()
         self.vectors = self._offsets.float()
         self._none_kept = self._centre.T.float() @ self.embedded
-        self._metric = None if terms.metric is None else vectors.new_tensor(terms.metric)
-        self._device = device
+        self._device, self._metric = device, None
+        if terms.metric is not None:
+            self._metric = vectors.new_tensor(terms.metric)
+            self._masked = self._centre.expand_as(self._offsets).clone()
+            self._pulled, self._is_kept = self._metric @ self._masked, vectors.new_zeros(len(vectors))
 
     def __call__(self, kept: Ints, candidates: Ints) -> Floats:
         held, tried = tensor(kept, self._device), tensor(candidates, self._device)
@@ -107,6 +131,8 @@ class AdditiveLosses:
         sums, scales = self.sums(held), self._inverse_lengths(held, tried)
         size = max(1, _BLOCK_SCORES[sums.device.type] // sums[0].numel())
         buffers = sums.new_empty((2, min(size, len(tried)), *sums.shape[1:]))
+        if is_single := len(sums) == 1:
+            margins, shifts = self._shifts(sums[0], vectors[..., 0], embedded[0, :, 0], scales)
         losses = []
         for block in chunks(len(tried), size):
             added = vectors[block]
@@ -115,8 +141,35 @@ class AdditiveLosses:
             for index in range(1, len(sums)):
                 torch.addcmul(sums[index], added, embedded[index, block], out=other)
                 torch.maximum(scores, other, out=scores)
-            losses.append(self.objective(scores if scales is None else scores.mul_(scales[block])))
+            if not is_single:
+                losses.append(self.objective(scores if scales is None else scores.mul_(scales[block])))
+            elif scales is None:
+                losses.append(self.objective.of_violations(scores.add_(shifts[block]), margins[block]))
+            else:
+                torch.addcmul(shifts[block], scores, scales[block], out=scores)
+                losses.append(self.objective.of_violations(scores, margins[block]))
         return array(torch.cat(losses))
+
+    def _shifts(
+        self, sums: torch.Tensor, vectors: torch.Tensor, embedded: torch.Tensor, scales: torch.Tensor | None
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """For one map: each candidate's margin, and that less each row's own score, with no score table."""
+        labels, scales = self.objective.labels, torch.ones_like(vectors) if scales is None else scales[..., 0]
+        own_sums = sums.gather(0, labels[None])
+        own = torch.addcmul(own_sums, vectors.index_select(1, labels), embedded).mul_(
+            scales.index_select(1, labels)
+        )
+
+        def mean_square_gaps() -> torch.Tensor:
+            s, e, o, scale = sums.double(), embedded.double(), own.double(), scales.double()
+            v = vectors * scale
+            squares = scale**2 @ (s * s).sum(1) + 2 * (scale * v * (e @ s.T)).sum(1)
+            squares += (v * v).sum(1) * torch.linalg.vecdot(e, e) + len(s) * torch.linalg.vecdot(o, o)
+            squares -= 2 * ((scale * (o @ s.T)).sum(1) + v.sum(1) * torch.linalg.vecdot(o, e))
+            return squares.clamp_min_(0) / s.numel()
+
+        margins = self.objective.margins(mean_square_gaps).expand(len(own), 1)
+        return margins, (margins - own)[:, None]
 
     def sums(self, kept: torch.Tensor) -> torch.Tensor:
         """The kept attributes' terms added up: (maps, classes, rows)."""
@@ -126,8 +179,12 @@ class AdditiveLosses:
         """1/sqrt(v·metric·v) for each candidate and class, and 0 for a class that has no length."""
         if (metric := self._metric) is None:
             return None
-        vectors = self._centre.expand_as(self._offsets).index_add(0, kept, self._offsets[kept])
-        pulled, added = metric @ vectors, self._offsets[tried]
+        change = torch.zeros_like(self._is_kept).index_fill_(0, kept, 1) - self._is_kept
+        (moved,) = change.nonzero(as_tuple=True)  # since the last call
+        shift = change[moved, None] * self._offsets[moved]
+        self._is_kept += change
+        vectors, added = self._masked.index_add_(0, moved, shift), self._offsets[tried]
+        pulled = self._pulled.addmm_(metric[:, moved], shift)
         squares = (pulled * vectors).sum(0) + added * (2 * pulled[tried] + added * metric[tried, tried, None])
         return tensor(_inverse_root(array(squares))[:, :, None], self._device)
 

@@ -22,7 +22,7 @@ from zslbench_plugins.postprocessors.ias.generator import generate
 from zslbench_plugins.postprocessors.ias.masks import masked_order
 from zslbench_plugins.postprocessors.ias.own_model import bilinear_order
 from zslbench_plugins.postprocessors.ias.plain_generator import generate_plainly
-from zslbench_plugins.postprocessors.ias.search import LossName, Order
+from zslbench_plugins.postprocessors.ias.search import LossName, Order, stride_of
 
 Generator: TypeAlias = Literal["ours", "plain"]
 
@@ -61,6 +61,8 @@ class IAS(PostProcessor):
     - The AVAE's decoder takes each class's mean from a kernel regression, and its samples get resampled
       residuals.
     - For a base that is not additive, a large search tries only the most promising candidates at each step.
+    - Past 512 attributes, the search adds several at a step, so that it takes about 256 steps. A base that is
+      not additive is then judged by Algorithm 1's W.
     """
 
     citation = "Xu, Tsang and Liu, Neural Computation 2020"
@@ -135,7 +137,7 @@ class PaperIAS(IAS):
 def out_of_the_box(task: Task, seed: int, generator: Generator = "ours") -> tuple[Floats, Ints]:
     """Generated rows of the unseen classes and their labels, in pairs, and fewer if the search is large."""
     classes, attributes = len(task.unseen), len(task.unseen.columns)
-    rows = min(_MAX_ROWS, 2 * _MAX_SCORES // (classes * attributes**2))
+    rows = min(_MAX_ROWS, 2 * _MAX_SCORES // (classes * attributes**2 // stride_of(attributes)))
     per_class = 2 * max(2, rows // classes // 2)
     make = generate if generator == "ours" else generate_plainly
     return task.memo(("ias rows", seed, generator), lambda: make(task, task.unseen, per_class, seed))
