@@ -42,7 +42,8 @@ def plain_sae(task: Task, rows: Floats) -> Scores:
     moments = left.T @ (s.T @ x) @ right
 
     def scores(lam: float, direction: str, **others: str) -> Floats:
-        weights = left @ ((1 + lam) * moments / (a[:, None] + lam * b)) @ right.T
+        sums = a[:, None] + lam * b
+        weights = left @ ((1 + lam) * moments / np.where(sums > 1e-10 * sums.max(), sums, np.inf)) @ right.T
         return sae.scores(weights, rows, task.unseen.vectors, direction)
 
     return scores

@@ -18,7 +18,7 @@ from zslbench_plugins.postprocessors.ias.search import TIE
 from zslbench_plugins.postprocessors.ias.wrapper import out_of_the_box
 
 _BETA, _PICKS = 1.0, 100
-_PENALTY, _AGREEMENT, _MOST_STEPS = 0.3, 0.99, 500
+_PENALTY, _AGREEMENT, _MOST_STEPS = 60.0, 0.95, 500  # μ converged the fastest of 0.3, 3, 15 and 60
 _CHECKED_STEPS = (20, 155, 290)  # of IAS's 312; their mean number of candidates is the whole order's
 
 

@@ -19,13 +19,13 @@ _WIDE_VECTORS = Shape(seen=150, unseen=50, attributes=768, train=7000, test=3000
 
 
 def imagenet(entry: str) -> list[Result]:
-    """Scoring is credited with the cheapest product that gives the scores, whichever the method uses."""
+    """Scoring is credited with its two products alone, through the attributes or else the seen classes."""
     import_libraries(with_torch=False)
     rate, problem, learner = matrix_rate(np.float32), generated(_IMAGENET), untuned(entry)
     fitted, fitting = timed(lambda: learner.fit(problem.task(learner.needs)))
     (_, ranks), scoring = timed(lambda: predict_and_rank(fitted, problem))
     seconds, memory = fitting + scoring, peak_bytes() / 1e9
-    inner = min(_IMAGENET.attributes, _IMAGENET.width)
+    inner = _IMAGENET.seen if entry == "prototype" else _IMAGENET.attributes
     share = 2 * _IMAGENET.test * inner * (_IMAGENET.width + _IMAGENET.unseen) / scoring / rate
     accuracy = f"top-1 {np.mean(ranks == 1):.1%}, top-5 {np.mean(ranks <= 5):.1%}"
     return [

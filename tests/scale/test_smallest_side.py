@@ -58,6 +58,16 @@ def test_classifiers_on_few_rows_equal_those_on_all_axes(method, monkeypatch):
     )
 
 
+def test_prototypes_of_many_classes_are_scored_through_the_seen_ones():
+    problem, method = (
+        toy_problem(classes=110, unseen=100, per_class=5, width=80),
+        Prototype(preprocess="none"),
+    )
+    means = method.mean_predictor(problem.task())(problem.classes.vectors)
+    expected = unit_rows(problem.features) @ unit_rows(means).T
+    np.testing.assert_allclose(scores_of(method, problem), expected, atol=1e-5)
+
+
 def test_the_thin_whitener_is_the_dense_one():
     rng = np.random.default_rng(0)
     residuals, rows = (rng.standard_normal((count, 600), np.float32) for count in (40, 9))

@@ -99,4 +99,4 @@ def builtin_registry_path() -> Path:
 
 
 def read_registry(path: Path) -> Registry:
-    return read_sections(path, Registry, MAX_REGISTRY_BYTES)
+    return read_sections(path, Registry, MAX_REGISTRY_BYTES, own=path == builtin_registry_path())

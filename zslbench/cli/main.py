@@ -1,5 +1,6 @@
 """The `zslbench` command. Exit codes: 0; 1 if a run or check failed; 2 for bad input."""
 
+import gc
 import logging
 import os
 import sys
@@ -9,7 +10,7 @@ import typer
 
 from zslbench.cli import analyze, board, compare, data, listing, model, plugins, publish, records
 from zslbench.cli.output import results_only
-from zslbench.engine import BLAS_PATIENCE
+from zslbench.engine import BLAS_PATIENCE, GC_THRESHOLD
 
 app = typer.Typer(
     help="Compare zero-shot learning methods under one honest protocol.",
@@ -33,6 +34,7 @@ app.add_typer(data.app, name="data")
 
 
 def main() -> None:
+    gc.set_threshold(GC_THRESHOLD)
     os.environ.update(BLAS_PATIENCE | dict(os.environ))
     logging.basicConfig(format="%(levelname)s: %(message)s")
     try:

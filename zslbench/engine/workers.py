@@ -1,5 +1,6 @@
 """Where steps run: in this process, or in a loky process that can die or be killed alone."""
 
+import gc
 import os
 import re
 import shutil
@@ -23,7 +24,7 @@ from zslbench.api.arrays import Floats
 from zslbench.api.errors import InputError
 from zslbench.api.memo import Memo
 from zslbench.catalog.sources import Code
-from zslbench.engine import BLAS_PATIENCE
+from zslbench.engine import BLAS_PATIENCE, GC_THRESHOLD
 from zslbench.engine.shipping import make_importable
 from zslbench.engine.steps import Edited, Step, Stopped, attempt, perform
 from zslbench.protocol.problem import Problem
@@ -199,6 +200,7 @@ def _serve(pipe: Connection, parent: int, folder: Path, place: int) -> None:
         return perform(step, replace(problem, features=features, memo=memo), parcel.code, place)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(GC_THRESHOLD)
     os.dup2(2, 1)  # a plugin's prints must not mix with the results on standard output
     sys.stdout, memo = sys.stderr, Memo()
     threading.Thread(target=_exit_with_parent, args=(parent, folder), daemon=True).start()

@@ -28,7 +28,7 @@ class Section(BaseModel):
 Top = TypeVar("Top", bound=Section)
 
 
-class _TextLoader(yaml.BaseLoader):
+class _TextConstructor(yaml.constructor.BaseConstructor):
     """Builds only text, lists and mappings, so `no` and `007` stay as typed and no tag can run code."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -43,13 +43,21 @@ class _TextLoader(yaml.BaseLoader):
         return {key: "" if value in ("null", "~") else value for key, value in mapping.items()}
 
 
-def read_sections(path: Path, model: type[Top], max_bytes: int) -> Top:
+class _TextLoader(_TextConstructor, yaml.BaseLoader):
+    pass
+
+
+class _OwnFileLoader(_TextConstructor, yaml.CBaseLoader):
+    """Ten times as fast, but deep nesting would crash it, so it reads no file of a user's."""
+
+
+def read_sections(path: Path, model: type[Top], max_bytes: int, own: bool = False) -> Top:
     if path.is_file() and path.stat().st_size > max_bytes:
         kind = model.__name__.lower()
         raise InputError(f"{path} is larger than the {max_bytes:,} bytes allowed for a {kind}.")
     try:
         text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
-        return model.model_validate(yaml.load(text, _TextLoader) or {})
+        return model.model_validate(yaml.load(text, _OwnFileLoader if own else _TextLoader) or {})
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line} is not valid YAML: {error.problem}.") from error

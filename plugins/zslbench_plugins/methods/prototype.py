@@ -1,6 +1,6 @@
 """Prototype: zslbench's own baseline, assembled from standard parts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -47,7 +47,12 @@ class Prototype(Method):
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         predict = self.mean_predictor(task)
-        return lambda features, classes: unit_rows(features) @ _directions(predict, classes).T
+
+        def score(features: Floats, classes: Classes) -> Floats:
+            axes, directions = _directions(predict, classes)
+            return (unit_rows(features) if axes is None else unit_rows(features) @ axes) @ directions.T
+
+        return score
 
     def mean_predictor(self, task: Task) -> KernelRegression:
         seen = task.seen.vectors
@@ -95,11 +100,17 @@ def refine(predicted: Floats, rows: Floats, sharpness: float, rounds: int) -> Fl
 
 
 @lru_cache(maxsize=1)  # many rows are scored in chunks, against the same classes
-def _directions(predict: KernelRegression, classes: Classes) -> Floats:
+def _directions(predict: KernelRegression, classes: Classes) -> tuple[Floats | None, Floats]:
+    """Each class's direction: on axes that span all predictions, if that makes scoring cheaper."""
+    (count, width), axes = predict.coefficients.shape, None
+    if (count + 1) * (width + len(classes)) < 0.75 * width * len(classes):
+        basis, on_basis = np.linalg.qr(np.vstack([predict.coefficients, predict.offset]).T)
+        predict = replace(predict, coefficients=on_basis.T[:-1], offset=on_basis.T[-1])
+        axes = basis.astype(np.float32)
     directions = np.empty((len(classes), predict.coefficients.shape[1]), np.float32)
     for part in chunks(len(classes)):
         directions[part] = unit_rows(predict(classes.vectors[part]))
-    return directions
+    return axes, directions
 
 
 @hookimpl
