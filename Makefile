@@ -42,7 +42,8 @@ docs: $(VENV)/.installed
 benchmark: $(VENV)/.dev-installed
 	$(BIN)/python -m benchmarks
 
-leaderboard: $(VENV)/.installed
+leaderboard: $(VENV)/.text-installed
+	$(BIN)/zslbench board declare
 	$(BIN)/zslbench compare --suite board --jobs -1 > /dev/null
 	$(BIN)/zslbench publish
 

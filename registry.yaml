@@ -69,13 +69,13 @@ suites:
     description: The two open text datasets. It fetches and embeds them first, which needs the `text` extra.
     fetch_first: true
     runs:
-      - &clinc150 {datasets: [clinc150], fetch: clinc150, splits: [published, domains, folds4], methods: &joint [cosine, residual, eszsl, sae, prototype]}
-      - &banking77 {datasets: [banking77], fetch: banking77, splits: [folds4], methods: *joint}
+      - {datasets: [clinc150], fetch: clinc150, splits: [published, domains, folds4], methods: &joint [cosine, residual, eszsl, sae, prototype]}
+      - {datasets: [banking77], fetch: banking77, splits: [folds4], methods: *joint}
   stzsl-cifar10:
     description: The STZSL paper's 45 pairs of CIFAR-10, from word vectors and from their graph alone, beside two-step methods. One validation fold.
     runs:
-      - &cifar-vectors {datasets: [cifar10], splits: [pairs], folds: 1, trials: 4, aux: word_vectors, methods: [stzsl, stzsl-t]}
-      - &cifar-graph {datasets: [cifar10], splits: [pairs], folds: 1, trials: 4, aux: "similarity:word_vectors", methods: [stzsl, stzsl-t]}
+      - {datasets: [cifar10], splits: [pairs], folds: 1, trials: 4, aux: word_vectors, methods: [stzsl, stzsl-t]}
+      - {datasets: [cifar10], splits: [pairs], folds: 1, trials: 4, aux: "similarity:word_vectors", methods: [stzsl, stzsl-t]}
       - {datasets: [cifar10], splits: [pairs], folds: 1, trials: 4, aux: word_vectors, methods: &two-step [eszsl, sae, sync, gfzsl, latem, sje]}
       - {datasets: [cifar10], splits: [pairs], folds: 1, trials: 4, aux: "similarity:word_vectors", methods: &two-step-graph [iap, conse, amp]}
       - {datasets: [cifar10], splits: [pairs], folds: 1, aux: word_vectors, methods: &table-i [
@@ -85,8 +85,8 @@ suites:
   stzsl-cub:
     description: The STZSL paper's 4 class folds of CUB, from attributes and from their graph alone, beside two-step methods. One validation fold.
     runs:
-      - &cub-vectors {datasets: [CUB], features: vgg_fc7, splits: [folds4], folds: 1, aux: attributes, methods: [stzsl, stzsl-t]}
-      - &cub-graph {datasets: [CUB], features: vgg_fc7, splits: [folds4], folds: 1, aux: "similarity:attributes", methods: [stzsl, stzsl-t]}
+      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], folds: 1, aux: attributes, methods: [stzsl, stzsl-t]}
+      - {datasets: [CUB], features: vgg_fc7, splits: [folds4], folds: 1, aux: "similarity:attributes", methods: [stzsl, stzsl-t]}
       - {datasets: [CUB], features: vgg_fc7, splits: [folds4], folds: 1, aux: attributes, methods: *two-step}
       - {datasets: [CUB], features: vgg_fc7, splits: [folds4], folds: 1, aux: "similarity:attributes", methods: *two-step-graph}
       - {datasets: [CUB], features: vgg_fc7, splits: [folds4], folds: 1, aux: attributes, methods: *table-i}
@@ -132,14 +132,14 @@ suites:
     attributes: &forms [unit, sqrt]
     runs:
       - datasets: [AWA1, AWA2, APY, CUB, SUN]
-        methods: &deterministic [
+        methods: [
           dap, iap, conse, amp, eszsl, sae, sync, gfzsl, gfzsl-t, exem, mfmr, mfmr-t, llae, prototype, prototype-t,
           farhadi, yu, hex, jlse, caap, sms, uda, tmv, prototype+transclip, prototype+zlap,
           stzsl, stzsl-t,
         ]
       - datasets: [AWA1, AWA2, APY, CUB, SUN]
         seeds: 3
-        methods: &stochastic [
+        methods: [
           ale, devise, sje, latem, cmt, sse, cnzsl, ganzrl, fclswgan, fvaegan, fvaegan-t, cadavae,
           rforest, tfvaegan, cegzsl, zla, icis,
           dap+ias, latem+ias, sae+ias, mfmr+ias, ganzrl+ias, fvaegan+ias, llae+ias,
@@ -150,7 +150,7 @@ suites:
     description: The -paper entries that suit a CPU, on the five standard datasets. It needs their res101.mat.
     runs:
       - datasets: [AWA1, AWA2, APY, CUB, SUN]
-        methods: &published [
+        methods: [
           farhadi-paper, yu-paper, rforest-paper, hex-paper, jlse-paper, sms-paper, uda-paper, tmv-paper,
           dap-paper, iap-paper, conse-paper, amp-paper, eszsl-paper, sae-paper, sae-decoder-paper, llae-paper, ale-paper,
           sje-paper, devise-paper, latem-paper, sync-paper, gfzsl-paper, gfzsl-t-paper, exem-paper, mfmr-paper,
@@ -167,24 +167,42 @@ suites:
         splits: [PS, "PS:tail10", "PS:absent20"]
         methods: [dap, dap+refine, latem, latem+refine, eszsl, eszsl+refine, "eszsl+refine(prior=uniform)"]
   board:
-    description: The published leaderboard; leaderboard/about.md describes its data.
+    description: The published leaderboard; leaderboard/about.md describes its data and what was cut.
+    folds: 1
+    featured: [stzsl, stzsl-t, dap+ias]
+    control_wrappers: [random]
     runs:
-      - {datasets: [CUB], features: resnet_fc1000, fetch: cub-resnet, methods: *deterministic, preprocess: *preprocess, attributes: *forms}
-      - {datasets: [CUB], features: resnet_fc1000, methods: *stochastic, seeds: 3, preprocess: *preprocess, attributes: *forms}
-      - {datasets: [AWA1], features: surf, methods: *deterministic, preprocess: *preprocess, attributes: *forms}
-      - {datasets: [AWA1], features: surf, methods: *stochastic, seeds: 3, preprocess: *preprocess, attributes: *forms}
-      - {datasets: [apascal], methods: *deterministic, preprocess: *preprocess, attributes: *forms}
-      - {datasets: [apascal], methods: *stochastic, seeds: 3, preprocess: *preprocess, attributes: *forms}
-      - {datasets: [CUB], features: resnet_fc1000, methods: *published}
-      - {datasets: [AWA1], features: surf, methods: *published}
-      - {datasets: [apascal], methods: *published}
-      - *cub-vectors
-      - *cub-graph
-      - *cifar-vectors
-      - *cifar-graph
-      - *clinc150
-      - *banking77
-      - {datasets: [cifar100], fetch: cifar100, splits: [folds4], methods: *joint}
+      - {datasets: [CUB], features: resnet_fc1000, fetch: cub-resnet, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &main [
+          dap, iap, conse, amp, eszsl, sae, sync, gfzsl, gfzsl-t, exem, mfmr, mfmr-t, llae, prototype, prototype-t,
+          farhadi, yu, rforest, hex, jlse, sms, uda, tmv, stzsl, stzsl-t, ale, devise, sje, latem,
+          dap+ias, latem+ias, sae+ias, dap+ias-soft, latem+ias-soft, sae+ias-soft,
+          dap+zslas, latem+zslas, sae+zslas, dap+random, latem+random, sae+random,
+          dap+refine, latem+refine, sae+refine, prototype+refine, prototype+transclip, prototype+zlap]}
+      - {datasets: [CUB], features: resnet_fc1000, splits: [PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: [
+          caap, cmt, sse, cnzsl, icis, cadavae, ganzrl, fclswgan, fvaegan, fvaegan-t, tfvaegan, cegzsl, zla]}
+      - {datasets: [clinc150], fetch: clinc150, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *main}
+      - {datasets: [AWA1], features: surf, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &few [
+          eszsl, sae, gfzsl, exem, prototype, prototype-t, latem, dap, stzsl, stzsl-t, dap+ias, latem+ias, sae+ias]}
+      - {datasets: [apascal], splits: [PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *few}
+      - {track: joint-space, datasets: [clinc150], splits: [published, domains, folds4], methods: *joint}
+      - {track: joint-space, datasets: [banking77], fetch: banking77, splits: [folds4], methods: *joint}
+      - {track: as-published, datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], methods: [
+          farhadi-paper, yu-paper, rforest-paper, hex-paper, jlse-paper, sms-paper, uda-paper, tmv-paper,
+          dap-paper, iap-paper, conse-paper, amp-paper, eszsl-paper, sae-paper, sae-decoder-paper, llae-paper, ale-paper,
+          sje-paper, devise-paper, latem-paper, sync-paper, gfzsl-paper, gfzsl-t-paper, exem-paper, mfmr-paper,
+          mfmr-t-paper, "stzsl-paper(c=1)", "stzsl-paper(c=1,decision=expected)", dap-paper+ias, latem-paper+ias, sae-paper+ias]}
+      - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, methods: &rivals [
+          eszsl-paper, sae-paper, gfzsl-paper, "stzsl-paper(c=1)", "stzsl-paper(c=1,decision=expected)"]}
+      - {track: papers, datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, methods: *rivals}
+      - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, trials: 1, methods: [stzsl, stzsl-t]}
+      - {track: papers, datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, trials: 1, methods: [stzsl, stzsl-t]}
+      - {track: controls, datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], trials: 12, methods: &whitening [
+          eszsl(preprocess=none), eszsl(preprocess=whiten), sae(preprocess=none), sae(preprocess=whiten),
+          gfzsl(preprocess=none), gfzsl(preprocess=whiten), prototype(preprocess=none), prototype(preprocess=whiten),
+          ale(preprocess=none), ale(preprocess=whiten)]}
+      - {track: controls, datasets: [clinc150], splits: [published], trials: 12, methods: *whitening}
+      - {track: controls, datasets: [CUB], features: resnet_fc1000, splits: ["PS:tail10", "PS:absent20"], trials: 12, preprocess: *preprocess, attributes: *forms, methods: [
+          prototype, prototype-t, gfzsl, gfzsl-t, prototype+refine, prototype+transclip]}
 
 studies:
   preprocessing: {description: "What each preprocessing gives each method, tuned again under it.", sweep: preprocess, retune: true, values: [none, center, whiten], methods: &inductive [

@@ -15,6 +15,7 @@ from zslbench.catalog.manual import methods_page
     ("arguments", "message"),
     [
         ("compare --method ezsl", "Did you mean eszsl"),
+        ("compare --method transclip", "is a wrapper"),
         ("compare --method sae(lamb=1)", "Did you mean lam"),
         ("compare --dataset digit", "Did you mean digits"),
         ("compare --dataset ./no/where", "not a folder"),

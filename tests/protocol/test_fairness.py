@@ -100,7 +100,7 @@ def test_a_suite_makes_offers_and_its_records_verify(tmp_path):
 
 
 def test_without_an_offer_a_table_says_that_only_some_entries_whiten(records):
-    assert "1 of 2 entries whiten" in render(records(["prototype", "eszsl"], trials=1), "markdown")
+    assert "whitened in 1 of 2 entries" in render(records(["prototype", "eszsl"], trials=1), "markdown")
 
 
 def test_the_square_root_form_keeps_signs_and_has_length_one():

@@ -159,3 +159,22 @@ def test_a_new_row_is_ranked_and_moves_no_other_figure(pages, places, rank):
     assert row(after, "mine")[4] == rank and (rank != "–" or row(after, "mine")[2] == "20.0 (rank 14)")
     figures = {line for line in pages["ranking.md"].splitlines() if line.startswith("|")}
     assert figures <= set(after.splitlines())
+
+
+def front_page_of(records):
+    return board(records, today(), declared=Board(columns=columns("equal-help", records)))["README.md"]
+
+
+def test_the_front_page_names_the_columns_that_h_rests_on():
+    assert "zero-shot, on birds PS, fish PS only." in front_page_of(runs(SKILLS))
+    assert "generalised zero-shot." in front_page_of(runs(SKILLS, places=PLACES[1:]))
+
+
+def test_a_board_is_published_although_no_entry_has_every_column():
+    records = runs({"a": 60}, places=PLACES[:1]) + runs({"b": 50}, places=PLACES[2:])
+    assert front_page_of(records).startswith("# Leaderboard")
+
+
+def test_the_front_page_counts_the_columns_that_it_leaves_out():
+    records = runs(SKILLS, places=PLACES[:2]) + runs({"a": 60}, places=PLACES[2:])
+    assert "These pages add 1 more column: " in front_page_of(records)

@@ -55,7 +55,7 @@ def within_the_free_memory(monkeypatch):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("entry", ["eszsl", "sae", "prototype"])
+@pytest.mark.parametrize("entry", ["eszsl", "sae", "prototype", "gfzsl"])
 def test_closed_forms_hold_no_square_of_the_large_side(entry, shape, monkeypatch):
     problem, method = toy_problem(**SHAPES[shape]), learner(entry)
     evaluate(method, toy_problem())

@@ -18,6 +18,6 @@ def check_size(what: str, rows: int, columns: int, bytes_per_value: int = 4) -> 
     needed, free = rows * columns * bytes_per_value, psutil.virtual_memory().available
     if needed > free:
         raise InputError(
-            f"{what}: {rows:,} × {columns:,} values need {needed / 2**30:.1f} GiB of memory, and "
-            f"{free / 2**30:.1f} GiB is free. Use smaller data, or a larger machine."
+            f"{what}: {rows:,} × {columns:,} values need {needed / 2**30:.1f} GiB of memory with their "
+            f"working copies, and {free / 2**30:.1f} GiB is free. Use smaller data, or a larger machine."
         )

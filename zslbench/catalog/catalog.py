@@ -224,6 +224,8 @@ class Catalog:
             )
             is_here = kind in ("method", "postprocessor") and Path(f"{name}.py") in Path().glob("*.py")
             hint = f" If {name}.py defines it, add --plugin {name}.py." * is_here
+            if kind == "method" and name in self.discovery.plugins["postprocessor"]:
+                raise InputError(f"{name} is a wrapper, so name a method before it: sae+{name}.") from None
             raise InputError(f"{error}{hint}{failures}") from None
 
 

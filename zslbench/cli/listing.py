@@ -39,6 +39,7 @@ def list_plugins(
     if topic in catalog.registry.entries and topic not in _SECTIONS:
         print(printable(f"{topic} stands for {catalog.registry.entries[topic]}"), end="\n\n")
         topic = next((space.name for space in catalog.entry(topic).spaces), "methods")
+        print(f"What follows describes plain {topic}. The settings above replace its defaults.", end="\n\n")
     if topic and topic not in _SECTIONS:
         return print(describe(plugins[topic]))
     console = Console(markup=False, highlight=False, emoji=False)

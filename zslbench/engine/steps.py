@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from zslbench.api.errors import NotApplicable
+from zslbench.api.errors import InputError, NotApplicable
 from zslbench.catalog.sources import Code
 from zslbench.engine.device import resolve_device
 from zslbench.protocol.problem import Problem
@@ -42,6 +42,8 @@ def attempt(step: Callable[..., T], *arguments: Any) -> T | Stopped:
         return step(*arguments)
     except NotApplicable as reason:
         return Stopped("n/a", str(reason))
+    except InputError as error:
+        return Stopped("failed", str(error))
     except (Exception, SystemExit) as error:
         return Stopped("failed", describe_error(error))
 

@@ -24,8 +24,8 @@ def help_given(contests: Sequence[Contest], name: Callable[[Contest], str]) -> l
             count := len({r.method for r in runs})
         ):
             notes.append(
-                f"Preprocessing{where} is each method's own, and can decide the order: {len(whitening)} of "
-                f"{count} entries whiten the features."
+                f"Preprocessing{where} is each method's own, and can decide the order: the features are "
+                f"whitened in {len(whitening)} of {count} entries."
             )
     return [" ".join(notes)] if notes else []
 

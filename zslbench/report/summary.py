@@ -94,7 +94,10 @@ def generalised_table(contest: Contest) -> Table:
         )
         notes += rows.left_out(contest, "S", "S", "with no held-out row")
     if any(None in values for values in figures.values()):
-        notes.append(f"{rows.MISSING} There were too few seen classes to calibrate on.")
+        notes.append(
+            f"{rows.MISSING} There was too little to calibrate on: that takes four seen classes, "
+            "and classes with three training rows."
+        )
     lacking = grouped((result for result in contest.scored if result.entry not in figures), _why_not)
     for reason, results in lacking.items():
         some = len(results) < len(contest.scored)

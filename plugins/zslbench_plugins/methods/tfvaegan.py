@@ -30,8 +30,8 @@ class TFVAEGAN(FVAEGAN):
     - Class vectors are scaled to length 1 as R's targets, since its output has that length.
 
     `tfvaegan-paper` has the values of the authors' script for CUB, on every dataset: those of
-    `fvaegan-paper`, with β = 0.01, δ = 1 and softmax batches of 300. What departs there and the last three
-    departures remain.
+    `fvaegan-paper`, with β = 0.01, δ = 1 and softmax batches of 300. It departs from its paper as
+    `fvaegan-paper` does, and in the last three ways listed above.
     """
 
     citation = "Narayan, Gupta, Khan, Snoek and Shao, ECCV 2020"

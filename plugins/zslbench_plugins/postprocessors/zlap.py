@@ -35,8 +35,9 @@ class ZLaP(PostProcessor):
 
     Departures:
     - The paper's class nodes are a model's text embeddings. Here the similarity to a class is the base's
-      score. Those that become links are centred by row and rescaled to [0, 1]. `similarity=cosine` takes
-      them as they are. For learned prototypes the authors' code rescales all links together, uncentred.
+      score. The scores that link a row to its best classes are centred by row and rescaled to [0, 1].
+      `similarity=cosine` takes them as they are.
+      For learned prototypes the authors' code rescales all links together, uncentred.
     - Rows are compared after whitening. `rows=l2` takes them as they are.
     - A row is scored as its nearest unlabelled row is, which for a test row is itself.
     - Scores are the logarithms of a row's shares of f.

@@ -95,7 +95,7 @@ def _chosen(tunings: Sequence[Tuning]) -> str:
     ):
         value, times = Counter(_value(tuning.settings.get(name)) for tuning in tunings).most_common(1)[0]
         choices.append(f"{name}={value}" + (f" ({times}/{len(tunings)})" if times < len(tunings) else ""))
-    return ", ".join(choices) or next((tuning.note for tuning in tunings if tuning.note), "nothing to tune")
+    return ", ".join(choices) or next((tuning.note for tuning in tunings if tuning.note), "nothing was tuned")
 
 
 def _chosen_for_harmonic(tunings: Sequence[Tuning]) -> str:

@@ -45,6 +45,8 @@ class Front:
     def _brief(self, links: Mapping[str, str], methods: int, wrappers: int, columns: int) -> str:
         blocks = [*self._opening(wrappers), _links(links)]
         if (main := self._main) and main.overall:
+            if others := sum(len(section.contests) for section in self.sections) - len(main.overall.contests):
+                blocks[-1] = f"These pages add {escaping.counted(others, 'more column')}: {blocks[-1]}"
             if any(record.demo for contest in main.contests for record in contest.records):
                 blocks.append("**This is demo data: its figures say nothing about real benchmarks.**")
             tables = [

@@ -110,10 +110,10 @@ def leaders(section: Section, featured: Collection[str], most: int, most_columns
     columns = [METHOD, Column("Rank"), Column("Overall" if found else "Accuracy")]
     columns += [Column(short(section.name(contest))) for contest in found] + [Column("H")] * bool(harmonic)
     table = Table("Leading methods", columns, body)
-    return replace(table, notes=[" ".join(_leaders_notes(overall, table, len(found), bool(harmonic)))])
+    return replace(table, notes=[" ".join(_leaders_notes(overall, table, len(found), harmonic))])
 
 
-def _leaders_notes(overall: Overall, table: Table, shown: int, harmonic: bool) -> list[str]:
+def _leaders_notes(overall: Overall, table: Table, shown: int, harmonic: Overall | None) -> list[str]:
     marks = "".join(row.cells[0].rest for row in table.rows)
     notes = []
     if len(overall.datasets) > 1:
@@ -124,13 +124,13 @@ def _leaders_notes(overall: Overall, table: Table, shown: int, harmonic: bool) -
             f"classes{listed}, as the tests do."
         )
         pool = overall.pool(False) or overall.pool(True)
-        if (other := max(pool, key=lambda entry: round(overall.plain_means[entry], 9))) != pool[0]:
+        if pool and (other := max(pool, key=lambda entry: round(overall.plain_means[entry], 9))) != pool[0]:
             notes.append(f"With datasets weighted alike, {short(other)} leads.")
     notes += [f"These are {shown} of its {len(overall.contests)} columns."] * (
         0 < shown < len(overall.contests)
     )
     notes += ["Ranks count wrapped entries too."] * bool(overall.wrapped)
-    notes += ["H is the calibrated harmonic mean of generalised zero-shot."] * harmonic
+    notes += [standings.harmonic_note(harmonic, overall)] if harmonic else []
     notes += ["§ Makes an assumption about the test rows."] * ("§" in marks) + [rows.OLDER] * ("‡" in marks)
     if any(contest.all_older for contest in overall.contests):
         notes.append("Figures were made by older plugin code or settings.")

@@ -8,6 +8,7 @@ from statistics import fmean, stdev
 from zslbench.report import rows
 from zslbench.report.board.sections import Section
 from zslbench.report.contest import Contest, grouped
+from zslbench.report.escaping import shortened
 from zslbench.report.overall import Overall
 from zslbench.report.result import Result
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
@@ -113,6 +114,13 @@ def generalising(overall: Overall) -> Overall | None:
     """Those of its contests that have an H."""
     found = [c for c in overall.contests if any(_harmonic(result) is not None for result in c.scored)]
     return Overall(found) if found else None
+
+
+def harmonic_note(harmonic: Overall, overall: Overall) -> str:
+    """It names the columns, if H rests on fewer than the overall figure does."""
+    places = [f"{contest.dataset} {contest.split}" for contest in harmonic.contests]
+    where = f", on {shortened(', '.join(places), 60)} only" * (len(places) < len(overall.contests))
+    return f"H is the calibrated harmonic mean of generalised zero-shot{where}."
 
 
 def harmonic_cell(harmonic: Overall, entry: str, pool: Sequence[str]) -> Cell:

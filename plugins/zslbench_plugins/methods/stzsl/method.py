@@ -49,7 +49,7 @@ class STZSL(Method):
     being wrong with probability θ = 1/(1 + exp(δp)). For generalised zero-shot, which the paper does not
     cover, each seen class gets a linear SVM on the source samples, with the same C and a squared hinge.
 
-    Departures, with the setting that undoes each:
+    Departures. The setting in brackets undoes each, and gives the paper's version:
     - Features are scaled to length 1 and centred (`preprocess=none`), and class vectors are scaled to length
       1 (`attributes=raw`).
     - ε of Eq. 4 is `ridge` times the mean eigenvalue of XᵀX, C is for a kernel scaled to a mean diagonal
