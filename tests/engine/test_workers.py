@@ -8,6 +8,9 @@ from contextlib import contextmanager
 import pytest
 
 from tests.commands import COMMAND, WAITING, comparing, is_gone, statuses, wait_until, write_plugin, zslbench
+from tests.toys import toy_problem
+from zslbench.catalog.sources import code_of
+from zslbench.engine.workers import local_workers
 
 ENTRIES = ["mine", "mine+ias", "eszsl", "latem", "stzsl", "cnzsl(max_steps=20)"]
 
@@ -171,3 +174,11 @@ def test_a_loose_class_that_cannot_be_keyed_still_reaches_a_worker(tmp_path):
     )
     path.write_text(path.read_text().replace("dict()", local) + f"{maker}    return Local")
     assert statuses(zslbench(tmp_path, *comparing("mine"))) == {"mine": "ok"}
+
+
+def test_a_users_thread_limit_reaches_every_library(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "7")
+    monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
+    with local_workers(1) as (worker,):
+        limit = worker.call(lambda problem: os.environ["MKL_NUM_THREADS"], toy_problem(), code_of(dict), None)
+    assert limit == "7"

@@ -115,3 +115,13 @@ def test_the_store_merges_and_publishes(saved):
     assert zslbench(saved, "publish", "--out", "board/results").returncode == 0
     (ridge,) = (record for record in Store(saved / "results").records() if record.method == "ridge")
     assert f"{ridge.accuracy:.1f}" in (saved / "board/README.md").read_text(encoding="utf-8")
+
+
+def test_a_sample_of_the_first_published_board_opens_whole_and_publishes(tmp_path):
+    store = Store(shutil.copytree(SAVED / "board-1", tmp_path / "board") / "results")
+    for path in store.path.glob("*/*.json"):
+        read = store.record(path.stem).model_dump(mode="json", exclude_unset=True)
+        assert read == json.loads(path.read_bytes())
+    assert zslbench(tmp_path, "publish", "--out", "board/results").returncode == 0
+    page = (tmp_path / "board/datasets/cub.md").read_text(encoding="utf-8")
+    assert all(figure in page for figure in ("56.3", "48.5", "52.4"))

@@ -151,7 +151,10 @@ class ProcessWorker:
             if self._closed:
                 raise RuntimeError("the worker is closed")
             if self._running is None:
-                context, threads = get_context("loky"), str(max(1, cpu_count() // self._neighbours))
+                context, share = get_context("loky"), max(1, cpu_count() // self._neighbours)
+                threads = os.environ.get(
+                    "OMP_NUM_THREADS", str(share)
+                )  # torch prefers MKL's limit to this one
                 ours, theirs = context.Pipe()
                 process = context.Process(
                     target=_serve,
