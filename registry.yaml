@@ -178,7 +178,7 @@ suites:
           dap+ias, latem+ias, sae+ias, dap+ias-soft, latem+ias-soft, sae+ias-soft,
           dap+zslas, latem+zslas, sae+zslas, dap+random, latem+random, sae+random,
           dap+refine, latem+refine, sae+refine, prototype+refine, prototype+transclip, prototype+zlap]}
-      - {datasets: [CUB], features: resnet_fc1000, splits: [PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: [
+      - {datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &neural [
           caap, cmt, sse, cnzsl, icis, cadavae, ganzrl, fclswgan, fvaegan, fvaegan-t, tfvaegan, cegzsl, zla]}
       - {datasets: [clinc150], fetch: clinc150, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *main}
       - {datasets: [AWA1], features: surf, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &few [
@@ -203,6 +203,9 @@ suites:
       - {track: controls, datasets: [clinc150], splits: [published], trials: 12, methods: *whitening}
       - {track: controls, datasets: [CUB], features: resnet_fc1000, splits: ["PS:tail10", "PS:absent20"], trials: 12, preprocess: *preprocess, attributes: *forms, methods: [
           prototype, prototype-t, gfzsl, gfzsl-t, prototype+refine, prototype+transclip]}
+      - {datasets: [clinc150], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *neural}
+      - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, methods: [
+          "stzsl-paper(c=1,beta=0.001)", "stzsl-paper(c=1,beta=0.001,decision=expected)"]}
 
 studies:
   preprocessing: {description: "What each preprocessing gives each method, tuned again under it.", sweep: preprocess, retune: true, values: [none, center, whiten], methods: &inductive [

@@ -67,8 +67,10 @@ class Front:
         introduction = f"{tracks.METRIC.removesuffix('.')}, on {where}."
         introduction += " Every method gets equal help." * all(c.protocol.offered for c in overall.contests)
         for key, caution in PRETRAINING.items():
-            if any(key in contest.records[0].provenance for contest in overall.contests):
-                introduction += f" Here {caution}."
+            names = dict.fromkeys(c.dataset for c in overall.contests if key in c.records[0].provenance)
+            if names:
+                place = "Here" if len(names) == len(overall.datasets) else f"On {_listed(names)},"
+                introduction += f" {place} {caution}."
         # The controls come last, and are where such entries belong.
         effects = next(filter(None, map(preprocessing.effects, reversed(self.sections))), [])
         sentences = [
@@ -88,6 +90,10 @@ class Front:
 
     def _content(self, page: str) -> dict[str, Content]:
         return {FRONT: page, **({_PICTURE: plot} if (plot := self._plot()) else {})}
+
+
+def _listed(names: Collection[str]) -> str:
+    return escaping.markdown(escaping.shortened(", ".join(names), 60))
 
 
 def _links(links: Mapping[str, str]) -> str:
