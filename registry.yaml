@@ -169,6 +169,9 @@ suites:
   board:
     description: The published leaderboard; leaderboard/about.md describes its data and what was cut.
     folds: 1
+    note: >-
+      SS and PS are the standard and proposed splits. The wrapper +ias is the IAS paper's attribute selection.
+      Whitening, prototype, +ias-soft and +refine are this project's own, and were designed with CUB's test classes in view.
     featured: [stzsl, stzsl-t, dap+ias]
     control_wrappers: [random]
     runs:
@@ -181,12 +184,13 @@ suites:
       - {datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &neural [
           caap, cmt, sse, cnzsl, icis, cadavae, ganzrl, fclswgan, fvaegan, fvaegan-t, tfvaegan, cegzsl, zla]}
       - {datasets: [clinc150], fetch: clinc150, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *main}
+      - {datasets: [clinc150], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *neural}
       - {datasets: [AWA1], features: surf, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &few [
           eszsl, sae, gfzsl, exem, prototype, prototype-t, latem, dap, stzsl, stzsl-t, dap+ias, latem+ias, sae+ias]}
       - {datasets: [apascal], splits: [PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *few}
       - {track: joint-space, datasets: [clinc150], splits: [published, domains, folds4], methods: *joint}
       - {track: joint-space, datasets: [banking77], fetch: banking77, splits: [folds4], methods: *joint}
-      - {track: as-published, datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], methods: [
+      - {track: as-published, datasets: [CUB], features: resnet_fc1000, splits: [PS], methods: [
           farhadi-paper, yu-paper, rforest-paper, hex-paper, jlse-paper, sms-paper, uda-paper, tmv-paper,
           dap-paper, iap-paper, conse-paper, amp-paper, eszsl-paper, sae-paper, sae-decoder-paper, llae-paper, ale-paper,
           sje-paper, devise-paper, latem-paper, sync-paper, gfzsl-paper, gfzsl-t-paper, exem-paper, mfmr-paper,
@@ -194,6 +198,8 @@ suites:
       - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, methods: &rivals [
           eszsl-paper, sae-paper, gfzsl-paper, "stzsl-paper(c=1)", "stzsl-paper(c=1,decision=expected)"]}
       - {track: papers, datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, methods: *rivals}
+      - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, methods: [
+          "stzsl-paper(c=1,beta=0.001)", "stzsl-paper(c=1,beta=0.001,decision=expected)"]}
       - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, trials: 1, methods: [stzsl, stzsl-t]}
       - {track: papers, datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, trials: 1, methods: [stzsl, stzsl-t]}
       - {track: controls, datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], trials: 12, methods: &whitening [
@@ -203,9 +209,6 @@ suites:
       - {track: controls, datasets: [clinc150], splits: [published], trials: 12, methods: *whitening}
       - {track: controls, datasets: [CUB], features: resnet_fc1000, splits: ["PS:tail10", "PS:absent20"], trials: 12, preprocess: *preprocess, attributes: *forms, methods: [
           prototype, prototype-t, gfzsl, gfzsl-t, prototype+refine, prototype+transclip]}
-      - {datasets: [clinc150], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *neural}
-      - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, methods: [
-          "stzsl-paper(c=1,beta=0.001)", "stzsl-paper(c=1,beta=0.001,decision=expected)"]}
 
 studies:
   preprocessing: {description: "What each preprocessing gives each method, tuned again under it.", sweep: preprocess, retune: true, values: [none, center, whiten], methods: &inductive [

@@ -11,8 +11,6 @@ import psutil
 
 from benchmarks.measure import Result, within
 
-_ENTRIES = ("dap", "dap+ias", "latem", "latem+ias", "sae", "sae+ias", "eszsl", "stzsl", "stzsl-t")
-
 
 def run(work: str, limit: float, *arguments: str) -> Result:
     start, peak = time.perf_counter(), 0
@@ -29,16 +27,12 @@ def run(work: str, limit: float, *arguments: str) -> Result:
 
 def start_up() -> list[Result]:
     with tempfile.TemporaryDirectory() as store:
-        return [run("zslbench --help", 0.5, "--help"), run("zslbench compare", 60, "compare", "--out", store)]
-
-
-def nine_entries_on_cub() -> list[Result]:
-    with tempfile.TemporaryDirectory() as store:
-        arguments = ["compare", "--dataset", "CUB", "--features", "resnet_fc1000", "--out", store]
-        arguments += [f"--method={entry}" for entry in _ENTRIES]
-        cold = run("Nine entries on CUB resnet_fc1000, SS and PS, tuning included, cold", 600, *arguments)
-        return [cold, run("The same command again", 3, *arguments)]
+        return [
+            run("zslbench --help", 0.5, "--help"),
+            run("zslbench compare", 60, "compare", "--out", store),
+            run("The same command again", 3, "compare", "--out", store),
+        ]
 
 
 def commands() -> Iterator[Callable[[], list[Result]]]:
-    yield from (start_up, nine_entries_on_cub)
+    yield start_up

@@ -1,4 +1,6 @@
 # Made by zslbench board declare from the suite 'board'; edits will be lost.
+note: SS and PS are the standard and proposed splits. The wrapper +ias is the IAS paper's attribute selection. Whitening,
+  prototype, +ias-soft and +refine are this project's own, and were designed with CUB's test classes in view.
 featured: [stzsl, stzsl-t, dap+ias]
 control_wrappers: [random]
 columns:
@@ -111,20 +113,6 @@ columns:
   trials: 50
   folds: 1
   fetch: [banking77]
-- track: as-published
-  dataset: CUB
-  features: resnet_fc1000
-  aux: attributes
-  split: SS
-  pin: a2b0f1f409294cb6a962
-  protocol: 2
-  trials: 50
-  folds: 1
-  entries: [farhadi-paper, yu-paper, rforest-paper, hex-paper, jlse-paper, sms-paper, uda-paper, tmv-paper, dap-paper,
-    iap-paper, conse-paper, amp-paper, eszsl-paper, sae-paper, sae-decoder-paper, llae-paper, ale-paper, sje-paper,
-    devise-paper, latem-paper, sync-paper, gfzsl-paper, gfzsl-t-paper, exem-paper, mfmr-paper, mfmr-t-paper, stzsl-paper(c=1),
-    'stzsl-paper(c=1,decision=expected)', dap-paper+ias, latem-paper+ias, sae-paper+ias]
-  fetch: [cub-resnet]
 - track: as-published
   dataset: CUB
   features: resnet_fc1000

@@ -51,7 +51,7 @@ def record(budget=None, **changes):
             "no --preprocess; the equal-help column has --preprocess none,center",
         ),
         (record({"trials": 3, "folds": 1}), None, "3 trials and 1 fold; the equal-help column has 50 trials"),
-        (record({"version": 1}), None, "made with protocol 1"),
+        (record({"version": 1}), None, "Made with protocol 1"),
         (record(seed=3), None, "only seeds 0 to 2"),
         (record(experiment="f" * 20), None, "not the board's, although it has the same name"),
         (record(split="SS", experiment="f" * 20), None, "no column for this data"),
@@ -115,9 +115,7 @@ def test_missing_data_keeps_its_pins_and_an_entry_has_one_track(tmp_path, catalo
 
 
 def test_the_committed_declaration_is_that_of_the_suite(tmp_path, catalog):
-    if (board := Board.read(CHECKOUT / "leaderboard")) is None:
-        pytest.skip("the board has no declaration")
-    suite = catalog.registry.suites["board"]
+    board, suite = Board.read(CHECKOUT / "leaderboard"), catalog.registry.suites["board"]
     assert declared(catalog, suite, tmp_path, board) == board, "Run zslbench board declare."
 
 

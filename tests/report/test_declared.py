@@ -178,3 +178,8 @@ def test_a_board_is_published_although_no_entry_has_every_column():
 def test_the_front_page_counts_the_columns_that_it_leaves_out():
     records = runs(SKILLS, places=PLACES[:2]) + runs({"a": 60}, places=PLACES[2:])
     assert "These pages add 1 more column: " in front_page_of(records)
+
+
+def test_a_boards_note_stands_on_its_front_page_as_text():
+    page = pages_of(RECORDS, DECLARED.model_copy(update={"note": "Tuned on <b>one</b> fold."}))["README.md"]
+    assert "Tuned on &lt;b&gt;one&lt;/b&gt; fold." in MarkdownIt("commonmark").render(page)

@@ -32,4 +32,4 @@ def find_name(kind: str, name: str, known: Iterable[str]) -> str:
             return choice
     if near := near_matches(name, choices):
         raise InputError(f"Unknown {kind} {name!r}. Did you mean {' or '.join(near)}?")
-    raise InputError(f"Unknown {kind} {name!r}. Available: {', '.join(sorted(choices)) or 'none'}.")
+    raise InputError(f"Unknown {kind} {name!r}. Available: {', '.join(sorted(set(choices))) or 'none'}.")

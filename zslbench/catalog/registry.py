@@ -39,8 +39,9 @@ class Block(Budget):
 class Suite(Budget):
     description: str = ""
     fetch_first: bool = False  # whether `compare` runs the blocks' fetchers unasked
-    featured: Names = []  # this and the next go into the declaration of a board
+    featured: Names = []  # this and the next two go into the declaration of a board
     control_wrappers: Names = []
+    note: str = ""
     runs: list[Block]
 
     @property

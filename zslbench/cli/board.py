@@ -68,6 +68,7 @@ def run(
     from zslbench.library.comparison import Comparison
     from zslbench.records.board import DECLARATION, Board
     from zslbench.report import terminal
+    from zslbench.report.contest import grouped
     from zslbench.report.escaping import counted
 
     places = [pages] if pages else list(dict.fromkeys([options.beside(out), options.STORE.parent]))
@@ -87,8 +88,9 @@ def run(
     if dry_run or not (runs := [run for prospect in found for run in prospect.runs]):
         return
     records = execute(runs, choices.runner(), resources, progress=True)
-    print()
-    terminal.show(records, Console())
+    for name, own in grouped(records, lambda record: getattr(board.column_of(record), "track", "")).items():
+        print(f"\nTrack: {name}" * bool(name))
+        terminal.show(own, Console())
     if lacking := sum(prospect.obstacle in LACKS for prospect in found):
         print(f"{counted(lacking, 'column')} could not be run; the list above says why.")
     print("Next", *_next_steps(out, folder), sep="\n  ")

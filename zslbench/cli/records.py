@@ -22,6 +22,7 @@ def merge(
     from zslbench.records.board import DECLARATION, Board
     from zslbench.records.schema import Record
     from zslbench.records.store import Store
+    from zslbench.report.escaping import counted
 
     target, board = Store(out), Board.read(pages or options.beside(out))
     records: dict[str, Record] = {}
@@ -30,7 +31,7 @@ def merge(
     for source in stores:
         merged = merging.merge(Store(source), target)
         records |= {record.key: record for record in merged.records}
-        print(f"{source}: {merged.added} runs added")
+        print(f"{source}: {counted(merged.added, 'run')} added")
     if board:
         print(*merging.verdicts(board, list(records.values()), target.readable()), sep="\n")
         if not all(map(board.column_of, records.values())):

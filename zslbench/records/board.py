@@ -99,6 +99,7 @@ class Column(Section):
 
 
 class Board(Section):
+    note: str = ""  # what a reader of the front page must know
     featured: _Entries = ()  # entries that the front page shows whatever their rank
     control_wrappers: _Names = ()  # wrappers that the pages label as controls
     columns: tuple[Column, ...]
@@ -153,7 +154,7 @@ class Board(Section):
             *(pair for pair in zip(ours, _traits(nearest.budget), strict=True) if pair[0] != pair[1]),
             strict=True,
         )
-        return f"It was made with {_joined(made)}; the {nearest.track} column has {_joined(wanted)}."
+        return f"Made with {_joined(made)}; the {nearest.track} column has {_joined(wanted)}."
 
     def _column_for(self, record: Record) -> Column | None:
         data = _data(record.experiment, record.aux, record.split)

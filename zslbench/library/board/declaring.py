@@ -66,7 +66,7 @@ def declared(catalog: Catalog, suite: Suite, root: Path, earlier: Board | None =
         for wanted, data in _data(cases, block, root, earlier.columns if earlier else ()):
             fetch = [name for each in suite.blocks_on(wanted, data["features"]) for name in each.fetch]
             found.append(_made(Column, **rules, **data, fetch=list(dict.fromkeys(fetch))))
-    shown = suite.model_dump(include={"featured", "control_wrappers"})
+    shown = suite.model_dump(include={"note", "featured", "control_wrappers"})
     return _made(Board, columns=_opened(_joined(found)), **shown)
 
 

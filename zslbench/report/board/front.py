@@ -12,6 +12,7 @@ from zslbench.report.table import to_markdown
 
 MOST_WORDS = 700
 _STAMP_WORDS = 20  # the comment that `files` puts before a page
+_NOTE = 300  # characters
 _PICTURE = f"{PLOTS}/overall.png"
 # The most methods, wrappers and columns. The first size that fits is taken, and the last always does.
 _SIZES = [(6, 8, 6), (5, 8, 6), (4, 8, 6), (3, 8, 6), (3, 6, 5), (3, 4, 3), (2, 2, 2), (1, 1, 0)]
@@ -22,6 +23,7 @@ class Front:
     sections: Sequence[Section]
     featured: Collection[str] = ()  # entries that the short table shows wherever they rank
     controls: Collection[str] = ()  # wrappers that are there for comparison
+    note: str = ""
 
     @property
     def _main(self) -> Section | None:
@@ -65,7 +67,9 @@ class Front:
             else f"{len(overall.contests)} columns of {escaping.counted(len(overall.datasets), 'dataset')}"
         )
         introduction = f"{tracks.METRIC.removesuffix('.')}, on {where}."
-        introduction += " Every method gets equal help." * all(c.protocol.offered for c in overall.contests)
+        introduction += " All methods may choose the same preprocessing." * all(
+            c.protocol.offered for c in overall.contests
+        )
         for key, caution in PRETRAINING.items():
             names = dict.fromkeys(c.dataset for c in overall.contests if key in c.records[0].provenance)
             if names:
@@ -80,7 +84,13 @@ class Front:
             headlines.preprocessing_sentence(effects),
         ]
         introduction += " Brackets hold 95% intervals." * any(sentences[2:])
-        return ["# Leaderboard", introduction, "\n".join(f"- {each}" for each in sentences if each)]
+        answers = "\n".join(f"- {each}" for each in sentences if each)
+        return [
+            "# Leaderboard",
+            introduction,
+            answers,
+            escaping.markdown(escaping.shortened(self.note, _NOTE)),
+        ]
 
     def _plot(self) -> plots.Plot | None:
         return plots.verdicts(main.overall) if (main := self._main) and main.overall else None

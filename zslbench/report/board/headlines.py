@@ -119,17 +119,14 @@ def _leaders_notes(overall: Overall, table: Table, shown: int, harmonic: Overall
     if len(overall.datasets) > 1:
         counts = [f"{short(name)} {count}" for name, count in overall.classes.items()]
         listed = f" ({', '.join(counts)})" * (len(counts) <= shown)
-        notes.append(
-            "Overall averages each dataset's columns, then weights datasets by their distinct unseen "
-            f"classes{listed}, as the tests do."
-        )
+        notes.append(f"Overall weights datasets by their distinct unseen classes{listed}.")
         pool = overall.pool(False) or overall.pool(True)
         if pool and (other := max(pool, key=lambda entry: round(overall.plain_means[entry], 9))) != pool[0]:
             notes.append(f"With datasets weighted alike, {short(other)} leads.")
     notes += [f"These are {shown} of its {len(overall.contests)} columns."] * (
         0 < shown < len(overall.contests)
     )
-    notes += ["Ranks count wrapped entries too."] * bool(overall.wrapped)
+    notes += ["The full ranking has the missing ranks."] * bool(overall.wrapped)
     notes += [standings.harmonic_note(harmonic, overall)] if harmonic else []
     notes += ["§ Makes an assumption about the test rows."] * ("§" in marks) + [rows.OLDER] * ("‡" in marks)
     if any(contest.all_older for contest in overall.contests):
@@ -148,7 +145,7 @@ def wrappers(overall: Overall, controls: Collection[str], most: int) -> Table:
             rows.signed(gain.mean),
             verdicts.plus_minus(gain.margin),
             verdicts.plus_minus(gain.image_margin),
-            verdicts.gain_verdict(gain),
+            rows.KEPT_ALL if all(map(overall.kept_all, entries)) else verdicts.gain_verdict(gain),
             f"{rows.signed(largest.mean)} on {short(overall.results[top].base or '')}",
         ]
 
@@ -159,8 +156,8 @@ def wrappers(overall: Overall, controls: Collection[str], most: int) -> Table:
     ]
     labels = ["Wrapper", "Bases", "Gain", "95% margin", verdicts.THESE_CLASSES, "Verdict", "Largest"]
     note = (
-        "The first margin is over classes. The second is over images, unpaired, and holds for these classes "
-        "only. Verdicts are corrected for multiple tests; unresolved does not mean equal."
+        "The first margin is for other classes like these, and the second for new samples of these classes. "
+        "Verdicts are corrected for multiple tests; unresolved does not mean equal."
     )
     note += f" These are {len(shown)} of {len(overall.wrapped)} wrappers." * (
         len(shown) < len(overall.wrapped)

@@ -40,7 +40,11 @@ def board(
     sections, unranked = arranged(records, definitions, declared, out_of_reach)
     stems = _stems(list(dict.fromkeys(c.dataset for section in sections for c in section.contests)))
     paths = {name: f"{DATASETS}/{stem}.md" for name, stem in stems.items()}
-    front = Front(sections, declared.featured, declared.control_wrappers) if declared else Front(sections)
+    front = (
+        Front(sections, declared.featured, declared.control_wrappers, declared.note)
+        if declared
+        else Front(sections)
+    )
     content: dict[str, Content] = {INTERACTIVE: interactive_page(sections)}
     links = {INTERACTIVE: "Sort, filter and compare"}
     for name, stem in stems.items():

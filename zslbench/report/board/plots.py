@@ -32,6 +32,10 @@ def _label(name: str) -> str:
     return shortened(name, 36)
 
 
+def _place(contest: Contest) -> str:
+    return shortened(f"{contest.dataset} {contest.split}", 24)
+
+
 def _round(value: float) -> float:
     return round(value, 2) + 0.0  # adding zero turns -0.0 into 0.0
 
@@ -40,7 +44,8 @@ def verdicts(overall: Overall) -> Plot | None:
     """The leading base methods against the leader, and the wrapped entries that change the most."""
 
     def panel(title: str, found: dict[str, Difference], entries: Sequence[str]) -> tuple[str, list[Any]]:
-        shown = [(_label(entry), found[entry]) for entry in entries]
+        marks = {entry: " (transductive)" * overall.results[entry].transductive for entry in entries}
+        shown = [(_label(entry) + marks[entry], found[entry]) for entry in entries]
         return title, [(name, _round(d.mean), _round(d.margin or 0), d.clear) for name, d in shown]
 
     leader, *rivals = overall.pool(False) or overall.pool(True) or [""]
@@ -72,7 +77,7 @@ def time(contest: Contest) -> Plot | None:
         )
         for r in shown
     ]
-    note = "Work that entries share counts for the first to run" + "; wrapped entries are left out" * bool(
+    note = f"{_place(contest)}: shared work is timed only once" + ", and wrappers are left out" * bool(
         contest.gains
     )
     return Plot("time", {"points": points, "note": note}) if len(points) > 1 else None
@@ -91,9 +96,9 @@ def curves(contest: Contest) -> Plot | None:
             curve = [(_round(unseen), _round(seen)) for unseen, seen in generalised.curve]
             lines.append((_label(result.entry), curve, point, result.transductive))
     note = (
-        f"The {len(lines)} unwrapped entries with the largest AUSUC, first run"
+        f"{_place(contest)}: the {len(lines)} base methods with the largest AUSUC, one run each"
         if crowded
-        else "First run of each entry"
+        else f"{_place(contest)}: one run of each entry"
     )
     return Plot("curves", {"lines": lines, "note": note}) if lines else None
 

@@ -9,7 +9,7 @@ from zslbench.report.table import METHOD, Cell, Column, Row, Table
 
 UNRESOLVED = "unresolved"
 THESE_CLASSES = "These classes only"
-TEST_COLUMNS = ["95% interval", THESE_CLASSES, "p", "Verdict"]
+TEST_COLUMNS = ["95% interval", THESE_CLASSES, "Uncorrected p", "Verdict"]
 HOW_TO_READ = (
     "The 95% interval is over classes: it says what to expect of others like them. "
     f"{THESE_CLASSES}: the 95% margin for new test rows of the same classes. Records do not pair the rows, "
