@@ -152,9 +152,8 @@ class ProcessWorker:
                 raise RuntimeError("the worker is closed")
             if self._running is None:
                 context, share = get_context("loky"), max(1, cpu_count() // self._neighbours)
-                threads = os.environ.get(
-                    "OMP_NUM_THREADS", str(share)
-                )  # torch prefers MKL's limit to this one
+                # torch prefers MKL's limit to OpenMP's, so a user's limit must set both.
+                threads = os.environ.get("OMP_NUM_THREADS", str(share))
                 ours, theirs = context.Pipe()
                 process = context.Process(
                     target=_serve,
