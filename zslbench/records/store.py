@@ -3,12 +3,13 @@
 import io
 import os
 import re
+import stat
 import tempfile
 import uuid
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from zipfile import BadZipFile
@@ -127,17 +128,32 @@ class Store:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Write beside the file and rename, so that it appears whole or not at all."""
+    """Write beside the file and rename, so that it appears whole or not at all. It keeps its mode."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    old = path.stat() if path.exists() else None
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if old else 0o666)) as file:
+            if old:
+                _keep_access(draft, old)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _keep_access(draft: Path, old: os.stat_result) -> None:
+    """Give the draft the old file's group and mode. If the group cannot be kept, the new one gets nothing."""
+    mode = stat.S_IMODE(old.st_mode)
+    if draft.stat().st_gid != old.st_gid:
+        try:
+            os.chown(draft, -1, old.st_gid)
+        except OSError:
+            mode &= ~stat.S_IRWXG
+    with suppress(OSError):  # some file systems have no modes
+        draft.chmod(mode)
 
 
 def read_record(path: Path) -> Record:
