@@ -71,6 +71,7 @@ class Dataset:
     text_tower: str = ""  # the model that embeds texts in the space of the features: NAME or NAME@REVISION
     recipe: Recipe | None = None  # stands for the features in the fingerprint, while it gives them
     files: Mapping[str, str] = field(default_factory=dict)  # for the audit: what each file was taken for
+    feature_names: Sequence[str] = ()  # the headings of the features, by which a model matches new columns
 
     def __post_init__(self) -> None:
         features = _float32_matrix(self.features, f"Features {self.features_name} of {self.name}")

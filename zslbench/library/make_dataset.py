@@ -47,7 +47,9 @@ def make_dataset(
     if attributes is not None:
         class_names, vectors = _vectors(attributes, class_names)
         tables["attributes"] = replace(vectors, joint=joint)
-    return Dataset(name, _matrix(features, len(classes)), numbers, class_names, tables, splits, held_out=mask)
+    matrix = _matrix(features, len(classes))
+    headings = [*map(str, getattr(features, "columns", ()))] if np.shape(features) == matrix.shape else []
+    return Dataset(name, matrix, numbers, class_names, tables, splits, held_out=mask, feature_names=headings)
 
 
 def _is_reordered(first: Any, second: Any) -> bool:

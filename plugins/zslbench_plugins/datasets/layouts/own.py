@@ -56,7 +56,7 @@ def read_own(inventory: Inventory, features: str | None) -> Dataset:
         for each, names in other_labels.items()
         if features_of(each) in ("", file.source.name)
     }
-    matrix = file.read(samples, own)
+    matrix, headings = file.read(samples, own)
     tables = {name: table for name, table in contents.tables.items() if table.source != file.source}
 
     class_names = sampled + _classes_without_samples(contents, file.source, described, sampled)
@@ -80,6 +80,7 @@ def read_own(inventory: Inventory, features: str | None) -> Dataset:
         default_aux=file.default_aux,
         text_tower=file.text_tower,
         recipe=file.recipe,
+        feature_names=headings,
     )
     return inventory.close(make, file.provenance)
 

@@ -69,7 +69,7 @@ def read_dataset(home: Path, features: str | None) -> Dataset:
             read_mat(split_file, ("test_unseen_loc",)), "test_unseen_loc", len(labels), split_file
         )
         _check_names(inventory, names_from, folders[0], class_names, labels[unseen])
-    matrix = file.read(Samples(labels_in.label, [class_names[label] for label in labels]))
+    matrix, headings = file.read(Samples(labels_in.label, [class_names[label] for label in labels]))
     provenance = {"citation": standard.citation} if standard else {}
     if standard and file.name == DEFAULT and matrix.shape[1] == 2048:
         provenance["backbone"] = "ResNet-101, going by the name and width of res101.mat"
@@ -98,6 +98,7 @@ def read_dataset(home: Path, features: str | None) -> Dataset:
         default_aux=file.default_aux,
         text_tower=file.text_tower,
         recipe=file.recipe,
+        feature_names=headings,
     )
     return inventory.close(make, provenance | file.provenance)
 

@@ -1,6 +1,6 @@
 """The matrix of numbers in a file of any format, with the names and labels that it has beside them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from math import prod
@@ -53,8 +53,8 @@ def shape_of(source: Source, expected_rows: int) -> Shape:
     return tuple(length for length in shape if length != 1)
 
 
-def read_matrix(source: Source, expected_rows: int, with_names: bool = True) -> Matrix:
-    """`with_names` false spares reading a file's arrays of text, other than labels."""
+def read_matrix(source: Source, expected_rows: int, with_names: bool = True, trim: Callable[[Table], Table] | None = None) -> Matrix:
+    """`with_names` false spares reading arrays of text, other than labels. `trim` drops rows of a table."""
     if source.suffix in ARRAYS:
         return _from_arrays(source, expected_rows, with_names)
     if _is_streamed(source):
@@ -63,7 +63,7 @@ def read_matrix(source: Source, expected_rows: int, with_names: bool = True) -> 
             return Matrix(np.loadtxt(source.lines(), np.float32, ndmin=2))
     table = read_grid(source, expected_rows)
     table.name_other_sheets()
-    return _from_table(table)
+    return _from_table(trim(table) if trim else table)
 
 
 def read_vector(source: Source) -> list[str]:

@@ -36,8 +36,8 @@ _EDGE = 2  # of an array, only this many columns at each end are examined, where
 
 def read_features(
     source: Source, samples: Samples, sample_per: str, labels: Mapping[str, Sequence[str]]
-) -> Floats:
-    """`labels` are those of other files, by name, in the order of this file's rows."""
+) -> tuple[Floats, list[str]]:
+    """The features and their headings, if any. `labels` are those of other files, in this file's order."""
     count = len(samples.classes)
     matrix = _as_rows(source, read_matrix(source, count, bool(samples.columns)), samples, sample_per)
     values, headings = matrix.values, matrix.headings or [f"#{n + 1}" for n in range(matrix.values.shape[1])]
@@ -81,7 +81,7 @@ def read_features(
     )
     values = values if len(kept) == len(headings) else values[:, kept]
     _notice_class_codes(source, values, samples)
-    return values
+    return values, [headings[n] for n in kept if matrix.headings]
 
 
 def _notice_class_codes(source: Source, values: NDArray[Any], samples: Samples) -> None:
