@@ -12,20 +12,16 @@ from numpy.typing import NDArray
 from zslbench.api import InputError, Ints, near_matches
 from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number, is_quantity
+from zslbench_plugins.datasets.layouts.formats.cells import is_label_heading as is_label_heading
 from zslbench_plugins.datasets.layouts.inventory import Source
 
 # A heading alone decides nothing. It settles a doubt that the column's values have raised.
 _KEY = re.compile(r"(?i:ids?|idx|index|key|no\.?|nr\.?|number|row|image|.*[ _-](id|idx))|.*[a-z]I[dD]")
-_LABEL = re.compile(r"(class(es)?|labels?|targets?|category|y)(id|idx|index|no|name)?")
 _FEWEST = 4  # with fewer rows or classes, small numbers fall in such patterns by chance
 
 
 def is_key_heading(heading: str) -> bool:
     return bool(_KEY.fullmatch(heading)) and not is_label_heading(heading)
-
-
-def is_label_heading(heading: str) -> bool:
-    return bool(_LABEL.fullmatch(heading_key(heading.rpartition("/")[2])))
 
 
 @dataclass(frozen=True)

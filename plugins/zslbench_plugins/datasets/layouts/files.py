@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 from zslbench.api import InputError
 
 # In the order of preference, where two files have one name.
-TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
+JSON_LINES = (".jsonl", ".ndjson")
+TABLES = (".csv", ".tsv", ".xlsx", ".parquet", *JSON_LINES)
 ARRAYS = (".npy", ".npz", ".mat", ".safetensors", ".pt", ".pth", ".h5", ".hdf5")
 TEXTS = (".txt", ".vec")
 

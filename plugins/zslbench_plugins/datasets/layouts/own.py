@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from zslbench.api import Dataset, InputError, Split, match_classes, near_matches
-from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES, some
+from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES, some
 from zslbench_plugins.datasets.layouts.formats.name_lists import (
     ALL_CLASSES,
     class_list,
@@ -145,6 +145,8 @@ def _carried_by_features(inventory: Inventory, features: str | None) -> tuple[Sa
                     raise
     if not found:
         raise InputError(expected(inventory, "samples.csv"))
+    # JSON Lines beside another labelled file holds the texts that were embedded.
+    found = {source: found[source] for source in found if source.suffix not in JSON_LINES} or found
     if len(found) > 1:
         choices = some(source.sheet or source.path.name for source in found)
         raise InputError(f"{inventory.path} has several feature files. Choose with --features: {choices}.")

@@ -6,6 +6,7 @@ import re
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _GROUPED_DECIMAL = re.compile(r"[+−-]?\d{1,3}([.,'\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _COUNTER = re.compile(r"(unnamed:\d+|index|id|classid)?")
+_LABEL = re.compile(r"(class(es)?|labels?|targets?|category|y)(id|idx|index|no|name|list)?")
 
 
 def is_number(cell: str) -> bool:
@@ -32,6 +33,10 @@ def as_number(cell: str) -> float:
 
 def is_counter_heading(heading: str) -> bool:
     return bool(_COUNTER.fullmatch(heading_key(heading)))
+
+
+def is_label_heading(heading: str) -> bool:
+    return bool(_LABEL.fullmatch(heading_key(heading.rpartition("/")[2])))
 
 
 def heading_key(heading: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api import Floats, InputError, find_name, near_matches
-from zslbench_plugins.datasets.layouts.files import some
+from zslbench_plugins.datasets.layouts.files import JSON_LINES, some
 from zslbench_plugins.datasets.layouts.formats.cells import (
     as_number,
     heading_key,
@@ -23,6 +23,7 @@ from zslbench_plugins.datasets.layouts.formats.typed_tables import (
     Columns,
     Row,
     Sheet,
+    read_json_lines,
     read_parquet,
     read_sheets,
 )
@@ -289,6 +290,8 @@ def _cuts(source: Source) -> Sequence[Cut]:
         if own := [sheet for name, sheet in sheets.items() if name not in apart]:
             return own
     elif re.search(r"\w", text := source.text()):
+        if source.suffix in (*JSON_LINES, ".json"):
+            return [read_json_lines(str(source), text)]
         stated, lines = source.setting("csv_separator"), text.split("\n")
         if len(separator := _SEPARATORS.get(stated.casefold(), stated)) > 1:
             raise InputError(f"csv_separator for {source} must be one character, or {some(_SEPARATORS)}.")

@@ -1,9 +1,10 @@
-"""Workbooks and Parquet files, whose cells have types."""
+"""Workbooks, Parquet files and JSON Lines, whose cells have types."""
 
+import json
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,12 +14,14 @@ from numpy.typing import NDArray
 
 from zslbench.api import InputError, check_size
 from zslbench_plugins.datasets.layouts.files import reading
+from zslbench_plugins.datasets.layouts.formats.cells import is_label_heading
 
 Row: TypeAlias = tuple[int, list[str]]  # a line number and its cells
 Column: TypeAlias = tuple[str, NDArray[Any]]  # a heading and its values
 
 HEADER_WITHIN = 50  # rows
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
+_JSON_FORM = 'Write an object on each line, as in {"text": "play some jazz", "class": "music"}.'
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +110,29 @@ def _visible_sheets(path: Path) -> Iterator[list[Any]]:
             yield [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
+def read_json_lines(where: str, text: str) -> Columns:
+    """An object on each line, or one list of objects. A key that an object lacks is an empty cell."""
+    is_list, records = text.lstrip().startswith("[") and "\n[" not in text.strip(), []
+    for number, line in enumerate([text] if is_list else text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            value = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            place, cause = number + getattr(error, "lineno", 1) - 1, getattr(error, "msg", error)
+            raise InputError(f"{where}, line {place} is not valid JSON: {cause}. {_JSON_FORM}") from error
+        found = value if is_list else [value]
+        if not all(isinstance(record, dict) for record in found):
+            raise InputError(f"{where}, line {number} holds no JSON object. {_JSON_FORM}")
+        records += found
+    keys = dict.fromkeys(key for record in records for key in record)
+    check_size(where, len(records), len(keys), 16)
+    columns = (_columns(where, key.strip(), [record.get(key) for record in records]) for key in keys)
+    return Columns(where, [column for each in columns for column in each])
+
+
 def read_parquet(path: Path) -> Columns:
-    """A column of vectors becomes a column for each dimension, and the index of pandas has no heading."""
+    """The index of pandas has no heading. The names of a ClassLabel column `x` become a column `x_text`."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
@@ -121,18 +145,46 @@ def read_parquet(path: Path) -> Columns:
         check_size(str(path), size.num_rows, sum(c.num_values for c in chunks) // max(size.num_rows, 1), 20)
         table = file.read()
         for name, column in zip(table.column_names, table.columns, strict=True):
-            if pa.types.is_nested(column.type) and hasattr(column.type, "value_type"):
-                vectors = column.to_numpy()
-                if len({np.shape(vector) for vector in vectors}) != 1:
-                    raise InputError(f"The vectors in column {name} of {path} must all have one length.")
-                columns += [(f"{name}_{n}", values) for n, values in enumerate(np.stack(vectors).T)]
-                continue
-            is_plain = not column.null_count and (
+            if not column.null_count and (
                 pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-            )
-            values = column.to_numpy() if is_plain else np.array([*map(as_text, column.to_pylist())], object)
-            if name.startswith("__index_level_"):
-                columns.insert(0, ("", values))
+            ):
+                own = [(name.strip(), column.to_numpy())]
             else:
-                columns.append((name.strip(), values))
+                is_list = pa.types.is_nested(column.type) and hasattr(column.type, "value_type")
+                own = _columns(str(path), name.strip(), column.to_numpy() if is_list else column.to_pylist())
+            columns = [("", own[0][1]), *columns] if name.startswith("__index_level_") else columns + own
+        by_heading = dict(columns)
+        for name, names in _class_labels(table.schema.metadata).items():
+            if name in by_heading and f"{name}_text" not in by_heading:
+                texts = [names.get(number, number) for number in map(as_text, by_heading[name])]
+                columns.append((f"{name}_text", np.array(texts, object)))
     return Columns(str(path), columns)
+
+
+def _class_labels(metadata: Any) -> dict[str, dict[str, str]]:
+    """For each ClassLabel column of a file that Hugging Face's `datasets` wrote, its names by number."""
+    found = {}
+    with suppress(LookupError, TypeError, ValueError, AttributeError):
+        for column, feature in json.loads(metadata[b"huggingface"])["info"]["features"].items():
+            if isinstance(feature, dict) and (names := feature.get("feature", feature).get("names")):
+                found[column] = {str(number): as_text(name) for number, name in enumerate(names)}
+    return found
+
+
+def _columns(where: str, heading: str, values: Any) -> list[Column]:
+    """Vectors become a column for each dimension. Any other list is one cell, written as JSON."""
+    lists = [value for value in values if isinstance(value, (list, np.ndarray))]
+    first = next((each[0] for each in lists if len(each)), None)
+    if isinstance(first, (int, float, np.number, np.bool_)) and not is_label_heading(heading):
+        if len(lists) == len(values) and len(set(map(len, lists))) == 1:
+            with reading(where, f"a table with vectors in column {heading}"):
+                return [(f"{heading}_{n}", each) for n, each in enumerate(np.stack(lists).T)]
+        if isinstance(first, (float, np.floating)):
+            raise InputError(f"The vectors in column {heading} of {where} must all have one length.")
+    return [(heading, np.array([*map(_list_cell if lists else _cell, values)], object))]
+
+
+def _list_cell(value: Any) -> str:
+    if not isinstance(value, (list, np.ndarray)):
+        return _cell(value)
+    return as_text(value[0]) if len(value) == 1 else json.dumps([*map(as_text, value)], ensure_ascii=False)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from zslbench.api import InputError, clean_name
 from zslbench_plugins.datasets.layouts.columns import is_dropped, is_label_heading
-from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES, some
+from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES, some
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
 from zslbench_plugins.datasets.layouts.formats.csv_file import as_name
 from zslbench_plugins.datasets.layouts.formats.matrix import read_vector, vectors_beside
@@ -90,7 +90,7 @@ def read_labels(source: Source) -> Samples:
     """A class for each sample and nothing else, or else a table of samples under this name."""
     if source.suffix in ARRAYS:
         classes = read_vector(source)
-    elif source.suffix in (".xlsx", ".parquet") or _has_header(source):
+    elif source.suffix in (".xlsx", ".parquet", *JSON_LINES) or _has_header(source):
         return read_samples(source)
     else:
         classes = [as_name(line.strip('"')) for line in read_lines(source)]
