@@ -53,7 +53,9 @@ def shape_of(source: Source, expected_rows: int) -> Shape:
     return tuple(length for length in shape if length != 1)
 
 
-def read_matrix(source: Source, expected_rows: int, with_names: bool = True, trim: Callable[[Table], Table] | None = None) -> Matrix:
+def read_matrix(
+    source: Source, expected_rows: int, with_names: bool = True, trim: Callable[[Table], Table] | None = None
+) -> Matrix:
     """`with_names` false spares reading arrays of text, other than labels. `trim` drops rows of a table."""
     if source.suffix in ARRAYS:
         return _from_arrays(source, expected_rows, with_names)

@@ -60,7 +60,9 @@ class FeatureFile:
         joint = [find_name(kind, name, tables) for name in self.joint_tables]
         return tables | {name: partial(_as_joint, tables[name]) for name in joint}
 
-    def read(self, samples: Samples, other_labels: Mapping[str, Sequence[str]] | None = None) -> tuple[Floats, list[str]]:
+    def read(
+        self, samples: Samples, other_labels: Mapping[str, Sequence[str]] | None = None
+    ) -> tuple[Floats, list[str]]:
         return read_features(self.source, samples, self.sample_per, other_labels or {})
 
 
