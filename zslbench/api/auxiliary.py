@@ -79,6 +79,9 @@ class AuxiliaryRequest:
     identify_by: Callable[..., None] = lambda *inputs: None
     phrases: tuple[tuple[str, ...], ...] = ()  # each class's texts apart; `descriptions` joins them
     text_tower: str = ""  # the dataset's
+    device: str = "cpu"  # or "cuda"
+    # Takes the texts that were embedded for each class, for the audit and the record.
+    show_texts: Callable[[Sequence[Sequence[str]]], None] = lambda texts: None
 
 
 Auxiliary: TypeAlias = Callable[[AuxiliaryRequest], ClassInformation]

@@ -48,11 +48,14 @@ def data_root(data: PathLike | None) -> Path:
 class Catalog:
     registry: Registry
     discovery: Discovery
+    device: str = "cpu"  # on which auxiliaries run their models
     # Read once, so that a whole plan has one version.
     _code: Callable[[object, str], Code] = field(default_factory=lambda: cache(code_of))
 
     @classmethod
-    def load(cls, registry: PathLike | None = None, plugins: Iterable[PathLike] = ()) -> "Catalog":
+    def load(
+        cls, registry: PathLike | None = None, plugins: Iterable[PathLike] = (), device: str = "cpu"
+    ) -> "Catalog":
         """The built-ins and installed plugins, then the user's registry and plugin files."""
         discovery, merged = Discovery(), read_registry(builtin_registry_path())
         for spec in merged.plugins:
@@ -76,7 +79,7 @@ class Catalog:
             raise InputError(
                 f"{clashes[0]!r} is both a method and a named entry of the registry. Rename one."
             )
-        return cls(merged, discovery)
+        return cls(merged, discovery, device)
 
     def definitions(self, label: str) -> list[tuple[str, str]] | None:
         """The name and definition of each part of an entry, or None if its plugins are not all loaded."""
@@ -156,6 +159,7 @@ class Catalog:
                 None if code.doubt else code.digest,
                 dataset,
                 partial(self.identified, dataset),
+                self.device,
             )
 
     def entry(self, choice: EntryChoice) -> Entry:

@@ -1,6 +1,6 @@
 """Class information with its identity, which must be the same on every machine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -24,14 +24,21 @@ class Identified:
     information: ClassInformation
     identity: Identity
     computed: bool  # False for one of the dataset's own tables, whose values are read and so exact
+    texts: Sequence[Sequence[str]] = ()  # that were embedded for each class
 
 
 def ask(
-    auxiliary: Auxiliary, label: str, code: str | None, dataset: Dataset, resolve: Callable[[str], Identified]
+    auxiliary: Auxiliary,
+    label: str,
+    code: str | None,
+    dataset: Dataset,
+    resolve: Callable[[str], Identified],
+    device: str,
 ) -> Identified:
     """Call the auxiliary, noting what it reads. `code` is a digest of its own, or None if that is unknown."""
     read: list[Identified] = []
     declared: list[list[str]] = []
+    shown: list[Sequence[Sequence[str]]] = []
 
     def table(name: str) -> ClassVectors:
         read.append(Identified(vectors := dataset.table(name), by_values(vectors), computed=False))
@@ -49,23 +56,37 @@ def ask(
     descriptions = tuple(map(" ".join, phrases))
     information = auxiliary(
         AuxiliaryRequest(
-            argument, names, descriptions, table, other, identify_by, phrases, dataset.text_tower
+            argument,
+            names,
+            descriptions,
+            table,
+            other,
+            identify_by,
+            phrases,
+            dataset.text_tower,
+            device,
+            shown.append,
         )
     )
     if not isinstance(information, (ClassVectors, ClassGraph)):
         raise InputError(f"The auxiliary {name} must return ClassVectors or a ClassGraph.")
     if (rows := len(information.values)) != len(names):
         raise InputError(f"{label} has {rows} rows, but {dataset.name} has {len(names)} classes.")
+    texts = next(filter(len, [*shown, *(source.texts for source in read)]), ())
+    if len(texts) not in (0, len(names)):
+        raise InputError(
+            f"{label} shows texts for {len(texts)} classes, but {dataset.name} has {len(names)}."
+        )
     for source in read:
         if digest(*by_values(source.information)) == digest(*by_values(information)):
-            return Identified(information, source.identity, source.computed)
+            return Identified(information, source.identity, source.computed, texts)
     if declared and code is not None:
         sources = [digest(*source.identity) for source in read]
         identity = (label.casefold(), code, *sources, ascii(declared), *_space(information))
-        return Identified(information, identity, computed=True)
+        return Identified(information, identity, computed=True, texts=texts)
     decimals = _DIGITS - round(np.log10(np.abs(information.values).max() or 1))
     rounded = information.values.round(decimals) + 0.0  # adding zero turns -0.0 into 0.0
-    return Identified(information, (rounded, *by_values(information)[1:]), computed=True)
+    return Identified(information, (rounded, *by_values(information)[1:]), computed=True, texts=texts)
 
 
 def by_values(information: ClassInformation) -> Identity:

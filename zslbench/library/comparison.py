@@ -42,7 +42,9 @@ class Comparison(Choices):
 
     @cached_property
     def catalog(self) -> Catalog:
-        return Catalog.load(self.registry, listed(self.plugins))
+        # With a scheduler, the GPUs may all be on other machines.
+        device = "auto" if self.scheduler and self.device != "cpu" else self.device
+        return Catalog.load(self.registry, listed(self.plugins), resolve_device(device))
 
     def check_device(self) -> None:
         """Each worker resolves the device for itself, but a GPU that this machine lacks is refused now."""
