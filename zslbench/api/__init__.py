@@ -27,6 +27,7 @@ from zslbench.api.preprocessing import Preprocessing
 from zslbench.api.recipe import Recipe
 from zslbench.api.regressor import regressor
 from zslbench.api.study import Finding, Lab, Study
+from zslbench.api.tables import is_totals_row, match_columns
 from zslbench.api.task import Needs, Task
 
 __all__ = [
@@ -72,7 +73,9 @@ __all__ = [
     "clean_name",
     "find_name",
     "hookimpl",
+    "is_totals_row",
     "match_classes",
+    "match_columns",
     "near_matches",
     "read_text",
     "regressor",

@@ -80,6 +80,8 @@ class Dataset:
         object.__setattr__(self, "class_names", tuple(map(str, self.class_names)))
         if self.held_out is not None:
             object.__setattr__(self, "held_out", read_only(np.asarray(self.held_out, bool)))
+        if len(self.feature_names) not in (0, features.shape[1]):  # as after replace(dataset, features=...)
+            object.__setattr__(self, "feature_names", ())
         self._check_classes()
         self._check_samples()
         if twice := _repeated([f"{split.name} {split.member}".strip().casefold() for split in self.splits]):

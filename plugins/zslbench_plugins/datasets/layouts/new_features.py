@@ -1,13 +1,15 @@
 """A feature file outside any dataset folder, read as rows of the width that a model was fitted on."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
 from math import prod
 from pathlib import Path
 
 import numpy as np
 
-from zslbench.api import Floats, InputError
+from zslbench.api import Floats, InputError, is_totals_row, match_columns
 from zslbench_plugins.datasets.layouts.columns import (
     as_texts,
     is_key_heading,
@@ -15,15 +17,56 @@ from zslbench_plugins.datasets.layouts.columns import (
     is_whole,
 )
 from zslbench_plugins.datasets.layouts.files import some
-from zslbench_plugins.datasets.layouts.formats.cells import is_number
+from zslbench_plugins.datasets.layouts.formats.cells import (
+    as_number,
+    is_number,
+    without_thousands,
+)
 from zslbench_plugins.datasets.layouts.formats.matrix import Matrix, read_matrix
+from zslbench_plugins.datasets.layouts.formats.table import Table
+from zslbench_plugins.datasets.layouts.formats.typed_tables import Columns, Row
 from zslbench_plugins.datasets.layouts.inventory import Source
 
+_EDGE = 12  # this many columns at each end of a table show whether a row holds totals
 
-def read_new_features(path: Path, width: int) -> tuple[Sequence[str], Floats]:
-    """The names that the file gives its rows, if it does, and the rows."""
+
+@dataclass(frozen=True, eq=False)
+class _Above(Table):
+    """A table without its rows from the line `end` on."""
+
+    end: int = 0
+
+    def rows(self) -> Iterator[Row]:
+        return takewhile(lambda row: row[0] < self.end, super().rows())
+
+
+def without_totals(table: Table, features: Sequence[str] = ()) -> Table:
+    """Without the rows of sums or means under its samples. One of the `features` may be such a row."""
+    positions = range(len(table.header))
+    rows = list(table.cells(sorted({*positions[:_EDGE], *positions[-_EDGE:]})))
+    values = np.array([[as_number(without_thousands(cell)) for cell in cells] for _, cells in rows])
+    count = len(rows)
+    while count > 1:
+        line, cells = rows[count - 1]
+        label = next((cell for cell in cells if cell and not is_number(cell)), "")
+        if label in features or not is_totals_row(label, values[count - 1], values[: count - 1]):
+            break
+        count -= 1
+        fact = f"{table.cut.unit} {line} of {table} sums up the others, so it was left out"
+        table.source.inventory.warn(fact, "Remove it to silence this")
+    if count == len(rows):
+        return table
+    if isinstance(table.cut, Columns):
+        columns = [(heading, column[:count]) for heading, column in table.cut.columns]
+        return replace(table, cut=replace(table.cut, columns=columns))
+    return _Above(**vars(table), end=rows[count][0])
+
+
+def read_new_features(path: Path, width: int, names: Sequence[str] = ()) -> tuple[Sequence[str], Floats]:
+    """The names that the file gives its rows, if it does, and the rows. `names` are the features'."""
     source = Source.alone(path)
-    matrix = _as_rows(source, _flat(source, read_matrix(source, 0), width), width)
+    matrix = _flat(source, read_matrix(source, 0, trim=partial(without_totals, features=names)), width)
+    matrix = _by_name(source, matrix, names) or _as_rows(source, matrix, width)
     if len(bad := np.argwhere(~np.isfinite(matrix.values))):
         row, column = bad[0] + 1
         raise InputError(f"{path} has a NaN or infinite value in row {row}, feature {column}. Fill it in.")
@@ -42,6 +85,27 @@ def _flat(source: Source, matrix: Matrix, width: int) -> Matrix:
         return matrix
     rows = axes[0] if len(axes) == 2 or (axes and width == 1) else 1
     return replace(matrix, values=matrix.values.reshape(rows, -1))
+
+
+def _by_name(source: Source, matrix: Matrix, names: Sequence[str]) -> Matrix | None:
+    """The model's columns in its order, or None if the file's headings say nothing of them."""
+    for column in matrix.beside.values() if names else ():
+        if len(column) == len(matrix.values) and set(column) >= set(names):  # each feature is a row
+            matrix = replace(matrix.transposed(), headings=column)
+    # A feature under a heading such as `id` was set aside by the reader, as was one with text in it.
+    aside = [name for name in names if name in matrix.beside and matrix.headings]
+    headings = [*matrix.headings, *aside]
+    if (positions := match_columns(headings, names, str(source))) is None:
+        return None
+    if spare := [repr(matrix.headings[n]) for n in sorted(set(range(len(matrix.headings))) - set(positions))]:
+        fact = f"column {some(spare)} of {source} was left out, as the model has no such feature"
+        source.inventory.warn(fact, "Remove it to silence this")
+    values = np.column_stack([matrix.values, *([*map(as_number, matrix.beside[name])] for name in aside)])
+    beside = {name: column for name, column in matrix.beside.items() if name not in aside}
+    for n, heading in enumerate(matrix.headings):
+        if is_key_heading(heading) and n not in positions and is_whole(values[:, n]):
+            beside[heading] = as_texts(values[:, n])
+    return Matrix(values[:, positions], beside=beside)
 
 
 def _as_rows(source: Source, matrix: Matrix, width: int) -> Matrix:
