@@ -5,10 +5,13 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from PIL import Image
 
 import zslbench
+from zslbench.api import Dataset, InputError
 
 COLOURS = ["red", "green", "blue", "grey"]
 
@@ -68,3 +71,85 @@ def test_images_go_through_the_same_backbone_or_none(command, model):
     assert "not the backbone" in command(*predict, "photos", "--backbone", model("siglip"))[2]
     assert "Cannot read plugin.py as an image" in command(*predict, "plugin.py", "--backbone", "moved")[2]
     assert "fitted on images" in command(*predict, "a bird", "--backbone", "moved")[2]
+
+    shutil.copytree("moved", "backbone")
+    saved, paths = zslbench.load_model("m"), sorted(Path("photos").rglob("*.png"))
+    pictures = [*map(Image.open, paths)]
+    for inputs in (pd.Series(map(str, paths)), iter(paths), pictures, [*map(np.asarray, pictures)]):
+        np.testing.assert_allclose(saved.scores(inputs), expected, atol=1e-5)
+    with pytest.raises(InputError, match="Sample 2 is among images, but its image is missing"):
+        saved.embed([paths[0], None])
+    shutil.rmtree("backbone")
+    found = scores_of(command(*predict, paths[0], "--backbone", "moved", "--add", "twin=bird")[1])
+    assert found[0]["twin"] == found[0]["bird"]
+
+
+@pytest.fixture
+def of_texts(command, model):
+    rows = [f"{word} {name},{name}\n" for name in [*COLOURS, "fish"] for word in ("a", "photo", "of")]
+    Path("texts.csv").write_text("text,class\n" + "".join(rows))
+    assert command("data", "extract", "texts.csv", "--out", "set", "--backbone", model("prefixed"))[0] == 0
+    return zslbench.fit("cosine", "set", aux="text", unseen=["fish", "red"], trials=1, folds=1)
+
+
+def test_any_sequence_of_texts_gives_a_row_for_each(of_texts, command, caplog):
+    texts = ["a red", "texts.csv", "", "set", "gone.png"]
+    expected = of_texts.embed(texts, literal=True)
+    assert list(expected.index) == texts and "no text, so their classes mean nothing: 3" in caplog.text
+    np.testing.assert_allclose(expected[:1], zslbench.load_dataset("set").features[:1], atol=1e-5)
+    gappy = [text or None for text in texts]
+    column = pd.Series(gappy, list("vwxyz"), "string")
+    for inputs in (column, column.to_frame(), pd.Index(gappy), np.array(texts), pa.array(gappy), iter(gappy)):
+        np.testing.assert_allclose(of_texts.embed(inputs), expected, atol=1e-5)
+    assert of_texts.scores(column).index.equals(column.index)
+    assert of_texts.predict(column).tolist() == of_texts.predict(expected).tolist()
+    assert len(of_texts.predict(["7", np.nan, "set", "a \ud83d"])) == 4
+    with pytest.raises(InputError, match="one column"):
+        of_texts.embed(pd.read_csv("texts.csv"))
+
+    assert len(of_texts.embed(texts[:2])) == 16 and "'texts.csv' was read as a file" in caplog.text
+    of_texts.save("m")
+    assert len(scores_of(command("predict", "m", "--literal", "--format", "json", *texts)[1])) == 5
+    Path("gap.csv").write_text("id,text\n1,a red\n2,\n3,a fish\n")
+    assert list(of_texts.embed("gap.csv").index) == ["a red", "", "a fish"]
+
+
+PHRASES = [["a red", "photo of red"], ["green"], ["a blue"], ["of grey"], ["a  fish", "a bird"]]
+
+
+def described(aux):
+    rows = np.random.default_rng(0).normal(size=(20, 6))
+    dataset = Dataset("set", rows, np.arange(20) % 5, [*COLOURS, "fish"], descriptions=PHRASES)
+    zslbench.fit("conse", dataset, aux=aux, unseen=["fish", "grey"], trials=1, folds=1).save("m")
+    return zslbench.load_model("m"), rows
+
+
+@pytest.mark.parametrize(
+    ("aux", "description"),
+    [
+        ("text:encoder", PHRASES[4]),
+        ("text:encoder|names", "fish"),
+        ("text:encoder|templates.txt", "fish"),
+        ("text:templates.txt|descriptions|encoder", PHRASES[4]),
+        ("similarity:text:encoder|templates.txt", "fish"),
+    ],
+)
+def test_a_new_text_goes_through_the_templates_and_encoder_of_the_fit(
+    command, model, monkeypatch, aux, description
+):
+    shutil.copytree(model("prefixed"), "encoder")
+    Path("templates.txt").write_text("a photo of a {}\na {}\n")
+    saved, rows = described(aux)
+    Path("templates.txt").write_text("of {}\n")
+    monkeypatch.chdir("..")
+    scores = saved.with_classes({"other": "bird"}).with_classes({"twin": description}).scores(rows)
+    assert scores["twin"].equals(scores["fish"]) and not scores["other"].equals(scores["fish"])
+
+
+def test_no_class_is_added_through_another_encoder(command, model):
+    shutil.copytree(model("prefixed"), "encoder")
+    saved, _ = described("text:encoder")
+    shutil.rmtree("encoder")
+    shutil.copytree(model("clip"), "encoder")
+    with pytest.raises(InputError, match="no longer gives the model's own classes"):
+        saved.with_classes({"new": "a bird"})

@@ -82,6 +82,9 @@ def predict(
     plugin: options.Plugins = None,
     registry: options.Registry = None,
     device: options.Device = "cpu",
+    literal: Annotated[
+        bool, Option("--literal", help="Every input is a text, and none names a file.")
+    ] = False,
 ) -> None:
     """Classify new samples with a saved model, and print the best classes with their scores."""
     from zslbench.api.errors import find_name
@@ -90,14 +93,16 @@ def predict(
 
     format = find_name("format", format, _FORMATS)
     model = load_model(path, plugins=plugin, registry=registry, device=device)
-    model = model.with_classes(_descriptions(add)) if add else model
-    print(best_classes(model.scores(model.embed(inputs, backbone, embedder)), top, format))
+    model = model.with_classes(_descriptions(add), backbone) if add else model
+    print(best_classes(model.scores(model.embed(inputs, backbone, embedder, literal=literal)), top, format))
 
 
 def _descriptions(typed: list[str] | None) -> dict[str, str]:
     from zslbench.api.errors import InputError
 
-    described = {name.strip(): text for name, _, text in (item.partition("=") for item in typed or ())}
-    if len(described) < len(typed or ()):
-        raise InputError("--add names one class twice.")
+    described: dict[str, str] = {}
+    for name, _, text in (item.partition("=") for item in typed or ()):
+        if name.strip() in described:
+            raise InputError(f"--add names the class {name.strip()!r} twice.")
+        described[name.strip()] = text
     return described

@@ -1,70 +1,111 @@
 """New samples as feature rows, made in the way that a dataset's own were."""
 
+import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
+from io import BytesIO
+from itertools import groupby
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
-from zslbench.api import Embedder, EmbedRequest, Floats, InputError, chunks, clean_name, hookimpl, read_text
+from zslbench.api import Embedder, EmbedRequest, Floats, InputError, chunks, clean_name, hookimpl
 from zslbench_plugins.datasets.extract.samples import files_under
-from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES
+from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES, some
 from zslbench_plugins.datasets.layouts.formats.matrix import shape_of
 from zslbench_plugins.datasets.layouts.formats.table import NoHeader, read_table
 from zslbench_plugins.datasets.layouts.inventory import Source
-from zslbench_plugins.datasets.layouts.new_features import read_new_features
+from zslbench_plugins.datasets.layouts.new_features import read_new_features, without_totals
 from zslbench_plugins.encoders.batches import Encoder
 from zslbench_plugins.encoders.images import ImageEncoder
 from zslbench_plugins.encoders.texts import TextEncoder, text_encoder
 
 _FEATURES = (*ARRAYS, *TABLES)
 _BATCH = 32
+_LITERAL = "give --literal, or literal=True in Python"
+
+log = logging.getLogger("zslbench")
 
 
 def backbone(request: EmbedRequest) -> tuple[list[str], Floats]:
     """Reads feature files, and embeds images and texts with the backbone that made the training rows."""
     encoder, names, blocks = cache(partial(_encoder, request)), list[str](), list[Floats]()
-    for typed in request.inputs:
-        samples = _samples(typed, "backbone_revision" in request.provenance)
-        if isinstance(samples, Path):
-            own, rows = read_new_features(samples, request.width)
+    found = [(typed, _samples(typed, request)) for typed in request.inputs]
+    for is_file, group in groupby(found, lambda pair: isinstance(pair[1], Path)):
+        if not is_file:
+            samples = [sample for _, own in group for sample in cast(list[Any], own)]
+            blocks += _embedded(encoder, samples, len(names))
+            names += [_name(sample, position) for position, sample in enumerate(samples, len(names))]
+            continue
+        for typed, path in group:
+            own, rows = read_new_features(cast(Path, path), request.width, request.feature_names)
             names += [f"{typed}, row {n + 1}" + (f": {own[n]}" if own else "") for n in range(len(rows))]
             blocks.append(rows)
-        elif samples:
-            names += map(str, samples)
-            blocks += _embedded(encoder("image" if isinstance(samples[0], Path) else "text"), samples)
-        else:
-            raise InputError(f"{typed!r} is empty.")
+    if empty := [str(position) for position, name in enumerate(names, 1) if not name]:
+        log.warning("These samples have no text, so their classes mean nothing: %s.", some(empty))
     return names, np.concatenate(blocks)
 
 
-def _samples(typed: str, has_backbone: bool) -> Path | list[Path] | list[str]:
-    """A feature file, image files or texts."""
-    from PIL import Image
-
+def _samples(typed: Any, request: EmbedRequest) -> Path | list[Any]:
+    """A feature file, or else images or texts."""
+    if not isinstance(typed, str):
+        return [typed]
+    if request.literal or not typed.strip():
+        return [_text(typed)]
     path = Path(os.path.expanduser(typed))  # noqa: PTH111 (a text may begin with a tilde)
-    suffix = path.suffix.casefold()
-    if not os.path.exists(path) or not typed.strip():  # noqa: PTH110 (a text may be too long for a path)
-        is_path = typed.endswith(("/", os.sep)) or suffix in (
-            *_FEATURES,
-            ".txt",
-            *Image.registered_extensions(),
-        )
+    suffix, has_backbone = path.suffix.casefold(), "backbone_revision" in request.provenance
+    is_path = typed.endswith(("/", os.sep)) or suffix in (*_FEATURES, ".txt", *_image_suffixes())
+    if not os.path.exists(path):  # noqa: PTH110 (a text may be too long for a path)
         if is_path and " " not in path.name:
-            raise InputError(f"{typed} does not exist. To classify it as a text, put it in a .txt file.")
-        return [text] if (text := clean_name(typed)) else []
+            raise InputError(f"{typed} does not exist. To classify it as a text, {_LITERAL}.")
+        return [_text(typed)]
+    if request.provenance.get("samples") == "texts":
+        if not is_path:
+            log.warning("%r names no file of texts, so it was taken as a text itself.", typed)
+            return [_text(typed)]
+        if any(isinstance(each, str) and not os.path.exists(each) for each in request.inputs):  # noqa: PTH110
+            log.warning("%r was read as a file. To classify it as a text, %s.", typed, _LITERAL)
+    samples = _in_file(path, has_backbone)
+    if not samples:
+        raise InputError(f"{typed!r} is empty.")
+    return samples
+
+
+def _in_file(path: Path, has_backbone: bool) -> Path | list[Any]:
+    source = Source.alone(path)
     if path.is_dir():
         return files_under(path)
-    if suffix == ".txt":
+    if source.suffix == ".txt":
         if not has_backbone and _has_numbers(path):
             return path
-        return [text for line in read_text(path).splitlines() if (text := clean_name(line))]
-    if suffix in TABLES and (has_backbone or not _has_numbers(path)):
+        return [text for line in source.text().split("\n") if (text := clean_name(line))]
+    if source.suffix in TABLES and (has_backbone or not _has_numbers(path)):
         with suppress(NoHeader):
-            return list(read_table(Source.alone(path), "text").texts("text"))
-    return path if suffix in _FEATURES else [path]
+            table = replace(read_table(source, "text"), strict=True)
+            (texts,) = without_totals(table).columns([table.position("text")]).values()
+            return texts
+    return path if source.suffix in _FEATURES else [path]
+
+
+def _text(typed: str) -> str:
+    """A tokenizer refuses the lone surrogate that a cut-off emoji leaves."""
+    return clean_name(typed.encode(errors="replace").decode())
+
+
+def _name(sample: Any, position: int) -> str:
+    if isinstance(sample, (str, Path)):
+        return str(sample)
+    return str(getattr(sample, "filename", "") or f"image {position + 1}")
+
+
+def _image_suffixes() -> Collection[str]:
+    from PIL import Image
+
+    return Image.registered_extensions()
 
 
 def _has_numbers(path: Path) -> bool:
@@ -99,16 +140,37 @@ def _encoder(request: EmbedRequest, kind: str) -> Encoder:
     return encoder
 
 
-def _embedded(encoder: Encoder, samples: Sequence[Path] | Sequence[str]) -> list[Floats]:
-    def prepared(sample: Path | str) -> object:
+def _embedded(encoder_of: Callable[[str], Encoder], samples: Sequence[Any], start: int) -> list[Floats]:
+    """`start` is the position of the first of these among all the samples."""
+    texts = [sample for sample in samples if isinstance(sample, str)]
+    if texts and len(texts) < len(samples):
+        encoder_of("image")
+        what = f"{texts[0]!r} is no file" if texts[0] else "its image is missing"
+        raise InputError(f"Sample {start + samples.index(texts[0]) + 1} is among images, but {what}.")
+    encoder = encoder_of("text" if texts else "image")
+
+    def prepared(position: int) -> object:
+        sample = samples[position]
         try:
-            return encoder.prepare(sample)
+            return encoder.prepare(sample if isinstance(sample, (str, Path)) else _as_file(sample))
         except Exception as error:  # Pillow's decoders raise many kinds
-            raise InputError(f"Cannot read {sample} as an image: {error}.") from error
+            raise InputError(
+                f"Cannot read {_name(sample, start + position)} as an image: {error}."
+            ) from error
 
     if isinstance(encoder, TextEncoder):
-        encoder.warn_of_cuts(list(map(str, samples)))
-    return [encoder(list(map(prepared, samples[part]))) for part in chunks(len(samples), _BATCH)]
+        encoder.warn_of_cuts(texts)
+    positions = range(len(samples))
+    return [encoder(list(map(prepared, positions[part]))) for part in chunks(len(samples), _BATCH)]
+
+
+def _as_file(image: Any) -> BytesIO:
+    """An image in memory goes through the decoder of files, so that it gets the same features."""
+    from PIL import ImageOps
+
+    is_png = image.mode in ("1", "L", "LA", "P", "RGB", "RGBA") or (image.mode, image.format) == ("I", "PNG")
+    ImageOps.exif_transpose(image).save(file := BytesIO(), "PNG" if is_png else "TIFF", compress_level=0)
+    return file
 
 
 @hookimpl

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from zslbench.api.dataset import Dataset, Split
 from zslbench.api.errors import InputError
@@ -18,9 +17,10 @@ from zslbench.engine.cases import Choices, listed
 from zslbench.engine.device import resolve_device
 from zslbench.engine.plan import protocol_of
 from zslbench.engine.tuner import tune
-from zslbench.library.model.model import Model, embedded
+from zslbench.library.model.model import Model, rows_of
 from zslbench.library.model.new_classes import with_new_classes
-from zslbench.library.model.training import Origin, Training, feature_rows
+from zslbench.library.model.route import traced
+from zslbench.library.model.training import Origin, Training
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.scoring import penalty_unit
 
@@ -31,7 +31,7 @@ def fit(
     *,
     unseen: Sequence[str] | None = None,
     add: Mapping[str, Any] | None = None,
-    unlabelled: ArrayLike | None = None,
+    unlabelled: Any = None,
     generalised: bool = False,
     data: PathLike | None = None,
     features: str | None = None,
@@ -54,21 +54,24 @@ def fit(
     """
     catalog = Catalog.load(registry, listed(plugins))
     samples, entry = catalog.dataset(dataset, data_root(data), features), catalog.entry(method)
-    targets, information = _targets(samples, unseen), catalog.information(samples, aux)
+    targets, aux = _targets(samples, unseen), catalog.aux_label(samples, aux)
+    information, route = traced(samples, aux, catalog)
     origin = Origin(
         entry=entry.label,
         dataset=samples.name,
         provenance=dict(samples.provenance),
         text_tower=samples.text_tower,
-        aux=catalog.aux_label(samples, aux),
+        aux=aux,
         has_descriptions=bool(samples.descriptions),
         threshold=information.values.mean(),
+        feature_names=tuple(map(str, samples.feature_names)),
+        route=route,
     )
     split = Split("all", np.flatnonzero(~np.isin(samples.labels, targets)), np.empty(0, np.int64))
     problem = Problem.of(samples, split, information, resolve_device(device), Memo())
     problem = replace(problem, targets=targets, calibrate=generalised)
     if add is not None and len(add):
-        problem = with_new_classes(problem, add, origin, catalog)
+        problem, origin = with_new_classes(problem, add, origin, catalog, generalised)
     if not len(problem.unseen_labels):
         raise InputError(
             f"Every class of {samples.name} has samples. Name the ones to recognise in `unseen`, or describe "
@@ -81,9 +84,7 @@ def fit(
             f"{entry.label} is transductive: pass the samples to be classified with --unlabelled, or in "
             "Python as `unlabelled`."
         )
-    if isinstance(next(iter(listed(unlabelled)), None), (str, Path)):
-        unlabelled = embedded(unlabelled, problem, origin, catalog)
-    rows = None if unlabelled is None else feature_rows(unlabelled, samples.features.shape[1])
+    rows = None if unlabelled is None else rows_of(unlabelled, problem, origin, catalog)[0]
 
     choices = Choices(trials=trials, folds=folds, preprocess=preprocess, attributes=attributes)
     tuned = tune(entry, problem, protocol_of(choices))

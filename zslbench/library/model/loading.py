@@ -22,7 +22,7 @@ from zslbench.engine.cases import listed
 from zslbench.engine.device import resolve_device
 from zslbench.library.model.file import Arrays, Header, SavedPart, read
 from zslbench.library.model.model import Model
-from zslbench.library.model.new_classes import CutVectors
+from zslbench.library.model.route import CutVectors
 from zslbench.library.model.state import NotData, Reader
 from zslbench.library.model.training import Training
 from zslbench.protocol.problem import Problem

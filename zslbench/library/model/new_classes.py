@@ -1,105 +1,225 @@
-"""Adds classes to a problem from their descriptions alone."""
+"""Adds classes to a problem: their descriptions go through the auxiliary that described the others."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from zslbench.api.arrays import Floats
-from zslbench.api.auxiliary import ClassGraph, ClassVectors
+from zslbench.api.auxiliary import ClassGraph, ClassInformation, ClassVectors
 from zslbench.api.dataset import Dataset
-from zslbench.api.errors import InputError, find_name
+from zslbench.api.errors import InputError
 from zslbench.api.names import clean_name
 from zslbench.catalog.catalog import Catalog
+from zslbench.library.model.descriptions import attribute_row, mentions, named, texts_of
+from zslbench.library.model.route import TEXT_AUX, CutVectors, HeldTable, Route, text_parts
 from zslbench.library.model.training import Origin
 from zslbench.protocol.problem import Problem
 
-_TEXT_AUX = "text"
+_PROBES = 2  # the known classes that are embedded again, to check the encoder
+_SAME = 1e-3  # of a vector's length: above the differences between devices, and below any between routes
+_TWINS = 1e-5  # likewise, but above rounding alone
 
 
-@dataclass(frozen=True, eq=False)
-class CutVectors(ClassVectors):
-    """Its binary form is cut where the first table's was, so that a new class changes no other's bits."""
-
-    threshold: float = 0.0
-
-    @property
-    def binary(self) -> Floats:
-        return (self.values > self.threshold).astype(np.float64)
-
-
-def with_new_classes(problem: Problem, descriptions: Any, origin: Origin, catalog: Catalog) -> Problem:
-    known = problem.information
-    if isinstance(known, ClassGraph):
-        raise InputError("This model knows its classes by a similarity graph, to which none can be added.")
-    if hasattr(descriptions, "iterrows"):
-        descriptions = dict(descriptions.iterrows())
-    names = [clean_name(name) for name in descriptions]
-    everyone = [*problem.class_names, *names]
-    if faulty := [name for name in names if not name or everyone.count(name) > 1]:
-        raise InputError(f"A new class needs a name of its own, and {faulty[0]!r} is empty or taken.")
-    given = dict(zip(names, descriptions.values(), strict=True))
-    is_textual = origin.aux.partition(":")[0] == _TEXT_AUX
-    texts = {name: text for name, text in given.items() if is_textual and isinstance(text, str)}
-    rows = _embedded(texts, problem, origin, catalog)
-    rows |= {name: _attributes(name, each, known) for name, each in given.items() if name not in rows}
-    values = np.vstack([known.values, *(rows[name] for name in names)])
-    return replace(
+def with_new_classes(
+    problem: Problem, descriptions: Any, origin: Origin, catalog: Catalog, generalised: bool
+) -> tuple[Problem, Origin]:
+    known, route = problem.information, origin.route or _guessed_route(problem, origin)
+    source = _source(route, known)
+    given = named(descriptions, problem.class_names, source.columns if source else ())
+    if not given:
+        return problem, origin
+    if (
+        source is not known
+        and isinstance(known, ClassVectors)
+        and _fit(given, known)
+        and not _fit(given, source)
+    ):
+        route, source = _direct_route(known), known  # a plugin's own vectors, which its tables cannot follow
+    texts = {name: _phrases(name, each, problem, origin, route) for name, each in given.items()}
+    rows = {name: _row(name, each, source, route) for name, each in given.items() if texts[name] is None}
+    phrases = [texts[name] or [name] for name in given]
+    grown = route.with_texts(phrases)
+    if route.tables and not route.is_direct:
+        grown, values = _from_tables(rows, problem, origin, grown, catalog)
+    elif isinstance(known, ClassGraph):
+        names = [*problem.class_names[: len(known.values) - len(route.added)], *grown.added]
+        values = _described(names, grown.phrases, problem, origin, grown, catalog, len(known.values))
+    else:
+        rows |= _embedded({name: own for name, own in texts.items() if own}, problem, origin, route, catalog)
+        values = np.vstack([known.values, *(rows[name] for name in given)])
+    information: ClassInformation = (
+        ClassGraph(values)
+        if isinstance(known, ClassGraph)
+        else CutVectors(values, known.columns, joint=known.joint, threshold=origin.threshold)
+    )
+    larger = replace(
         problem,
-        class_names=tuple(everyone),
-        information=CutVectors(values, known.columns, joint=known.joint, threshold=origin.threshold),
+        class_names=(*problem.class_names, *given),
+        information=information,
         targets=np.r_[problem.unseen_labels, len(known.values) : len(values)].astype(np.int64),
     )
+    twins = origin.twins | _twins(larger, len(known.values), generalised)
+    return larger, origin.model_copy(update={"route": grown if origin.route else None, "twins": twins})
+
+
+def _guessed_route(problem: Problem, origin: Origin) -> Route:
+    """For a file that holds none. Its own vectors stand for the table, which suits any form but binary."""
+    known, aux = problem.information, origin.aux.casefold()
+    if isinstance(known, ClassGraph):
+        raise InputError("This model's file lacks what its graph was made from. Fit it again to add a class.")
+    if TEXT_AUX.match(aux):
+        return Route()
+    route = _direct_route(known, takes_bits_only=aux == "attributes:binary")
+    return Route(tables=[route.tables[0].with_rows(known.values)]) if aux == "attributes:unit" else route
+
+
+def _direct_route(known: ClassVectors, takes_bits_only: bool = False) -> Route:
+    table = HeldTable(name="attributes", columns=list(known.columns), values=[], threshold=0)
+    return Route(tables=[table], takes_bits_only=takes_bits_only)
+
+
+def _fit(given: Mapping[str, Any], table: ClassVectors | None) -> bool:
+    """Whether all the descriptions are in this table's terms."""
+    try:
+        return table is not None and all(attribute_row(*each, table).size for each in given.items())
+    except InputError:
+        return False
+
+
+def _source(route: Route, known: ClassInformation) -> ClassVectors | None:
+    """The table in whose terms a class is described: those that the auxiliary read, side by side."""
+    if route.tables and not route.is_direct:
+        columns = [column for table in route.tables for column in table.columns]
+        return ClassVectors(np.hstack([table.values for table in route.tables]), columns)
+    return known if isinstance(known, ClassVectors) else None
+
+
+def _phrases(name: str, description: Any, problem: Problem, origin: Origin, route: Route) -> list[str] | None:
+    """None if the class is described by numbers. An empty text stands for the name."""
+    known = problem.information
+    if route.tables or (texts := texts_of(description)) is None:
+        return None
+    columns = getattr(known, "columns", ())
+    if not TEXT_AUX.match(origin.aux) and any(mentions(text, columns) for text in texts):
+        return None
+    if len(texts) > 1 and not origin.has_descriptions:
+        raise InputError(f"This model knows each class by its name alone, so give {name!r} one text.")
+    own = [*problem.class_names, *(phrase for phrases in route.phrases for phrase in phrases)]
+    spelling = {clean_name(text): text for text in own}
+    return [spelling.get(text, text) for text in texts or [name]]
+
+
+def _row(name: str, description: Any, source: ClassVectors | None, route: Route) -> Floats:
+    if source is None:
+        raise InputError(f"This model knows classes by texts, so describe {name!r} by one.")
+    row = attribute_row(name, description, source)
+    if route.takes_bits_only and not np.isin(row, (0, 1)).all():
+        raise InputError(
+            f"This model's file lacks the threshold of its binary attributes. Describe {name!r} by 0 and 1, "
+            "or fit it again."
+        )
+    return np.where(row == -1, 0, row) if any(table.has_unknowns for table in route.tables) else row
+
+
+def _from_tables(
+    rows: Mapping[str, Floats], problem: Problem, origin: Origin, route: Route, catalog: Catalog
+) -> tuple[Route, Floats]:
+    """The route with these rows in its tables, and all the classes' values."""
+    count, new = len(problem.class_names), np.array(list(rows.values()))
+    if origin.aux.casefold().endswith("attributes:binary"):
+        new = np.array([_from_bits(row, route.tables[0]) for row in new])
+    parts = np.split(new, np.cumsum([len(table.columns) for table in route.tables])[:-1], axis=1)
+    tables = [table.with_rows(part) for table, part in zip(route.tables, parts, strict=True)]
+    route = route.model_copy(update={"tables": tables})
+    values = _described([*problem.class_names, *rows], route.phrases, problem, origin, route, catalog, count)
+    return route, values
+
+
+def _from_bits(row: Floats, table: HeldTable) -> Floats:
+    """A row of 0 and 1 has the binary form already, so it gets the values that the cut turns back into it."""
+    if not np.isin(row, (0, 1)).all() or row.tolist() in table.values:
+        return row
+    return np.where(row == 1, np.max(table.values), np.min(table.values))
 
 
 def _embedded(
-    texts: Mapping[str, str], problem: Problem, origin: Origin, catalog: Catalog
+    texts: Mapping[str, list[str]], problem: Problem, origin: Origin, route: Route, catalog: Catalog
 ) -> dict[str, Floats]:
-    """Each text stands where the dataset's descriptions did, or else its names. An empty one is the name."""
+    """Each text stands both for a name and for a description, since the auxiliary chooses between them."""
     if not texts:
         return {}
-    phrases = {name: clean_name(text) or name for name, text in texts.items()}
-    distinct = list(dict.fromkeys(phrases.values()))
+    probes = _PROBES if route.phrases or not origin.has_descriptions else 0
+    names = [*problem.class_names[:probes], *map(", ".join, texts.values())]
+    phrases = [*route.phrases[:probes], *texts.values()] if origin.has_descriptions else []
+    values = _described(names, phrases, problem, origin, route, catalog, probes)
+    return dict(zip(texts, values[probes:], strict=True))
+
+
+def _described(
+    names: Sequence[str],
+    phrases: Sequence[Sequence[str]],
+    problem: Problem,
+    origin: Origin,
+    route: Route,
+    catalog: Catalog,
+    count: int,
+) -> Floats:
+    """The auxiliary's values. The first `count` classes are the model's own, and must come out as before."""
+    distinct: dict[str, None] = {}
+    for name in names:
+        while name in distinct:  # a text may be another class's name, and a dataset has no name twice
+            name += " "
+        distinct[name] = None
     stand_in = Dataset(
         origin.dataset,
         np.zeros((1, problem.features.shape[1]), np.float32),
         np.zeros(1, np.int64),
-        distinct,
-        descriptions=distinct * origin.has_descriptions,
+        list(distinct),
+        {table.name: table.vectors() for table in route.tables},
+        descriptions=phrases,
         text_tower=origin.text_tower,
     )
-    vectors = catalog.information(stand_in, origin.aux).values
-    return {name: vectors[distinct.index(phrase)] for name, phrase in phrases.items()}
-
-
-def _attributes(name: str, description: Any, known: ClassVectors) -> Floats:
-    """From a value for each attribute, or from some attributes by name, with 0 for the others."""
-    if isinstance(description, str):
-        description = _typed(description, known)
-    try:
-        if hasattr(description, "items"):
-            row = np.zeros(len(known.columns))
-            for column, value in description.items():
-                row[known.columns.index(find_name("attribute", str(column), known.columns))] = value
-        else:
-            row = np.array(description, np.float64)
-    except InputError as error:
+    with TemporaryDirectory() as folder:
+        values = np.array(catalog.information(stand_in, _aux(origin.aux, route, Path(folder))).values)
+    then = problem.information.values[:count]
+    is_graph = isinstance(problem.information, ClassGraph)
+    now = values[:count, :count] if is_graph else values[:count]
+    lengths = np.linalg.norm(then, axis=1)
+    if now.shape != then.shape or (np.linalg.norm(now - then, axis=1) > _SAME * lengths).any():
         raise InputError(
-            f"This model knows classes by attributes, so describe {name!r} by them. {error}"
-        ) from None
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The attribute values of {name!r} must be numbers: {error}.") from error
-    if row.shape != (len(known.columns),) or not np.isfinite(row).all():
-        raise InputError(f"{name!r} needs a finite value for each of {len(known.columns)} attributes.")
-    return row
+            f"--aux {origin.aux} no longer gives the model's own classes the vectors that it was fitted "
+            "with, so a new class would not be comparable with them. Its encoder or its code has changed, "
+            "or it depends on the set of classes. Restore it, or fit again with the class in the dataset."
+        )
+    now[:] = then
+    return values
 
 
-def _typed(text: str, known: ClassVectors) -> Any:
-    """`0.2,1,0` or `striped,hooves=0.5`. A bare attribute gets the table's highest value."""
-    items = [item.strip() for item in text.split(",")]
-    with suppress(ValueError):
-        return list(map(float, items))
-    pairs = (item.partition("=") for item in items)
-    return {column.strip(): value if equals else known.values.max() for column, equals, value in pairs}
+def _aux(aux: str, route: Route, folder: Path) -> str:
+    """`--aux` with the templates that the model holds, and with paths that work from any folder."""
+    start, parts = text_parts(aux)
+    files = {part: folder / f"{n}.txt" for n, part in enumerate(route.templates)}
+    for part, file in files.items():
+        file.write_text(route.templates[part], "utf-8")
+    moved = {part: path for part, path in route.folders.items() if Path(path).is_dir()}
+    return start + "|".join(str(files.get(part) or moved.get(part, part)) for part in parts)
+
+
+def _twins(problem: Problem, first_new: int, generalised: bool) -> dict[str, str]:
+    """For each new class that is described just as an earlier candidate is, that candidate."""
+    values, names, twins = problem.information.values, problem.class_names, {}
+    candidates = np.sort(problem.class_labels if generalised else problem.unseen_labels)
+    for label in range(first_new, len(names)):
+        earlier = candidates[candidates < label]
+        distances = np.linalg.norm(values[earlier] - values[label], axis=1)
+        if len(same := earlier[distances <= _TWINS * np.linalg.norm(values[label])]):
+            twins[names[label]] = names[same[0]]
+            logging.getLogger("zslbench").warning(
+                "%r is described just as %r is, so the two get the same scores.", names[label], names[same[0]]
+            )
+    return twins

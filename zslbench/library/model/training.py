@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
-from zslbench.api.arrays import Floats, digest, read_only
+from zslbench.api.arrays import Floats, digest
 from zslbench.api.errors import InputError, NotApplicable
 from zslbench.api.learner import Fitted, Learner
 from zslbench.api.task import Needs
+from zslbench.library.model.route import Route
 from zslbench.protocol.problem import Problem
 
 
@@ -23,6 +22,19 @@ class Origin(BaseModel, frozen=True):
     aux: str
     has_descriptions: bool
     threshold: float  # above which an attribute is 1 in binary form
+    # The first release's files have none of these.
+    feature_names: tuple[str, ...] = ()
+    route: Route | None = None
+    twins: dict[str, str] = {}  # by each added class that has one, the candidate with the same description
+
+    def with_backbone(self, folder: str) -> "Origin":
+        """The same, after the backbone's folder has moved."""
+        if not (old := self.provenance.get("backbone")):
+            return self
+        route = self.route or Route()
+        folders = {part: folder if path == old else path for part, path in route.folders.items()}
+        moved = self.route and route.model_copy(update={"folders": folders})
+        return self.model_copy(update={"text_tower": self.text_tower.replace(old, folder, 1), "route": moved})
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +60,3 @@ class Training:
             return self.learner.fit(task)
         except NotApplicable as reason:
             raise InputError(f"{self.origin.entry} does not apply: {reason}.") from reason
-
-
-def feature_rows(features: ArrayLike, width: int) -> Floats:
-    try:
-        rows = np.atleast_2d(np.array(features, np.float32))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Features must be numbers: {error}.") from error
-    if rows.shape[1:] != (width,) or not len(rows):
-        raise InputError(f"Expected rows of {width} features, as in training, not shape {rows.shape}.")
-    if len(bad := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
-        raise InputError(f"Features have a NaN or infinite value in row {bad[0] + 1}.")
-    return read_only(rows)

@@ -1,0 +1,126 @@
+"""A new class's description as a user gives it: texts, attribute values, or a row of a table."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from zslbench.api.arrays import Floats
+from zslbench.api.auxiliary import ClassVectors
+from zslbench.api.errors import InputError, find_name
+from zslbench.api.names import clean_name
+from zslbench.api.tables import is_totals_row, some
+
+_TEXT_COLUMNS = ("description", "descriptions", "text")
+
+log = logging.getLogger("zslbench")
+
+
+def named(descriptions: Any, taken: Sequence[str], columns: Sequence[str]) -> dict[str, Any]:
+    """Each description by its class's name. `columns` are the attributes that a table must have."""
+    descriptions = descriptions.to_pandas() if hasattr(descriptions, "to_pandas") else descriptions
+    if isinstance(descriptions, pd.DataFrame):
+        pairs = _table_rows(descriptions, columns)
+    elif hasattr(descriptions, "items"):
+        pairs = list(descriptions.items())
+    else:
+        raise InputError("Give the new classes as a dict from name to description, or as a DataFrame.")
+    names = ["" if pd.isna(name) is True else clean_name(name) for name, _ in pairs]
+    if "" in names:
+        raise InputError(f"New class {names.index('') + 1} has an empty name.")
+    if twice := _repeated(names):
+        raise InputError(f"These new classes are given more than once: {some(twice)}.")
+    if clashes := sorted(set(names).intersection(map(clean_name, taken))):
+        raise InputError(f"A new class needs a name of its own, and these are taken: {some(clashes)}.")
+    return {name: description for name, (_, description) in zip(names, pairs, strict=True)}
+
+
+def _table_rows(table: Any, columns: Sequence[str]) -> list[tuple[Any, Any]]:
+    table = table.rename(columns=clean_name)
+    if twice := _repeated(table.columns):
+        raise InputError(f"The table of new classes repeats the columns {some(twice)}.")
+    if heading := next((each for each in table.columns if each.casefold() == "class"), None):
+        table = table.set_index(heading) if heading not in columns else table
+    elif isinstance(table.index, pd.RangeIndex) and len(table):
+        log.warning("The table of new classes has no column `class`, so its row numbers name them.")
+    table = table[table.index.notna() | table.notna().any(axis=1)]
+    numbers = table.select_dtypes("number").to_numpy(float, na_value=np.nan)
+    is_footer = len(table) and clean_name(table.index[-1]).casefold() in ("total", "sum", "mean", "average")
+    if is_footer and is_totals_row(table.index[-1], numbers[-1], numbers[:-1]):
+        log.warning("The row %r is no class, so it was left out.", table.index[-1])
+        table = table.iloc[:-1]
+    texts = [each for each in table.columns if each.casefold() in _TEXT_COLUMNS and each not in columns]
+    if not table.select_dtypes("number").size and (len(texts) == 1 or table.shape[1] == 1):
+        return list(table[(texts or table.columns)[0]].items())
+    if not table.shape[1]:
+        return [(name, "") for name in table.index]
+    if list(table.columns) == [str(n) for n in range(len(columns))] and "0" not in columns:
+        return list(zip(table.index, table.to_numpy(), strict=True))
+    given = set(map(str.casefold, table.columns))
+    if missing := [column for column in columns if clean_name(column).casefold() not in given]:
+        log.warning("The table of new classes lacks the columns %s, so they count as 0.", some(missing))
+    return list(table.drop(columns=texts).iterrows())
+
+
+def texts_of(description: Any) -> list[str] | None:
+    """The phrases that are not empty, or None if the description is no text."""
+    items = list(description) if isinstance(description, (list, tuple, np.ndarray)) else [description]
+    if pd.isna(description) is True:
+        return []
+    if not all(isinstance(item, str) for item in items):
+        return None
+    return [text for item in items if (text := clean_name(item))]
+
+
+def mentions(text: str, columns: Sequence[str]) -> bool:
+    """Whether a text is typed as attribute values are."""
+    typed, known = _typed(text, 1.0), set(map(str.casefold, columns))
+    return isinstance(typed, list) or any(column.casefold() in known for column in typed.index)
+
+
+def attribute_row(name: str, description: Any, known: ClassVectors) -> Floats:
+    """From a value for each attribute, or from some attributes by name, with 0 for the others."""
+    given = _typed(description, known.values.max()) if isinstance(description, str) else description
+    if hasattr(given, "items"):
+        given = _in_order(name, list(given.items()), known.columns)
+    try:
+        row = np.array(given, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The attribute values of {name!r} must be numbers: {error}.") from error
+    if row.shape != (len(known.columns),):
+        raise InputError(f"{name!r} needs a value for each of {len(known.columns)} attributes.")
+    if gaps := [known.columns[n] for n in np.flatnonzero(~np.isfinite(row))]:
+        raise InputError(f"{name!r} needs a finite value for {some(gaps)}.")
+    return row
+
+
+def _in_order(name: str, pairs: Sequence[tuple[Any, Any]], columns: Sequence[str]) -> list[Any]:
+    spelling = [*map(clean_name, columns)]
+    try:
+        given = [find_name("attribute", clean_name(column), spelling) for column, _ in pairs]
+    except InputError as error:
+        raise InputError(
+            f"This model knows classes by attributes, so describe {name!r} by them. {error}"
+        ) from None
+    if twice := _repeated(given):
+        raise InputError(f"{name!r} has more than one value for {some(twice)}.")
+    values = dict(zip(given, (value for _, value in pairs), strict=True))
+    return [values.get(column, 0) for column in spelling]
+
+
+def _typed(text: str, highest: float) -> Any:
+    """A list for `0.2,1,0`, and a Series for `striped,hooves=0.5`, where a bare attribute gets `highest`."""
+    items = [item.strip() for item in text.split(",")]
+    with suppress(ValueError):
+        return list(map(float, items))
+    parts = [item.partition("=") for item in items]
+    values = [value if equals else highest for _, equals, value in parts]
+    return pd.Series(values, [column.strip() for column, _, _ in parts], object)
+
+
+def _repeated(names: Sequence[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
