@@ -79,7 +79,9 @@ def test_an_interrupted_command_loses_nothing_and_leaves_nothing(tmp_path, stop)
     )
     wait_until((tmp_path / "waiting").exists)
     process.send_signal(stop)
-    assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode != 0
+    errors = process.communicate(timeout=60)[1]
+    assert "Traceback" not in errors and process.returncode != 0
+    assert "[1/3]" in errors and "[2/3]" not in errors
     wait_until(lambda: is_gone(int((tmp_path / "pid").read_text())) and not list(scratch.glob("zslbench-*")))
     (early,) = Store(tmp_path / "store").records()
     assert "3 runs: 1 done, 2 to do" in zslbench(tmp_path, *arguments, "--dry-run").stdout

@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial, reduce
@@ -78,11 +79,13 @@ class Runner:
             return _record(run, Tuned(run.entry), Stopped("failed", run.failure))
         tuned = self.tuned(run, worker)
         result = tuned.stopped or self._call(run, worker, _final_step(tuned, run.seed))
+        if self.stopping:
+            raise CancelledError
         record = _record(run, tuned, result)
         predictions = {} if isinstance(result, Stopped) else result.predictions
         if self.store is None:
             self._unstored[run] = predictions
-        elif not self.stopping:
+        else:
             self.store.put_record(record, predictions)
         return record
 
