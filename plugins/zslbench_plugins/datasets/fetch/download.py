@@ -1,14 +1,28 @@
-"""Downloads that retry, show their progress, and stay in the data folder for the next run."""
+"""Downloads that retry, resume, show their progress, and stay in the data folder for the next run."""
 
 import hashlib
+import json
+import logging
+import re
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from time import sleep
+from typing import TYPE_CHECKING, Any
 
 from zslbench.api import InputError
 
+if TYPE_CHECKING:
+    from requests import Response
+    from rich.progress import Progress
+
 DOWNLOADS = ".downloads"
 MAX_BYTES = 16 * 2**30  # of an archive, packed or unpacked
-RETRIES = 3
+MAX_WAIT = 600  # seconds
+RETRIES = 3  # in a row that get no further
+_PASSING_REFUSALS = (408, 429)
+
+log = logging.getLogger("zslbench")
 
 
 def is_url(source: str) -> bool:
@@ -17,59 +31,159 @@ def is_url(source: str) -> bool:
 
 def download(url: str, root: Path, sha256: str | None = None) -> Path:
     """The file at `url`, unless an earlier run left it under `root`."""
-    import pooch
-    from rich.console import Console
-    from rich.progress import Progress
-
-    pooch.get_logger().setLevel("WARNING")
     name = (sha256 or hashlib.sha256(url.encode()).hexdigest())[:16] + ("" if sha256 else ".zip")
-    store = pooch.Pooch(root / DOWNLOADS, "", {name: sha256}, {name: url}, retry_if_failed=RETRIES)
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        downloader = pooch.HTTPDownloader(progressbar=_Bar(url, progress), chunk_size=2**20, timeout=60)
-        try:
-            return Path(store.fetch(name, downloader=downloader))
-        except _TooLarge:
-            raise too_large(url) from None
-        except (OSError, ValueError) as error:
-            reason = " ".join(str(error).split()).rstrip(".")
-            raise InputError(
-                f"Cannot download {url}: {reason}. Give a mirror or a downloaded copy with --from."
-            ) from error
+    transfer = _Transfer(url, root / DOWNLOADS / name, sha256)
+    try:
+        if not (transfer.target.exists() and transfer.has_the_hash(transfer.target)):
+            transfer.target.parent.mkdir(parents=True, exist_ok=True)
+            transfer.complete()
+    except InputError:
+        transfer.discard()
+        raise
+    except (OSError, ValueError, _Failure) as error:
+        reason = " ".join(str(error).split()).rstrip(".")
+        kept = (
+            f" The {transfer.held:,} bytes that arrived are kept for the next try." if transfer.held else ""
+        )
+        raise InputError(
+            f"Cannot download {url}: {reason}.{kept} Give a mirror or a downloaded copy with --from."
+        ) from error
+    return transfer.target
 
 
 def too_large(what: str) -> InputError:
     return InputError(f"{what} is larger than the limit of {MAX_BYTES / 2**30:g} GiB.")
 
 
-class _TooLarge(Exception):
-    """No ValueError, as pooch would try again after that."""
+class _Failure(Exception):
+    """An attempt failed in a way that another may not, after the seconds that the server asks for."""
+
+    def __init__(self, reason: object, wait: float = 0) -> None:
+        super().__init__(reason)
+        self.wait = wait
 
 
-class _Bar:
-    """pooch tells its progress bar the announced and the received size, so the limit is checked here."""
+@dataclass(frozen=True)
+class _Transfer:
+    """A download in progress: the bytes so far, and a note of which version of the file they are from."""
 
-    def __init__(self, url: str, progress: Any) -> None:
-        from rich.markup import escape
-
-        self.progress, self.received, self._total = progress, 0, 0
-        self.task = progress.add_task(escape(f"Downloading {url.rpartition('/')[2]}"))
+    url: str
+    target: Path
+    sha256: str | None
 
     @property
-    def total(self) -> int:
-        return self._total
+    def part(self) -> Path:
+        return self.target.with_suffix(".part")
 
-    @total.setter
-    def total(self, size: int) -> None:
-        """Each attempt begins with this."""
-        self._total, self.received = size, 0
+    @property
+    def note(self) -> Path:
+        return self.target.with_suffix(".json")
 
-    def update(self, size: int) -> None:
-        self.received += size
-        if max(self.total, self.received) > MAX_BYTES:
-            raise _TooLarge
-        self.progress.update(self.task, total=self.total or None, completed=self.received)
+    @property
+    def held(self) -> int:
+        """How many bytes a request need not ask for."""
+        with suppress(OSError):
+            return self.part.stat().st_size if self._version() else 0
+        return 0
 
-    def reset(self) -> None:
-        self.received = 0
+    def has_the_hash(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return not self.sha256 or hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
 
-    close = reset
+    def discard(self) -> None:
+        self.note.unlink(missing_ok=True)
+        self.part.unlink(missing_ok=True)
+
+    def complete(self) -> None:
+        furthest, failures = self.held, 0
+        while True:
+            try:
+                return self._attempt()
+            except _Failure as failure:
+                failures = 1 if self.held > furthest else failures + 1
+                furthest, wait = max(furthest, self.held), max(failure.wait, failures)
+                if wait > MAX_WAIT:
+                    raise _Failure(f"the server asks for a wait of {wait / 60:,.0f} minutes") from failure
+                if failures > RETRIES:
+                    raise
+                if failure.wait:
+                    log.warning("Waiting %.0f s, as the server of %s asks.", wait, self.url)
+                sleep(wait)
+
+    def _attempt(self) -> None:
+        import requests
+        from rich.console import Console
+        from rich.progress import Progress
+        from urllib3.exceptions import HTTPError
+
+        start, headers = self.held, {"Accept-Encoding": "identity"}
+        if start:
+            headers["Range"] = f"bytes={start}-"
+            if validator := self._version().get("validator"):
+                headers["If-Range"] = validator
+        try:
+            with (
+                requests.get(self.url, headers=headers, stream=True, timeout=60) as response,
+                Progress(console=Console(stderr=True), transient=True) as progress,
+            ):
+                self._receive(response, *self._extent(response, start), progress)
+        except (requests.ConnectionError, requests.Timeout, HTTPError) as error:
+            raise _Failure(error) from error
+        if not self.has_the_hash(self.part):
+            self.discard()
+            raise _Failure(f"SHA256 hash differs from the pinned {self.sha256}")
+        self.part.replace(self.target)
+        self.discard()
+
+    def _extent(self, response: "Response", asked: int) -> tuple[int, int]:
+        """Where in the file the response begins, and the file's size, which is 0 if it is not announced."""
+        status, headers = response.status_code, response.headers
+        if status in (206, 416):
+            span = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", headers.get("Content-Range", ""))
+            if span and int(span[1]) == asked and self._version().get("size") in (0, int(span[2])):
+                return asked, int(span[2])
+            self.discard()
+            raise _Failure("the server does not continue the same file")
+        wait = _retry_after(headers.get("Retry-After", ""))
+        if status >= 500 or status in _PASSING_REFUSALS or (wait and not response.ok):
+            raise _Failure(f"{status} {response.reason}", wait)
+        response.raise_for_status()
+        self.discard()
+        if headers.get("Content-Encoding", "identity") != "identity":  # its ranges count other bytes
+            return 0, 0
+        tag, size = headers.get("ETag", ""), response.raw.length_remaining or 0
+        validator = tag if tag.startswith('"') else headers.get("Last-Modified")  # a weak tag is not allowed
+        self.note.write_text(json.dumps({"validator": validator, "size": size}))
+        return 0, size
+
+    def _receive(self, response: "Response", received: int, size: int, progress: "Progress") -> None:
+        from rich.markup import escape
+
+        task = progress.add_task(escape(f"Downloading {self.url.rpartition('/')[2]}"), total=size or None)
+        self.part.touch()
+        with self.part.open("r+b") as file:
+            file.seek(received)
+            # read1 returns what has arrived, so a dropped connection loses none of it.
+            while chunk := response.raw.read1(2**20, decode_content=True):
+                received += len(chunk)
+                if max(size, received) > MAX_BYTES:
+                    raise too_large(self.url)
+                file.write(chunk)
+                progress.update(task, completed=received)
+        if received < size:
+            raise _Failure(f"it ended after {received:,} of {size:,} bytes")
+
+    def _version(self) -> dict[str, Any]:
+        with suppress(OSError, ValueError):
+            return dict(json.loads(self.note.read_text()))
+        return {}
+
+
+def _retry_after(header: str) -> float:
+    """In seconds, from a number or a date. 0 if it is neither."""
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
+
+    with suppress(InvalidHeader):
+        return Retry().parse_retry_after(header)
+    return 0
