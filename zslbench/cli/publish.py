@@ -1,5 +1,6 @@
 """`zslbench publish`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,9 @@ def publish(
 ) -> None:
     """Render the leaderboard from the stored records. It needs no datasets and trains nothing."""
     from zslbench.api.errors import InputError
+    from zslbench.api.names import printable
     from zslbench.catalog.catalog import Catalog
+    from zslbench.library.board.clashes import undecided
     from zslbench.records.board import Board
     from zslbench.records.store import Store
     from zslbench.report.board import files
@@ -34,6 +37,13 @@ def publish(
             f"{out} holds no result records. Run zslbench compare first, or name a store with --out."
         )
     catalog = Catalog.load(registry, plugin or ())
+    for name in undecided(records, catalog):
+        logging.getLogger("zslbench").warning(
+            "%s has records of different code under the name '%s', and the pages show only one. If they are "
+            "unrelated, rename one and run it again. Otherwise --plugin or --registry says which.",
+            out,
+            printable(name),
+        )
     folder = pages or options.beside(out)
     known, has_about = catalog.registry, (folder / files.ABOUT).is_file()
     out_of_reach, declared = known.suites["board"].out_of_reach, Board.read(folder)

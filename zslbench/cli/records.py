@@ -15,6 +15,10 @@ def merge(
         Path | None,
         Option(metavar="DIR", help="Where board.yaml is. Default: the folder that holds --out."),
     ] = None,
+    new_version: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Accept other code under this name as an edit of it. Repeatable."),
+    ] = None,
 ) -> None:
     """Check result stores, merge them into --out, and say what its board will not rank."""
     from zslbench.api.errors import InputError
@@ -29,7 +33,7 @@ def merge(
     if pages and not board:
         raise InputError(f"There is no {pages / DECLARATION}.")
     for source in stores:
-        merged = merging.merge(Store(source), target)
+        merged = merging.merge(Store(source), target, new_version or ())
         records |= {record.key: record for record in merged.records}
         print(f"{source}: {counted(merged.added, 'run')} added")
     if board:

@@ -1,6 +1,7 @@
 """The result store: a folder per dataset, a JSON file per run. Every file appears whole or not at all."""
 
 import io
+import logging
 import os
 import re
 import stat
@@ -11,18 +12,22 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from zslbench.api.errors import InputError
+from zslbench.api.names import printable
+from zslbench.records.checking import faults, has_known_key
 from zslbench.records.schema import SCHEMA_VERSION, Record, Tuning
 
-Stored = TypeVar("Stored", bound=BaseModel)
+_SHOWN = 10
 _STORED = re.compile(r"[0-9a-f]{20}(\.tuning)?\.json")
+
+log = logging.getLogger("zslbench")
 
 
 class Store:
@@ -30,10 +35,19 @@ class Store:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
+        self._warned: set[Path] = set()
 
     def record(self, key: str) -> Record | None:
-        """None if it is absent or damaged; either way the run is made again."""
-        return self._read(f"{key}.json", Record)
+        """None if it is absent, or with a warning if it is faulty."""
+        if (path := self._files.get(f"{key}.json")) is None or not path.exists():
+            return None
+        try:
+            return _checked(path)
+        except InputError as error:
+            if path not in self._warned:
+                self._warned.add(path)
+                log.warning("Not used: %s", printable(str(error)))
+            return None
 
     def predictions(self, key: str) -> dict[str, NDArray[Any]]:
         """Nothing, if the file is absent or damaged."""
@@ -45,28 +59,38 @@ class Store:
         return {}
 
     def tuning(self, key: str) -> Tuning | None:
-        return self._read(f"{key}.tuning.json", Tuning)
+        with suppress(KeyError, OSError, ValidationError):
+            return Tuning.model_validate_json(self._files[f"{key}.tuning.json"].read_bytes())
+        return None
 
     def records(self) -> list[Record]:
-        """Every record. A damaged one is an error here, since a report must not drop a run in silence."""
-        return [read_record(path) for path in self.record_paths()]
+        """Every record. A faulty one is an error here, since a report must not drop a run in silence."""
+        records, found = {}, []
+        for path in self.record_paths():
+            try:
+                records[path] = _checked(path)
+            except InputError as error:
+                found.append(str(error))
+        if found := found + list(_copies(records)):
+            more = [f"The same goes for {len(found) - _SHOWN} more."] if len(found) > _SHOWN else []
+            raise InputError("\n".join(found[:_SHOWN] + more))
+        if strays := self._strays():
+            names = ", ".join(map(str, strays[:_SHOWN])) + (", ..." if len(strays) > _SHOWN else "")
+            log.warning(
+                "Left out, since a store has each record once, as DATASET/KEY.json: %s.", printable(names)
+            )
+        return list(records.values())
 
     def record_paths(self) -> list[Path]:
         return [path for name, path in sorted(self._files.items()) if ".tuning" not in name]
 
-    def strays(self) -> list[Path]:
-        """JSON files that the store does not see, for their name or their place."""
-        found = [*self.path.glob("[!.]*.json"), *self.path.glob("*/[!.]*.json")]
-        return sorted(path for path in found if path.parent == self.path or path.name not in self._files)
-
     def readable(self) -> list[Record]:
-        """The records that are not damaged."""
-        return [
-            record for name in self._files if ".tuning" not in name and (record := self._read(name, Record))
-        ]
+        """The records that are not faulty."""
+        return [record for path in self.record_paths() if (record := self.record(path.stem))]
 
     def put_record(self, record: Record, predictions: Mapping[str, NDArray[Any]] | None = None) -> None:
         path = self._place(record.dataset, f"{record.key}.json")
+        self._keep_if_faulty(path)
         if predictions:
             archive = io.BytesIO()
             np.savez_compressed(archive, **cast(Any, predictions))
@@ -76,15 +100,20 @@ class Store:
     def put_tuning(self, dataset: str, key: str, tuning: Tuning) -> None:
         self._write(self._place(dataset, f"{key}.tuning.json"), tuning.model_dump_json().encode() + b"\n")
 
-    def merge(self, other: "Store") -> int:
-        """Copy in what this store lacks, or has only as a failure. Returns how many runs that was."""
+    def merge(self, other: "Store", records: list[Record] | None = None) -> int:
+        """Copy in what this store lacks, or has only as a failure. Returns how many runs that was.
+
+        `records` are the other's, if they have been read already.
+        """
         if not other._files:
             raise InputError(f"{other.path} holds no result records.")
-        wanted = [record for record in other.records() if _improves(record, self.record(record.key))]
+        wanted = [each for each in records or other.records() if _improves(each, self.record(each.key))]
         names = [name for name in other._files if ".tuning" in name and name not in self._files]
         for name in names + [f"{record.key}.json" for record in wanted]:
             source = other._files[name]
             target = self._place(source.parent.name, name)
+            if ".tuning" not in name:
+                self._keep_if_faulty(target)
             if source.with_suffix(".npz").exists():
                 self._write(target.with_suffix(".npz"), _content(source.with_suffix(".npz")))
             self._write(target, _content(source))
@@ -106,11 +135,18 @@ class Store:
         folder = re.sub(r"[^a-z0-9]+", "-", dataset.lower()).strip("-")[:60] or "dataset"
         return self._files.setdefault(name, self.path / folder / name)
 
-    def _read(self, name: str, model: type[Stored]) -> Stored | None:
-        try:
-            return model.model_validate_json(self._files[name].read_bytes())
-        except (KeyError, OSError, ValidationError):
-            return None
+    def _strays(self) -> list[Path]:
+        """JSON files that the store does not see, for their name or their place."""
+        found = {*self.path.glob("[!.]*.json"), *self.path.glob("*/[!.]*.json")}
+        return sorted(found.difference(self._files.values()))
+
+    def _keep_if_faulty(self, path: Path) -> None:
+        """A faulty record that is about to be replaced may be all that is left of someone's run."""
+        if path.is_file() and self.record(path.stem) is None:
+            kept = path.with_suffix(f".{uuid.uuid4().hex[:6]}.faulty")
+            with self._writing(), suppress(FileNotFoundError):  # another command may have moved it
+                path.rename(kept)
+                log.warning("The faulty record is kept as %s.", printable(str(kept)))
 
     def _write(self, path: Path, content: bytes) -> None:
         with self._writing():
@@ -163,6 +199,23 @@ def read_record(path: Path) -> Record:
         if any(item["loc"] == ("schema_version",) for item in error.errors()):
             raise InputError(f"{path} has a newer schema than {SCHEMA_VERSION}. Upgrade zslbench.") from error
         raise InputError(f"{path} is not a whole record. Run its comparison again, or delete it.") from error
+
+
+def _checked(path: Path) -> Record:
+    record = read_record(path)
+    if fault := next(faults(record, path.stem), None):
+        raise InputError(f"{path} is inconsistent: {fault}. Run its comparison again, or delete it.")
+    return record
+
+
+def _copies(records: Mapping[Path, Record]) -> Iterator[str]:
+    """Where a key cannot be checked, a renamed copy still has its original's millisecond of creation."""
+    firsts: dict[tuple[object, ...], Path] = {}
+    for path, record in records.items():
+        if record.status == "ok" and not has_known_key(record) and "." in record.created:
+            run = (record.created, record.fingerprint, record.fit_seconds, record.seconds, *record.definition)
+            if (first := firsts.setdefault((*run, record.seed), path)) != path:
+                yield f"{first} and {path} are one run under two keys. Delete the copy."
 
 
 def _content(path: Path) -> bytes:

@@ -1,11 +1,13 @@
 """Merges a checked store into another, and says what a board will make of its records."""
 
 import logging
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from zslbench.api.errors import InputError
 from zslbench.api.names import printable
-from zslbench.library.board.checking import checked
+from zslbench.library.board.clashes import unrelated
 from zslbench.records.board import Board, Column
 from zslbench.records.schema import Record, spelling
 from zslbench.records.store import Store
@@ -23,12 +25,23 @@ class Merged:
     records: list[Record]  # the source's runs, as the target now has them
 
 
-def merge(source: Store, target: Store) -> Merged:
-    incoming = checked(source)
-    if strays := source.strays():
-        names = _some([str(path) for path in strays])
-        log.warning("Left out, since a record is DATASET/KEY.json in its store: %s.", printable(names))
-    added = target.merge(source)
+def merge(source: Store, target: Store, new_versions: Sequence[str] = ()) -> Merged:
+    """`new_versions` are the names whose other code in the source is an edit, and no namesake."""
+    try:
+        incoming = source.records()
+    except InputError as error:
+        raise InputError(f"Nothing was merged from {source.path}.\n{error}") from error
+    clashes = unrelated(target.readable(), incoming)
+    if clashes := [name for name in clashes if name not in map(spelling, new_versions)]:
+        flags = shlex.join(word for name in clashes for word in ("--new-version", name))
+        raise InputError(
+            printable(
+                f"Nothing was merged from {source.path}. It has other code than {target.path} under the "
+                f"name {', '.join(map(repr, clashes))}, and a board shows only one entry of a name. If they "
+                f"are unrelated, rename one and run it again. If one is an edit of the other, add {flags}."
+            )
+        )
+    added = target.merge(source, incoming)
     held = [target.record(record.key) or record for record in incoming]
     for ours, theirs in zip(held, incoming, strict=True):
         if ours.status == theirs.status == "ok" and ours.hits != theirs.hits:

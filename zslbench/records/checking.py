@@ -1,41 +1,22 @@
-"""Whether a store's records are whole and agree with themselves. Only `verify` can tell if they are true."""
+"""Whether a record agrees with itself. Only `verify` can tell if it is true."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from math import isclose
 from statistics import fmean
 
-from zslbench.api.errors import InputError
-from zslbench.engine.plan import run_key, tuning_key
-from zslbench.protocol.tuning import PROTOCOL_VERSION
+from zslbench.records.keys import run_key, tuning_key
 from zslbench.records.schema import Generalised, Record
-from zslbench.records.store import Store, read_record
 
-_SHOWN = 10
+_CURVE_TOLERANCE = 0.05  # its points are rounded to two decimals
 _TOLERANCE = 1e-3  # points of accuracy: far above any rounding error, and below what a table shows
-
-
-def checked(store: Store) -> list[Record]:
-    """The store's records, or an InputError that names the faulty files."""
-    records, found = [], []
-    for path in store.record_paths():
-        try:
-            records.append(record := read_record(path))
-        except InputError as error:
-            found.append(str(error))
-            continue
-        if fault := next(faults(record, path.stem), None):
-            found.append(f"{path} is inconsistent: {fault}. Delete it, and run its comparison again.")
-    if found:
-        more = [f"The same goes for {len(found) - _SHOWN} more."] * (len(found) > _SHOWN)
-        raise InputError("\n".join([f"Nothing was merged from {store.path}.", *found[:_SHOWN], *more]))
-    return records
 
 
 def faults(record: Record, file_stem: str) -> Iterator[str]:
     """Only the first is sure to be found, since each check relies on those before it."""
     if record.key != file_stem:
         yield "its key is not the file's name"
-    elif not _key_fits(record):
+    elif has_known_key(record) and record.key not in _keys(record):
         yield "its key is not that of its entry, data, budget and seed"
     elif record.status != "ok":
         if record.accuracy is not None or record.hits or record.generalised:
@@ -44,15 +25,19 @@ def faults(record: Record, file_stem: str) -> Iterator[str]:
         yield from _zero_shot(record)
         if record.generalised:
             yield from _generalised(record.generalised)
+            yield from _against_curve(record.generalised)
 
 
-def _key_fits(record: Record) -> bool:
-    """True also if a record lacks what its key was made from."""
-    is_known = record.protocol.version == PROTOCOL_VERSION and "imbalance" not in record.own_notes
-    if not is_known or not all(part.source for part in record.parts):
-        return True
-    tuned = tuning_key(record.fingerprint, record.protocol, record.definition)
-    return record.key == run_key(tuned, record, record.method, record.seed)
+def has_known_key(record: Record) -> bool:
+    """Whether the record holds all that its key was made from."""
+    has_digests = all(part.source for part in record.parts)
+    return record.protocol.version > 1 and "imbalance" not in record.own_notes and has_digests
+
+
+def _keys(record: Record) -> Iterator[str]:
+    for has_twins in (False, True):
+        tuned = tuning_key(record.fingerprint, record.protocol, record.definition, has_twins)
+        yield run_key(tuned, record, record.method, record.seed)
 
 
 def _zero_shot(record: Record) -> Iterator[str]:
@@ -84,6 +69,28 @@ def _generalised(figures: Generalised) -> Iterator[str]:
     if not all(-_TOLERANCE <= share <= 100 + _TOLERANCE for share in shares):
         yield "a generalised figure does not lie between 0 and 100"
     for balance in balances:
-        harmonic = 2 * balance.unseen * balance.seen / max(balance.unseen + balance.seen, 1e-12)
+        harmonic = _harmonic(balance.unseen, balance.seen)
         if not isclose(balance.harmonic, harmonic, abs_tol=_TOLERANCE):
             yield f"its H is {balance.harmonic}, but its U and S give {harmonic:.3f}"
+
+
+def _against_curve(figures: Generalised) -> Iterator[str]:
+    """U rises and S falls along the curve, so between two stored points it stays within their box."""
+    slack, points = _CURVE_TOLERANCE, figures.curve
+    boxes = [(u0, u1, s1, s0) for (u0, s0), (u1, s1) in pairwise(points + points[-1:])]
+    least = sum((u1 - u0) * s0 for u0, u1, s0, _ in boxes) / 100
+    most = sum((u1 - u0) * s1 for u0, u1, _, s1 in boxes) / 100
+    if not least - slack <= figures.ausuc <= most + slack:
+        yield f"its AUSUC is {figures.ausuc}, but its curve gives {least:.2f} to {most:.2f}"
+    for at in filter(None, (figures.raw, figures.calibrated)):
+        if not any(
+            u0 - slack <= at.unseen <= u1 + slack and s0 - slack <= at.seen <= s1 + slack
+            for u0, u1, s0, s1 in boxes
+        ):
+            yield f"its U and S, {at.unseen} and {at.seen}, are not on its curve"
+    if (figures.best_harmonic or 0) > max(_harmonic(u1, s1) for _, u1, _, s1 in boxes) + slack:
+        yield f"its best H, {figures.best_harmonic}, is above its curve"
+
+
+def _harmonic(unseen: float, seen: float) -> float:
+    return 2 * unseen * seen / max(unseen + seen, 1e-12)
