@@ -132,7 +132,7 @@ class SplitLab:
 
     def _test_accuracy(self, learner: Learner) -> float:
         try:
-            return self.accuracy(learner.fit(self.task))
+            return scoring.accuracy(learner.fit(self.task), self.problem, learner.method.attributes)
         except (NotApplicable, scoring.NonFiniteScores):
             return np.nan
 

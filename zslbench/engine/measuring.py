@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
-from zslbench.api.arrays import Floats
+from zslbench.api.classes import Form
+from zslbench.api.method import Scorer
 from zslbench.api.metric import Metric, Predictions
 from zslbench.catalog.catalog import blaming
 from zslbench.engine.device import resolve_device
 from zslbench.engine.plan import Run
 from zslbench.engine.runner import Runner
 from zslbench.engine.workers import InProcess
-from zslbench.protocol.scoring import all_scores, ranks
+from zslbench.protocol.problem import Problem
+from zslbench.protocol.scoring import all_scores, predict_and_rank
 from zslbench.records.schema import Record
 
 
@@ -30,12 +32,11 @@ def _predictions(run: Run, runner: Runner) -> Predictions:
     problem = replace(run.problem, device=resolve_device(run.problem.device))
 
     @cache
-    def scores() -> Floats:
+    def refitted() -> tuple[Scorer, Problem, Form]:
         learner = runner.tuned(run, InProcess()).learner(run.seed)
-        return all_scores(learner.fit(problem.task(learner.needs)), problem)
+        return learner.fit(problem.task(learner.needs)), problem, learner.method.attributes
 
     first, kept = len(problem.seen), runner.predictions(run)
     true = problem.class_ids(problem.test_rows()) - first
-    if "rank" in kept:
-        return Predictions(problem.unseen.names, true, kept["predicted"] - first, kept["rank"], scores)
-    return Predictions(problem.unseen.names, true, scores().argmax(axis=1), ranks(scores(), true), scores)
+    predicted, rank = (kept["predicted"], kept["rank"]) if "rank" in kept else predict_and_rank(*refitted())
+    return Predictions(problem.unseen.names, true, predicted - first, rank, lambda: all_scores(*refitted()))

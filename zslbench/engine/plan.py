@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
-from zslbench.api.arrays import digest
 from zslbench.api.classes import Form
 from zslbench.api.errors import InputError, find_name
+from zslbench.api.names import printable
 from zslbench.api.preprocessing import Preprocessing
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.entries import Entry
@@ -17,7 +17,8 @@ from zslbench.catalog.registry import Block, Suite
 from zslbench.engine.cases import Case, Cases, Choices
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.tuning import DEFAULT_FOLDS, DEFAULT_TRIALS, PROTOCOL_VERSION
-from zslbench.records.schema import Protocol, Subject, spelling
+from zslbench.records.keys import run_key, tuning_key
+from zslbench.records.schema import Protocol, Subject
 
 DEFAULT_SUITE = "default"
 _LIMITS = {"seeds": 1000, "trials": 100_000, "folds": 100}
@@ -42,10 +43,15 @@ class Run:
             raise InputError(self.case.failure)
         return self.case.problem
 
+    @property
+    def twin_warnings(self) -> list[str]:
+        return self.case.problem.twin_warnings if self.case.problem else []
+
     def tuning_key(self, depth: int) -> str:
         """Shared by every seed, and by every entry that begins with the same `depth` spaces."""
         spaces = [space.token for space in self.entry.spaces[:depth]]
-        return tuning_key(self.case.balanced or self.case.subject.fingerprint, self.protocol, spaces)
+        data = self.case.balanced or self.case.subject.fingerprint
+        return tuning_key(data, self.protocol, spaces, bool(self.twin_warnings))
 
     @cached_property
     def key(self) -> str:
@@ -56,14 +62,6 @@ class Run:
     def group(self) -> str:
         """Runs of one base on one case. They stay on one worker, to share its tuning and its fits."""
         return self.tuning_key(1)
-
-
-def tuning_key(fingerprint: str, protocol: Protocol, spaces: Sequence[str]) -> str:
-    return digest(fingerprint, protocol.model_dump_json(), *spaces)
-
-
-def run_key(tuned: str, subject: Subject, entry: str, seed: int) -> str:
-    return digest(tuned, subject.experiment, spelling(entry), subject.aux, subject.split, seed)
 
 
 def plan(catalog: Catalog, choices: Choices) -> list[Run]:
@@ -89,6 +87,12 @@ def plan(catalog: Catalog, choices: Choices) -> list[Run]:
                 ] = run
     _warn_of_copies([run.case.subject for run in runs.values()])
     return list(runs.values())
+
+
+def warn_of_twins_in(runs: Sequence[Run]) -> None:
+    found = ((run.case.subject, warning) for run in runs for warning in run.twin_warnings)
+    for line in dict.fromkeys(f"{on.dataset} with {on.aux}: {warning}." for on, warning in found):
+        log.warning("%s", printable(line))
 
 
 def fetchers_first(catalog: Catalog, choices: Choices) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from zslbench.api.errors import InputError
 from zslbench.engine.cases import Case
-from zslbench.engine.plan import Run
+from zslbench.engine.plan import Run, warn_of_twins_in
 from zslbench.engine.progress import RunProgress, describe
 from zslbench.engine.runner import Runner
 from zslbench.engine.workers import InProcess, Worker, local_workers
@@ -51,6 +51,7 @@ class Resources:
 def execute(runs: Sequence[Run], runner: Runner, resources: Resources, progress: bool) -> list[Record]:
     """The record of every run, in the plan's order. Each is stored as soon as it is made."""
     store, names = runner.store, describe(runs)
+    warn_of_twins_in(runs)
     records = {run: runner.reuse(run, record) for run in runs if (record := runner.stored(run))}
     if store and progress and not runner.rerun:
         hint = " --rerun repeats them." if records else ""
@@ -77,7 +78,8 @@ def execute(runs: Sequence[Run], runner: Runner, resources: Resources, progress:
                 _serve_in_threads(serve, workers, runner)
     for run in runs:
         for warning in records[run].warnings:
-            log.warning("%s: %s.", names[run], warning)
+            if warning not in run.twin_warnings:
+                log.warning("%s: %s.", names[run], warning)
     for label, edges in {run.entry.label: edges for run in runs if (edges := records[run].edges)}.items():
         log.warning(
             "%s chose a value on the edge of its grid, so a wider one may do better: %s.",

@@ -9,7 +9,7 @@ from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.registry import StudySpec
 from zslbench.engine.cases import Choices
 from zslbench.engine.lab import SplitLab
-from zslbench.engine.plan import Run, plan
+from zslbench.engine.plan import Run, plan, warn_of_twins_in
 from zslbench.engine.runner import Runner
 from zslbench.records.store import Store
 
@@ -26,6 +26,7 @@ def analyze(
     runs = plan(catalog, replace(choices, methods=entries))
     if failure := next((run.failure for run in runs if run.failure), ""):
         raise InputError(failure)
+    warn_of_twins_in(runs)
     runner = Runner(store)
     for run in _one_per_member(runs, members):
         try:

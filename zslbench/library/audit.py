@@ -12,6 +12,7 @@ from zslbench.api import ClassVectors, Dataset, Floats, InputError, Ints, Split,
 from zslbench.catalog.catalog import TABLE_AUX, Catalog
 from zslbench.protocol.imbalance import parse_imbalance
 from zslbench.protocol.splits import default_splits, has_split, split_members
+from zslbench.protocol.twins import warn_of_twins
 
 Section = dict[str, str]
 _SHOWN = 6
@@ -57,7 +58,7 @@ def _try_information(catalog: Catalog, dataset: Dataset, aux: str | None) -> Non
     """A default that is computed is not tried unasked, since it may download and run a model."""
     name = catalog.aux_label(dataset, aux).partition(":")[0]
     if aux or name in (Dataset.default_aux, TABLE_AUX, *dataset.tables):
-        catalog.information(dataset, aux)
+        warn_of_twins(catalog.information(dataset, aux), dataset.class_names)
 
 
 def _row_contents(features: Floats) -> Ints:

@@ -30,14 +30,17 @@ def evaluate(
 ) -> Evaluation:
     """Generalised zero-shot is judged on `for_harmonic`, which has the settings that were chosen for it."""
     start, fitted = time.perf_counter(), learner.fit(problem.task(learner.needs))
-    rows, (predicted, rank) = problem.test_rows(), predict_and_rank(fitted, problem)
+    rows, (predicted, rank) = (
+        problem.test_rows(),
+        predict_and_rank(fitted, problem, learner.method.attributes),
+    )
     truth, first = problem.class_ids(rows), len(problem.seen)
     predictions = {"classes": np.array(problem.classes.names), "rows": rows, "predicted": predicted}
     predictions |= {"true": truth, "rank": rank}
     diagnostics, generalised, note = _as_json(dict(fitted.diagnostics)), None, ""
     try:
         mixed = _generalised_fit(for_harmonic or learner, problem)
-        best = BestClasses.of(mixed, problem)
+        best = BestClasses.of(mixed, problem, (for_harmonic or learner).method.attributes)
     except NotApplicable as reason:
         note = str(reason)
     else:
@@ -68,7 +71,7 @@ def evaluate(
         counts=np.bincount(truth - first, minlength=len(problem.unseen)).tolist(),
         generalised=generalised,
         generalised_note=note,
-        warnings=[constant] if np.ptp(predicted) == 0 else [],
+        warnings=problem.twin_warnings + ([constant] if np.ptp(predicted) == 0 else []),
         diagnostics=diagnostics,
         fit_seconds=round(time.perf_counter() - start, 3),
         device=problem.device,

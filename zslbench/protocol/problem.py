@@ -16,6 +16,7 @@ from zslbench.api.limits import check_size
 from zslbench.api.memo import Memo
 from zslbench.api.rows import Rows
 from zslbench.api.task import Needs, Task
+from zslbench.protocol.twins import Twins
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,14 @@ class Problem:
         count = len(self.seen_labels)
         unseen = replace(self.classes, _forms={})[count:]
         return replace(unseen, _forms={form: values[count:] for form, values in self.classes._forms.items()})
+
+    def twins(self, form: Form = "unit") -> Twins:
+        """Which of `classes` have the same vector, for a method that takes this form."""
+        return Twins.of(self.information, form)[self.class_labels]
+
+    @cached_property
+    def twin_warnings(self) -> list[str]:
+        return self.twins().warnings([self.class_names[label] for label in self.class_labels])
 
     def fingerprint(self, information: Sequence[NDArray[Any] | str]) -> str:
         """A digest of the samples, the rows, the split's release and the class information's identity."""

@@ -1,4 +1,7 @@
-"""Applies a scorer to a problem's test rows, a chunk at a time, and refuses scores that are not sound."""
+"""Applies a scorer to a problem's test rows, a chunk at a time, and refuses scores that are not sound.
+
+`form` is that of the method's class vectors, which decides which classes are twins.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from zslbench.api.arrays import Floats, Ints, chunks, score_rows
-from zslbench.api.classes import Classes
+from zslbench.api.classes import Classes, Form
 from zslbench.api.limits import check_size
 from zslbench.api.method import Scorer
 from zslbench.protocol.metrics import SeenUnseenCurve, per_class_accuracy
 from zslbench.protocol.problem import Problem
+from zslbench.protocol.twins import TOLERANCE, Twins
 
 # Test sets up to this size stay in the memo, with their preprocessed copies, for the next setting to score.
 _REUSED_BYTES = 2**27
@@ -40,16 +44,24 @@ def score_chunks(scorer: Scorer, problem: Problem, generalised: bool = False) ->
         yield checked_scores(scorer, features, classes)
 
 
-def all_scores(scorer: Scorer, problem: Problem) -> Floats:
+def all_scores(scorer: Scorer, problem: Problem, form: Form = "unit") -> Floats:
     """For a study or a metric that asks for the whole table."""
     check_size("The scores of test rows × classes", len(problem.split.test_unseen), len(problem.unseen), 16)
-    return np.concatenate(list(score_chunks(scorer, problem)))
+    twins, _ = _unseen(problem, form)
+    return twins.levelled(np.concatenate(list(score_chunks(scorer, problem))))
 
 
-def predict(scorer: Scorer, problem: Problem) -> Ints:
+def predict(scorer: Scorer, problem: Problem, form: Form = "unit") -> Ints:
     """The best unseen class's id for each unseen test row."""
+    twins, true = _unseen(problem, form)
     best = [scores.argmax(axis=1) for scores in score_chunks(scorer, problem)]
-    return problem.unseen.ids[np.concatenate(best)]
+    return problem.unseen.ids[twins.dealt(np.concatenate(best), true)]
+
+
+def _unseen(problem: Problem, form: Form) -> tuple[Twins, Ints]:
+    """The twins among the unseen classes, and each test row's true class as a position among those."""
+    first = len(problem.seen)
+    return problem.twins(form)[first:], problem.class_ids(problem.test_rows()) - first
 
 
 def ranks(scores: Floats, true: Ints) -> Ints:
@@ -61,18 +73,20 @@ def ranks(scores: Floats, true: Ints) -> Ints:
     return 1 + np.fromiter(ahead, np.int64)
 
 
-def predict_and_rank(scorer: Scorer, problem: Problem) -> tuple[Ints, Ints]:
+def predict_and_rank(scorer: Scorer, problem: Problem, form: Form = "unit") -> tuple[Ints, Ints]:
     """`predict`, and the rank of each row's true class."""
-    true, best, places = problem.class_ids(problem.test_rows()) - len(problem.seen), [], []
-    for scores in score_chunks(scorer, problem):
+    (twins, true), best, places = _unseen(problem, form), [], []
+    remaining = twins.first[true]
+    for scores in map(twins.levelled, score_chunks(scorer, problem)):
         best.append(scores.argmax(axis=1))
-        places.append(ranks(scores, true[: len(scores)]))
-        true = true[len(scores) :]
-    return problem.unseen.ids[np.concatenate(best)], np.concatenate(places)
+        places.append(ranks(scores, remaining[: len(scores)]))
+        remaining = remaining[len(scores) :]
+    predicted = twins.dealt(np.concatenate(best), true)
+    return problem.unseen.ids[predicted], twins.spread(np.concatenate(places), true)
 
 
-def accuracy(scorer: Scorer, problem: Problem) -> float:
-    return per_class_accuracy(problem.class_ids(problem.test_rows()), predict(scorer, problem))
+def accuracy(scorer: Scorer, problem: Problem, form: Form = "unit") -> float:
+    return per_class_accuracy(problem.class_ids(problem.test_rows()), predict(scorer, problem, form))
 
 
 def penalty_unit(scorer: Scorer, problem: Problem) -> float:
@@ -97,13 +111,25 @@ class BestClasses:
     gap: Floats
 
     @classmethod
-    def of(cls, scorer: Scorer, problem: Problem) -> "BestClasses":
-        count, parts = len(problem.seen), []
+    def of(cls, scorer: Scorer, problem: Problem, form: Form = "unit") -> "BestClasses":
+        """Training rows can tell a seen class from its twins, so it ties only where the scores do."""
+        count, twins, parts = len(problem.seen), problem.twins(form), []
         for scores in score_chunks(scorer, problem, generalised=True):
-            seen, unseen = scores[:, :count], scores[:, count:]
-            rows, best = np.arange(len(scores)), (seen.argmax(axis=1), count + unseen.argmax(axis=1))
-            parts.append((*best, scores[rows, best[0]].astype(np.float64) - scores[rows, best[1]]))
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+            seen, unseen = scores[:, :count].argmax(axis=1), count + scores[:, count:].argmax(axis=1)
+            rows, tied = np.arange(len(scores)), np.zeros(len(scores), bool)
+            top = scores[rows, seen].astype(np.float64)
+            gap, noise = top - scores[rows, unseen], TOLERANCE * np.abs(top)
+            gap[(twins.numbers[seen] == twins.numbers[unseen]) & (np.abs(gap) <= noise)] = 0
+            for group in twins[:count].groups:
+                tied |= np.isin(seen, group) & (top - scores[:, group].min(axis=1) <= noise)
+            parts.append((seen, unseen, gap, tied))
+        seen, unseen, gap, tied = map(np.concatenate, zip(*parts, strict=True))
+        if twins.groups:  # dealt in the order in which a penalty moves the rows, so fairly at any penalty
+            true, rising = problem.class_ids(problem.test_rows(generalised=True)), gap.argsort(kind="stable")
+            falling = rising[tied[rising]][::-1]
+            unseen[rising] = count + twins[count:].dealt(unseen[rising] - count, true[rising] - count)
+            seen[falling] = twins[:count].dealt(seen[falling], true[falling])
+        return cls(seen, unseen, gap)
 
     def curve(self, problem: Problem) -> SeenUnseenCurve:
         truth = problem.class_ids(problem.test_rows(generalised=True))

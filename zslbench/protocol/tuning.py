@@ -40,8 +40,8 @@ class Validation:
         mean = -1.0 if self.dropped or not self.accuracies else float(np.mean(self.accuracies))
         return round(mean, 9), round(-1.0 if self.harmonic is None else self.harmonic, 9)
 
-    def add(self, scorer: Scorer, fold: Problem) -> None:
-        predicted = predict(scorer, fold)
+    def add(self, learner: Learner, scorer: Scorer, fold: Problem) -> None:
+        predicted = predict(scorer, fold, learner.method.attributes)
         accuracies = class_accuracies(fold.class_ids(fold.test_rows()), predicted)
         self.accuracies.append(float(np.mean(list(accuracies.values()))))
         for class_id, value in accuracies.items():
@@ -76,20 +76,20 @@ def validate(
                     results[index] = result if done else _over_epochs(plain, mixed, folds)
                     continue
                 if plain and not result.dropped:
-                    result.add(plain.fit(fold.task(plain.needs)), fold)
+                    result.add(plain, plain.fit(fold.task(plain.needs)), fold)
             except _UNFIT as error:
                 result.dropped = error.with_traceback(None)
             if mixed and not result.dropped and len(own) == done:
                 with suppress(*_UNFIT):
-                    own.append(_curve(mixed.fit(fold.task(mixed.needs, generalised=True)), fold))
+                    own.append(_curve(mixed, mixed.fit(fold.task(mixed.needs, generalised=True)), fold))
     for result, own in zip(results, curves, strict=True):
         if own and len(own) == len(folds):
             result.pool(own)
     return results
 
 
-def _curve(scorer: Scorer, fold: Problem) -> SeenUnseenCurve:
-    curve = BestClasses.of(scorer, fold).curve(fold)
+def _curve(learner: Learner, scorer: Scorer, fold: Problem) -> SeenUnseenCurve:
+    curve = BestClasses.of(scorer, fold, learner.method.attributes).curve(fold)
     return replace(curve, gaps=curve.gaps / penalty_unit(scorer, fold))
 
 
@@ -98,11 +98,11 @@ def _over_epochs(plain: Learner, mixed: Learner | None, folds: Sequence[Problem]
 
     def for_accuracy(scorers: Sequence[Scorer], result: Validation) -> None:
         for scorer, fold in zip(scorers, folds, strict=True):
-            result.add(scorer, fold)
+            result.add(plain, scorer, fold)
 
     def for_h(scorers: Sequence[Scorer], result: Validation) -> None:
         with suppress(*_UNFIT):
-            result.pool([_curve(scorer, fold) for scorer, fold in zip(scorers, folds, strict=True)])
+            result.pool([_curve(mixed or plain, *each) for each in zip(scorers, folds, strict=True)])
 
     is_shared = mixed == plain and Needs.TEST_ROWS not in plain.needs
     epochs = _until_no_gain(plain, folds, False, [for_accuracy, *[for_h] * is_shared])

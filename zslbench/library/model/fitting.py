@@ -23,6 +23,7 @@ from zslbench.library.model.route import traced
 from zslbench.library.model.training import Origin, Training
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.scoring import penalty_unit
+from zslbench.protocol.twins import warn_of_twins
 
 
 def fit(
@@ -72,6 +73,7 @@ def fit(
     problem = replace(problem, targets=targets, calibrate=generalised)
     if add is not None and len(add):
         problem, origin = with_new_classes(problem, add, origin, catalog, generalised)
+    warn_of_twins(problem.information, problem.class_names)
     if not len(problem.unseen_labels):
         raise InputError(
             f"Every class of {samples.name} has samples. Name the ones to recognise in `unseen`, or describe "

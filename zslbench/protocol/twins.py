@@ -1,0 +1,106 @@
+"""Twins: classes with the same vector. A method can only guess between them, so they share their rows."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from zslbench.api.arrays import Floats, Ints, named_rng, unit_rows
+from zslbench.api.auxiliary import ClassGraph, ClassInformation
+from zslbench.api.classes import Form
+from zslbench.api.names import printable
+
+TOLERANCE = 1e-5  # relative: above float32's rounding, by which two embeddings of one text differ
+_PROJECTIONS = 8
+_SHOWN = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Twins:
+    """Which of some classes are twins. Classes are positions among those."""
+
+    numbers: Ints  # one per class, and equal for twins
+
+    @classmethod
+    def of(cls, information: ClassInformation, form: Form = "unit") -> "Twins":
+        """Vectors that differ only in length are twins too, in the forms that have length 1."""
+        return cls(
+            _numbers(information, form in ("unit", "sqrt") and not isinstance(information, ClassGraph))
+        )
+
+    def __getitem__(self, classes: Ints | slice) -> "Twins":
+        return Twins(self.numbers[classes])
+
+    @cached_property
+    def groups(self) -> list[Ints]:
+        shared = np.flatnonzero(np.bincount(self.numbers) > 1)
+        return sorted((np.flatnonzero(self.numbers == number) for number in shared), key=min)
+
+    @cached_property
+    def first(self) -> Ints:
+        """Each class's first twin, which may be the class itself."""
+        _, first, place = np.unique(self.numbers, return_index=True, return_inverse=True)
+        return first[place]
+
+    def levelled(self, scores: Floats) -> Floats:
+        """The scores, with the best of its twins' for each class."""
+        scores = scores.copy() if self.groups else scores
+        for group in self.groups:
+            scores[:, group] = scores[:, group].max(axis=1, keepdims=True)
+        return scores
+
+    def dealt(self, best: Ints, true: Ints) -> Ints:
+        """The predictions, with each true class's rows that went to any of k twins dealt to them in turn.
+
+        The true class comes last, so it gets n // k of its n rows, whichever twin the method preferred.
+        """
+        dealt = best.copy()
+        for group in self.groups:
+            rows = np.flatnonzero(np.isin(best, group))
+            start = np.searchsorted(group, true[rows], side="right")
+            dealt[rows] = group[(start + _turns(true[rows])) % len(group)]
+        return dealt
+
+    def spread(self, ranks: Ints, true: Ints) -> Ints:
+        """Each true class's rank, from that of its first twin. Twins take their places in turn."""
+        spread = ranks.copy()
+        for group in self.groups:
+            rows = np.flatnonzero(np.isin(true, group))
+            spread[rows] += (-1 - _turns(ranks[rows] * len(self.numbers) + true[rows])) % len(group)
+        return spread
+
+    def warnings(self, names: Sequence[str]) -> list[str]:
+        found = [" = ".join(repr(names[each]) for each in group[:_SHOWN]) for group in self.groups[:_SHOWN]]
+        count = sum(map(len, self.groups))
+        more = ", ..." if count > sum(len(group[:_SHOWN]) for group in self.groups[:_SHOWN]) else ""
+        message = f"{count} classes cannot be told from a twin by their vectors, so they tie"
+        return [printable(f"{message}: {', '.join(found)}{more}")] if found else []
+
+
+def warn_of_twins(information: ClassInformation, names: Sequence[str]) -> None:
+    for warning in Twins.of(information).warnings(names):
+        logging.getLogger("zslbench").warning("%s.", warning)
+
+
+@lru_cache(maxsize=2)
+def _numbers(information: ClassInformation, by_direction: bool) -> Ints:
+    """Classes are split wherever a seeded projection of their vectors has a gap, so no pairs are formed."""
+    values = unit_rows(information.values) if by_direction else information.values
+    scale = np.maximum(values.max(axis=0), -values.min(axis=0))
+    # Each column counts on its own scale, unless it is so small that it may hold only rounding errors.
+    scale = np.maximum(scale, 1e-3 * scale.max() or 1) * len(scale) ** 0.5
+    numbers = np.zeros(len(values), np.int64)
+    for projection in (named_rng("twins").normal(size=(_PROJECTIONS, len(scale))) / scale) @ values.T:
+        order = np.lexsort((projection, numbers))
+        gaps = (np.diff(numbers[order]) != 0) | (np.diff(projection[order]) > TOLERANCE)
+        numbers[order] = np.r_[0, np.cumsum(gaps)]
+    return numbers
+
+
+def _turns(keys: Ints) -> Ints:
+    """For each item, how many earlier ones have its key."""
+    order, turns = np.argsort(keys, kind="stable"), np.empty(len(keys), np.int64)
+    turns[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return turns
