@@ -8,6 +8,7 @@ from zslbench.api.decoding import read_text
 from zslbench.api.embedding import Embedder, EmbedRequest
 from zslbench.api.errors import InputError, NotApplicable, find_name, near_matches
 from zslbench.api.hooks import hookimpl
+from zslbench.api.labels import labelled_rows
 from zslbench.api.learner import Fitted, Learner
 from zslbench.api.limits import check_size
 from zslbench.api.method import (
@@ -74,6 +75,7 @@ __all__ = [
     "find_name",
     "hookimpl",
     "is_totals_row",
+    "labelled_rows",
     "match_classes",
     "match_columns",
     "near_matches",

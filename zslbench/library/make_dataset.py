@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from zslbench.api import ClassVectors, Dataset, InputError, Split, clean_name, match_classes
+from zslbench.api import ClassVectors, Dataset, InputError, Split, clean_name, labelled_rows, match_classes
+from zslbench.api.labels import MULTI_LABEL
 
 
 def make_dataset(
@@ -23,7 +24,7 @@ def make_dataset(
     """A dataset for `zslbench.compare` and `zslbench.fit`.
 
     features: an array or DataFrame with a row per sample.
-    labels: each sample's class, as a name or a number.
+    labels: each sample's class, as a name or a number. Unlabelled samples (-1) are left out with a warning.
     attributes: a DataFrame with the classes as its index or in a `class` column, or a mapping from class to
         vector. Both are joined by class name. A bare array needs labels that number its rows from 0.
         Classes with no sample are kept, for `zslbench.fit` to recognise.
@@ -35,9 +36,15 @@ def make_dataset(
         if _is_reordered(features, column):
             raise InputError(f"features and {what} have the same index in another order. Align them first.")
     classes = _names(labels, "labels")
+    mask = None if held_out is None else _mask(held_out, len(classes))
+    matrix = _matrix(features, len(classes))
+    headings = [*map(str, getattr(features, "columns", ()))] if np.shape(features) == matrix.shape else []
+    if len(rows := labelled_rows(classes, "labels", _described(attributes))) < len(classes):
+        if matrix.shape[:1] != (len(classes),):
+            raise InputError(f"features has shape {matrix.shape}, but there are {len(classes)} labels.")
+        matrix, mask, classes = matrix[rows], None if mask is None else mask[rows], [classes[n] for n in rows]
     class_names = sorted(set(classes))
     numbers = match_classes(classes, class_names, "")
-    mask = None if held_out is None else _mask(held_out, len(classes))
     splits = []
     for split, members in (unseen if isinstance(unseen, Mapping) else {"own": unseen}).items():
         if members is not None:
@@ -47,9 +54,14 @@ def make_dataset(
     if attributes is not None:
         class_names, vectors = _vectors(attributes, class_names)
         tables["attributes"] = replace(vectors, joint=joint)
-    matrix = _matrix(features, len(classes))
-    headings = [*map(str, getattr(features, "columns", ()))] if np.shape(features) == matrix.shape else []
     return Dataset(name, matrix, numbers, class_names, tables, splits, held_out=mask, feature_names=headings)
+
+
+def _described(attributes: Any) -> set[str]:
+    """The names that the attributes have, on either axis."""
+    if hasattr(attributes, "columns"):
+        return {_name(name) for axis in _by_class(attributes, ()).axes for name in axis}
+    return set(map(_name, attributes)) if isinstance(attributes, Mapping) else set()
 
 
 def _is_reordered(first: Any, second: Any) -> bool:
@@ -61,10 +73,12 @@ def _names(values: Any, what: str) -> list[str]:
     """7, 7.0 and "7" are one class."""
     import pandas as pd
 
+    values = values.toarray() if hasattr(values, "toarray") else values
     is_lazy = isinstance(values, Iterable) and not isinstance(values, str) and not hasattr(values, "shape")
     array = np.atleast_1d(np.asarray(list(values) if is_lazy else values, object))
     if array.size != len(array):
-        raise InputError(f"{what} must be a list of classes, not a table of shape {array.shape}.")
+        mend = f" Give one-hot rows as `.argmax(1)`. {MULTI_LABEL}" if what == "labels" else ""
+        raise InputError(f"{what} must be a list of classes, not a table of shape {array.shape}.{mend}")
     if len(empty := np.flatnonzero(pd.isna(array))):
         raise InputError(
             f"{what} has no value at position {empty[0]}. If pandas read a class such as NA or None as "
@@ -74,6 +88,9 @@ def _names(values: Any, what: str) -> list[str]:
 
 
 def _name(value: Any) -> str:
+    if isinstance(value, (list, set)) or (isinstance(value, np.ndarray) and value.ndim):
+        names = [*map(_name, value)]  # as a column of lists has them
+        return names[0] if len(names) == 1 else str(names)
     if isinstance(value, (float, np.floating)) and float(value).is_integer():
         return str(int(value))
     return clean_name(value.decode(errors="replace") if isinstance(value, bytes) else value)

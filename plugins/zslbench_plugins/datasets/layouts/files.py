@@ -38,6 +38,12 @@ def some(names: Iterable[str], most: int = 6) -> str:
     return ", ".join(listed[:most]) + f" and {len(listed) - most:,} more" * (len(listed) > most)
 
 
+def multi_label(fact: str) -> InputError:
+    return InputError(
+        f"{fact}. Multi-label data is out of scope: give each sample one class, or remove those with several."
+    )
+
+
 @contextmanager
 def reading(path: Path | str, kind: str) -> Iterator[None]:
     """Turn whatever a parser raises on a damaged file into one message."""

@@ -188,6 +188,10 @@ class Inventory:
             shown = (char if char.isprintable() else ascii(char)[1:-1] for char in text)
             logging.getLogger("zslbench").warning("%s", "".join(shown))
 
+    def note(self, fact: str) -> None:
+        """For the record, where the user has been told already."""
+        self._warnings[fact] = True
+
     def close(self, make: Callable[..., Dataset], provenance: dict[str, str]) -> Dataset:
         """The dataset with the account of its files, once the user has been told of those not used."""
         self._cache, files, unused = None, dict(self.roles), []

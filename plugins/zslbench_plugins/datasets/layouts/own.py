@@ -5,18 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from zslbench.api import Dataset, InputError, Split, match_classes, near_matches
+from zslbench.api import Dataset, InputError, Ints, Split, match_classes, near_matches
 from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES, some
-from zslbench_plugins.datasets.layouts.formats.name_lists import (
-    ALL_CLASSES,
-    class_list,
-    lists_classes,
-    name_numbers,
-)
+from zslbench_plugins.datasets.layouts.formats.name_lists import ALL_CLASSES, class_list
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
+from zslbench_plugins.datasets.layouts.own_classes import (
+    check_repeated_rows,
+    name_classes,
+    notice_left_out,
+    plainly_listed,
+)
 from zslbench_plugins.datasets.layouts.own_splits import read_own_splits, split_files
-from zslbench_plugins.datasets.layouts.parts.class_tables import ClassTable, NamedTable, read_table_of
-from zslbench_plugins.datasets.layouts.parts.contents import LIST_ROLE, Contents
+from zslbench_plugins.datasets.layouts.parts.class_tables import ClassTable, read_table_of
+from zslbench_plugins.datasets.layouts.parts.contents import Contents
 from zslbench_plugins.datasets.layouts.parts.descriptions import (
     descriptions_file,
     read_descriptions,
@@ -38,11 +39,8 @@ _FOOTERS = ("total", "sum", "mean", "average")
 def read_own(inventory: Inventory, features: str | None) -> Dataset:
     samples, features = _samples(inventory, features)
     listed, described = class_list(inventory, ALL_CLASSES), descriptions_file(inventory)
-    if listed and all(map(str.isdecimal, samples.classes)) and not _are_described(inventory, samples):
-        names = name_numbers(samples.classes, listed, samples.listed_in)
-        samples = replace(samples, classes=names, numbers=samples.classes)
-        listed.take(LIST_ROLE)
-    sampled = sorted(set(samples.classes))
+    samples, rows = name_classes(inventory, samples, listed)
+    sampled = sorted({samples.classes[row] for row in rows})
 
     other_labels = _other_labels(inventory, samples)
     apart = {listed, described, *split_files(inventory)}
@@ -57,15 +55,22 @@ def read_own(inventory: Inventory, features: str | None) -> Dataset:
         if features_of(each) in ("", file.source.name)
     }
     matrix, headings = file.read(samples, own)
+    check_repeated_rows(inventory, samples, matrix)
+    if len(rows) < len(matrix):
+        held_out = None if samples.held_out is None else samples.held_out[rows]
+        matrix = matrix[rows]
+        samples = replace(samples, classes=[samples.classes[row] for row in rows], held_out=held_out)
     tables = {name: table for name, table in contents.tables.items() if table.source != file.source}
 
     class_names = sampled + _classes_without_samples(contents, file.source, described, sampled)
+    if listed and samples.numbers:
+        notice_left_out(listed, class_names)
     labels = match_classes(samples.classes, class_names, "")
     readers = {
         n: partial(read_table_of, t, class_names, file.minus_one_is_missing) for n, t in tables.items()
     }
     splits = read_own_splits(inventory, labels, sampled, samples.held_out)
-    _refuse_untrained(samples, splits)
+    _refuse_untrained(samples, rows, splits)
     make = partial(
         Dataset,
         inventory.path.name,
@@ -95,7 +100,7 @@ def expected(inventory: Inventory, lacking: str) -> str:
     )
 
 
-def _refuse_untrained(samples: Samples, splits: Sequence[Split]) -> None:
+def _refuse_untrained(samples: Samples, file_rows: Ints, splits: Sequence[Split]) -> None:
     """A slip in the class of a held-out row makes a seen class with nothing to train on."""
     for split in splits:
         trained = {samples.classes[row] for row in split.train}
@@ -103,7 +108,7 @@ def _refuse_untrained(samples: Samples, splits: Sequence[Split]) -> None:
             name = samples.classes[row]
             near = near_matches(name, sorted(set(samples.classes) - {name}))
             raise InputError(
-                f"Sample {row + 1} of {samples.listed_in} is held out, but its class {name!r}"
+                f"Sample {file_rows[row] + 1} of {samples.listed_in} is held out, but its class {name!r}"
                 + (f" (did you mean {near[0]!r}?)" if near else "")
                 + f" has no training row in split {split.name}. Correct the class, set held_out to 0 in one "
                 "of its rows, or list it as unseen."
@@ -124,15 +129,16 @@ def _samples(inventory: Inventory, features: str | None) -> tuple[Samples, str |
         return read_labels(labels), features or (name if name in names else None)
     if by_features:
         files = some(source.file for source in by_features.values())
+        paired = some(sorted(names.intersection(by_features))) or "NAME-features, which goes with NAME-labels"
         raise InputError(
             f"{inventory.path} has several lists of labels: {files}. Put all the samples in one feature file "
-            "with one list, or choose the file NAME-features that goes with NAME-labels with --features."
+            f"with one list, or choose with --features: {paired}."
         )
     return _carried_by_features(inventory, features)
 
 
 def _carried_by_features(inventory: Inventory, features: str | None) -> tuple[Samples, str]:
-    found = {}
+    found, problems = {}, {}
     for source in inventory.sources:
         is_wanted = not features or features.casefold() in (source.name, source.path.name.casefold())
         is_apart = source.name in ("attributes", "descriptions", "splits", "split")
@@ -140,10 +146,13 @@ def _carried_by_features(inventory: Inventory, features: str | None) -> tuple[Sa
             try:
                 if samples := own_labels(source):
                     found[source] = samples
-            except InputError:
+            except InputError as error:
                 if features or source.name == "features":
                     raise
+                problems[source] = str(error)
     if not found:
+        for source, problem in problems.items():
+            source.leave(problem)
         raise InputError(expected(inventory, "samples.csv"))
     # JSON Lines beside another labelled file holds the texts that were embedded.
     found = {source: found[source] for source in found if source.suffix not in JSON_LINES} or found
@@ -168,25 +177,6 @@ def _other_labels(inventory: Inventory, samples: Samples) -> dict[Source, Sequen
     return found
 
 
-def _are_described(inventory: Inventory, samples: Samples) -> bool:
-    """Whether a table knows the classes by their numbers, which then stay their names."""
-    numbers = sorted(set(samples.classes))
-    for source in inventory.sources:
-        if source.suffix in TABLES and source.is_free and source.name != "features":
-            with suppress(InputError):
-                listed = _plainly_listed(source, numbers)
-                is_per_class = source.name == "descriptions" or len(set(listed)) == len(listed)
-                if is_per_class and lists_classes(listed, numbers):
-                    return True
-    return False
-
-
-def _plainly_listed(source: Source, sampled: Sequence[str]) -> list[str]:
-    table = NamedTable(source)
-    table.open_plain(sampled)
-    return table.listed(sampled)
-
-
 def _classes_without_samples(
     contents: Contents, features: Source, described: Source | None, sampled: Sequence[str]
 ) -> list[str]:
@@ -197,7 +187,7 @@ def _classes_without_samples(
         names: list[str] = []
         with suppress(InputError):
             if isinstance(table, Source):
-                names = _plainly_listed(table, sampled) if plainly else list(texts_by_class(table, sampled))
+                names = plainly_listed(table, sampled) if plainly else list(texts_by_class(table, sampled))
             else:
                 names = table.listed(sampled)
         return set(names) - {""} if set(names).issuperset(sampled) else set()

@@ -39,5 +39,9 @@ def is_label_heading(heading: str) -> bool:
     return bool(_LABEL.fullmatch(heading_key(heading.rpartition("/")[2])))
 
 
+def is_file_heading(heading: str) -> bool:
+    return bool(re.fullmatch(r"(image|img|(image)?file)(name|path)?|path", heading_key(heading)))
+
+
 def heading_key(heading: str) -> str:
     return re.sub(r"[\s_#-]", "", heading).casefold()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from zslbench.api import InputError, check_size, clean_name, find_name
 from zslbench_plugins.datasets.layouts.columns import Choice, is_key_heading, is_label_heading
-from zslbench_plugins.datasets.layouts.files import ARRAYS, TEXTS, reading, some
+from zslbench_plugins.datasets.layouts.files import ARRAYS, TEXTS, multi_label, reading, some
 from zslbench_plugins.datasets.layouts.formats.array_files import Shape, Stored, stored_arrays
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
 from zslbench_plugins.datasets.layouts.formats.table import Table, read_grid
@@ -69,13 +69,33 @@ def read_matrix(
 
 
 def read_vector(source: Source) -> list[str]:
-    """The one list in a file of arrays, as text."""
-    stored = _main_array(source)[1]
-    if len(stored.axes) != 1:
-        raise InputError(
-            f"{source} must hold one label for each sample, not an array of shape {stored.shape}."
+    """The one list of labels in a file of arrays, as text."""
+    return _as_labels(source, _main_array(source)[1])
+
+
+def label_matrices(source: Source) -> dict[str, list[str]]:
+    """The labels that a feature file has as a matrix with a row for each sample."""
+    name, main = _main_array(source)
+    return {
+        other: _as_labels(source, stored)
+        for other, stored in _arrays(source).items()
+        if other != name and is_label_heading(other)
+        if len(stored.axes) == 2 and stored.axes[0] in main.shape
+    }
+
+
+def _as_labels(source: Source, stored: Stored) -> list[str]:
+    """A one-hot row is the number of its column, and a row of zeros is unlabelled."""
+    if len(stored.axes) == 1:
+        return _as_names(source, stored)
+    check_size(str(source), prod(stored.shape), 1, stored.dtype.itemsize + 2)
+    if len(stored.axes) != 2 or not np.isin(hot := stored.load().reshape(stored.axes), (0, 1)).all():
+        raise multi_label(
+            f"{source} must hold one label for each sample, not an array of shape {stored.shape}"
         )
-    return _as_names(source, stored)
+    if len(several := np.flatnonzero(np.count_nonzero(hot, axis=1) > 1)):
+        raise multi_label(f"{source} marks several labels in row {several[0] + 1}")
+    return [*map(str, np.where(hot.any(axis=1), hot.argmax(axis=1), -1).tolist())]
 
 
 def has_numbers_alone(source: Source, expected_rows: int) -> bool:
@@ -127,6 +147,7 @@ def _main_array(source: Source) -> tuple[str, Stored]:
         name = find_name(f"array in {source}:", stated, arrays)
         return name, arrays[name]
     matrices = [name for name, stored in arrays.items() if len(stored.axes) > 1] or [*arrays]
+    matrices = [name for name in matrices if not is_label_heading(name)] or matrices
     if "features" in arrays or len(matrices) == 1:
         name = "features" if "features" in arrays else matrices[0]
         return name, arrays[name]

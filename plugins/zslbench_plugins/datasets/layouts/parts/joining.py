@@ -14,6 +14,7 @@ from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_numb
 from zslbench_plugins.datasets.layouts.formats.matrix import NO_KEY
 from zslbench_plugins.datasets.layouts.formats.name_lists import lists_classes
 from zslbench_plugins.datasets.layouts.inventory import Source
+from zslbench_plugins.datasets.layouts.parts.labels import refuse_repeats
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
 
 
@@ -93,6 +94,7 @@ def join(
     if absent := [repr(name) for name in key.listed if name not in shared]:
         raise InputError(f"Cannot join {both}: {source} has no row for {some(absent)}. {mend}.")
     twice = [repr(name) for names in (key.names, key.listed) for name, n in Counter(names).items() if n > 1]
+    refuse_repeats(key.listed, key.listed, samples.classes, samples.listed_in)
     raise InputError(f"Cannot join {both}: their orders differ, and {twice[0]} names several rows. {mend}.")
 
 

@@ -13,7 +13,7 @@ from zslbench_plugins.datasets.layouts.columns import is_dropped, is_label_headi
 from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES, some
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
 from zslbench_plugins.datasets.layouts.formats.csv_file import as_name
-from zslbench_plugins.datasets.layouts.formats.matrix import read_vector, vectors_beside
+from zslbench_plugins.datasets.layouts.formats.matrix import label_matrices, read_vector, vectors_beside
 from zslbench_plugins.datasets.layouts.formats.name_lists import (
     class_list,
     lists_classes,
@@ -30,9 +30,11 @@ from zslbench_plugins.datasets.layouts.formats.table import (
 from zslbench_plugins.datasets.layouts.formats.typed_tables import as_text
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
 from zslbench_plugins.datasets.layouts.parts.descriptions import texts_by_class
+from zslbench_plugins.datasets.layouts.parts.labels import are_numbers, named, names_column, refuse_multi_hot
 
 _LABEL_FILE = re.compile(r"(.*[ _-])?labels?|y|targets?")
-_PART = re.compile(r"(train(ing|val)?|val(id|idation)?|dev|test)([ _-]?(un)?seen)?|(un)?seen", re.IGNORECASE)
+_TIP_ADAPTER = {r"_l$": "_f", r"^values_(?=\d+shots)": "keys_"}  # from its labels' name to its features'
+PART = re.compile(r"(train(ing|val)?|val(id|idation)?|dev|test)([ _-]?(un)?seen)?|(un)?seen", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,19 +45,26 @@ class Samples:
     columns: dict[str, list[str]] = field(default_factory=dict)  # the others, one of which may name the rows
     key: str = ""  # the heading of that one, if dataset.yaml states it
     numbers: Sequence[str] = ()  # the classes as the file has them, if a list has given them names
+    names: Sequence[str] = ()  # each sample's, from a column such as label_text
 
 
 def label_files(inventory: Inventory) -> list[Source]:
+    """One that is named as Tip-Adapter's are needs its features beside it, as vit_l.pt may be features."""
+    names = {source.name for source in inventory.sources}
     return [
         source
         for source in inventory.sources
-        if _LABEL_FILE.fullmatch(source.name) and source.suffix in (*TABLES, *ARRAYS, ".txt")
+        if _LABEL_FILE.fullmatch(source.name) or features_of(source) in names - {source.name}
+        if source.suffix in (*TABLES, *ARRAYS, ".txt")
     ]
 
 
 def features_of(labels: Source) -> str:
     """The name of the feature file that a list of labels belongs to, or none if it serves them all."""
-    return re.sub("labels?$", "features", labels.name) if re.search("[ _-]", labels.name) else ""
+    name = labels.name
+    for pattern, replacement in {"labels?$": "features", **_TIP_ADAPTER}.items():
+        name = re.sub(pattern, replacement, name)
+    return name if re.search("[ _-]", name) else ""
 
 
 def read_samples(source: Source) -> Samples:
@@ -63,19 +72,34 @@ def read_samples(source: Source) -> Samples:
     held, key = table.find("held_out"), table.stated("key_column")
     others = table.columns(n for n in range(len(table.header)) if n not in (column, held))
     columns = {table.heading(n): values for n, values in others.items() if any(values)}
-    classes, held_out = table.texts(column), table.flags("held_out")
+    if numbers := _numbers_named_by(table.heading(column), columns, source):
+        classes = named(numbers, table.columns([column])[column], str(source))
+    else:
+        classes = table.texts(column)
+    held_out = table.flags("held_out")
     roles = [f"the samples; column {table.heading(column)} is the class"]
     roles += [f"column {table.heading(held)} marks rows to test on"] if held is not None else []
     table.take("; ".join(roles + [f"its other columns are {some(columns)}"] * bool(columns)))
     _notice_parts(source, columns)
-    return Samples(source.label, classes, held_out, columns, "" if key is None else table.heading(key))
+    names = columns.get(names_column(table.heading(column), [*columns]), ())
+    return Samples(
+        source.label, classes, held_out, columns, "" if key is None else table.heading(key), (), names
+    )
+
+
+def _numbers_named_by(heading: str, columns: dict[str, list[str]], source: Source) -> Sequence[str]:
+    """The column label, if the classes are in label_text. Two of its numbers must not share a name."""
+    stem = re.sub("(text|name)$", "", heading_key(heading))
+    own = [values for name, values in columns.items() if heading_key(name) in (stem, f"{stem}id")]
+    is_naming = stem != heading_key(heading) and not source.setting("class_column")
+    return next(filter(are_numbers, own), ()) if is_naming else ()
 
 
 def _notice_parts(source: Source, columns: dict[str, list[str]]) -> None:
     """Whoever marks rows as train and test expects the comparison to follow that."""
     for heading, values in columns.items():
         parts = set(values) - {""}
-        if len(parts) > 1 and all(map(_PART.fullmatch, parts)) and not is_dropped(source, heading):
+        if len(parts) > 1 and all(map(PART.fullmatch, parts)) and not is_dropped(source, heading):
             source.inventory.warn(
                 f"column {heading!r} of {source.label} divides the rows into {some(sorted(parts))}, but no "
                 "split follows it",
@@ -94,7 +118,7 @@ def read_labels(source: Source) -> Samples:
         return read_samples(source)
     else:
         classes = [as_name(line.strip('"')) for line in read_lines(source)]
-        if all(re.fullmatch(r"\d\.\d+e\+\d+|\d+\.0+", each) for each in classes):  # as savetxt writes numbers
+        if all(re.fullmatch(r"-?\d\.\d+e\+\d+|-?\d+\.0+|nan", each) for each in classes):  # as by savetxt
             classes = [as_text(float(each)) for each in classes]
     source.take("the class of each sample")
     return Samples(source.label, classes)
@@ -103,27 +127,30 @@ def read_labels(source: Source) -> Samples:
 def own_labels(source: Source) -> Samples | None:
     """Those that a feature file has beside its features."""
     if source.suffix in ARRAYS:
-        columns, held_out = vectors_beside(source, with_names=False), None
+        columns, held_out = vectors_beside(source, with_names=False) or label_matrices(source), None
     else:
         if not _has_header(source):
             return None
         table = read_grid(source, 0)
         own = table.stated("class_column")
-        labelling = table.columns(
-            n for n, name in enumerate(table.header) if is_label_heading(name) or n == own
-        )
+        stems = (heading_key(name).removesuffix("text") for name in table.header)  # for label_text as well
+        labelling = table.columns(n for n, stem in enumerate(stems) if is_label_heading(stem) or n == own)
         columns, held_out = (
             {table.heading(n): values for n, values in labelling.items()},
             table.flags("held_out"),
         )
     stated = heading_key(source.setting("class_column"))
     for fits in (lambda name: heading_key(name) == (stated or "class"), is_label_heading):
-        named = [values for name, values in columns.items() if fits(name) and len(set(values)) < len(values)]
-        if named:
-            classes = min(named, key=lambda values: values[0].isdecimal())  # names rather than numbers
+        found = [name for name, values in columns.items() if fits(name) and len(set(values)) < len(values)]
+        if found:
+            heading = min(found, key=lambda name: are_numbers(columns[name][:1]))  # names rather than numbers
+            classes = columns[heading]
+            if numbers := _numbers_named_by(heading, columns, source):
+                classes = named(numbers, classes, str(source))
             if "" in classes:
                 raise InputError(f"Sample {classes.index('') + 1} of {source} has no class. Fill it in.")
-            return Samples(source.label, classes, held_out)
+            names = columns.get(names_column(heading, [*columns]), ())
+            return Samples(source.label, classes, held_out, names=names)
     return None
 
 
@@ -147,6 +174,8 @@ def _class_column(source: Source) -> tuple[Table, int]:
             problem = error
     if found := _by_values(source):
         return found
+    for table in widest_tables(source):
+        refuse_multi_hot(table)
     raise InputError(
         f"{problem} Head the column of classes so, or name it in dataset.yaml, as in `class_column: species`."
     )

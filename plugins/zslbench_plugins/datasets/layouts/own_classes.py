@@ -1,0 +1,102 @@
+"""The classes of a folder in the own layout: naming the numbered ones, and checking the labels."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from zslbench.api import Floats, InputError, Ints, labelled_rows
+from zslbench_plugins.datasets.layouts.columns import is_key_heading
+from zslbench_plugins.datasets.layouts.files import TABLES, some
+from zslbench_plugins.datasets.layouts.formats.cells import is_file_heading
+from zslbench_plugins.datasets.layouts.formats.name_lists import lists_classes, name_numbers, read_list
+from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
+from zslbench_plugins.datasets.layouts.own_splits import read_own_splits
+from zslbench_plugins.datasets.layouts.parts.class_tables import NamedTable
+from zslbench_plugins.datasets.layouts.parts.contents import LIST_ROLE
+from zslbench_plugins.datasets.layouts.parts.descriptions import descriptions_file, texts_by_class
+from zslbench_plugins.datasets.layouts.parts.labels import (
+    are_numbers,
+    conflicts,
+    describe_conflicts,
+    named,
+    refuse_repeats,
+)
+from zslbench_plugins.datasets.layouts.parts.samples import Samples
+
+
+def name_classes(inventory: Inventory, samples: Samples, listed: Source | None) -> tuple[Samples, Ints]:
+    """The samples with names in place of class numbers, and the rows of those that have a class."""
+    labels = sorted(set(samples.classes))
+    numbers = [label for label in labels if label.isdecimal()]
+    if numbers and are_numbers(labels) and not _in_tables(inventory, labels):
+        if listed:
+            by_number = dict(zip(numbers, name_numbers(numbers, listed, samples.listed_in), strict=True))
+            samples = _renamed(samples, [by_number.get(label, "") for label in samples.classes], str(listed))
+            listed.take(LIST_ROLE)
+        elif samples.names and not _needs_numbers(inventory, labels):
+            samples = _renamed(samples, samples.names, samples.listed_in)
+        labels = sorted(set(samples.classes))
+    described = _in_tables(inventory, labels) | _in_json(inventory, labels)
+    rows = labelled_rows(samples.classes, str(inventory.path / samples.listed_in), described)
+    if left_out := len(samples.classes) - len(rows):
+        inventory.note(f"{left_out:,} unlabelled rows of {samples.listed_in} were left out")
+    return samples, rows
+
+
+def notice_left_out(listed: Source, class_names: Sequence[str]) -> None:
+    """For the list that named the classes."""
+    if spare := sorted(set(read_list(listed, class_names)) - set(class_names)):
+        fact = f"{listed.label} lists {some(spare)}, which have no sample and were left out"
+        listed.inventory.warn(fact, "To keep them for `zslbench fit`, describe them in attributes.csv", False)
+
+
+def check_repeated_rows(inventory: Inventory, samples: Samples, features: Floats) -> None:
+    """Rows are one sample if both name and features agree, since each class may have its own 1.jpg."""
+    for heading, names in samples.columns.items():
+        if (is_key_heading(heading) or is_file_heading(heading)) and conflicts(names, samples.classes):
+            rows = [(name, hash(row.tobytes())) for name, row in zip(names, features, strict=True)]
+            refuse_repeats(rows, names, samples.classes, samples.listed_in)
+            if found := conflicts(rows, samples.classes):
+                fact = f"{samples.listed_in} {describe_conflicts(found, names, samples.classes)}"
+                inventory.warn(fact, "Multi-label data is out of scope, so each copy is a sample")
+
+
+def plainly_listed(source: Source, sampled: Sequence[str]) -> list[str]:
+    table = NamedTable(source)
+    table.open_plain(sampled)
+    return table.listed(sampled)
+
+
+def _renamed(samples: Samples, names: Sequence[str], where: str) -> Samples:
+    return replace(samples, classes=named(samples.classes, names, where), numbers=samples.classes)
+
+
+def _needs_numbers(inventory: Inventory, labels: Sequence[str]) -> bool:
+    """Whether the splits or the descriptions know the classes by number, or a file of vectors may."""
+    with suppress(InputError):
+        if read_own_splits(inventory, np.arange(len(labels)), labels, None):
+            return True
+    has_vectors = any(each.name == "attributes" and each.suffix not in TABLES for each in inventory.sources)
+    return has_vectors or bool(_in_json(inventory, labels))
+
+
+def _in_tables(inventory: Inventory, labels: Sequence[str]) -> set[str]:
+    """The names in the first table that knows the classes by these labels."""
+    for source in inventory.sources:
+        if source.suffix in TABLES and source.is_free and source.name != "features":
+            with suppress(InputError):
+                listed = plainly_listed(source, labels)
+                is_per_class = source.name == "descriptions" or len(set(listed)) == len(listed)
+                if is_per_class and lists_classes(listed, labels):
+                    return set(listed)
+    return set()
+
+
+def _in_json(inventory: Inventory, labels: Sequence[str]) -> set[str]:
+    """Those of the labels that descriptions.json has."""
+    with suppress(InputError):
+        if (source := descriptions_file(inventory)) and source.suffix == ".json":
+            return set(labels).intersection(texts_by_class(source, labels))
+    return set()

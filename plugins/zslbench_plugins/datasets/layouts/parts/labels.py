@@ -1,0 +1,69 @@
+"""What makes labels classes: each number has one name of its own, and each sample has one label."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+from zslbench.api import InputError
+from zslbench_plugins.datasets.layouts.files import multi_label, some
+from zslbench_plugins.datasets.layouts.formats.cells import heading_key
+from zslbench_plugins.datasets.layouts.formats.table import Table
+
+_FLAGS = ({"0", "1"}, {"true", "false"})
+_NOISE = 0.01  # real sets have a few copies of a sample under different labels
+
+
+def are_numbers(labels: Sequence[str]) -> bool:
+    return all(label.removeprefix("-").isdecimal() or label == "nan" for label in set(labels))
+
+
+def names_column(heading: str, headings: Sequence[str]) -> str:
+    """The column, if any, that names the numbers of the column `heading`, as label_text does for label."""
+    stem = heading_key(heading).removesuffix("id").removesuffix("idx")
+    by_key = {heading_key(each): each for each in headings}
+    keys = (start + end for start in (stem, "label", "class") for end in ("text", "name"))
+    return next((by_key[key] for key in keys if key in by_key), "")
+
+
+def named(numbers: Sequence[str], names: Sequence[str], where: str) -> list[str]:
+    """Each sample's name in place of its number, if the two divide the samples alike."""
+    name_of, number_of = dict[str, str](), dict[str, str]()
+    for number, name in dict.fromkeys(zip(numbers, names, strict=True)):
+        if name and (other := number_of.setdefault(name, number)) != number:
+            raise InputError(
+                f"{where} gives the name {name!r} to the classes {other} and {number}, which would merge "
+                "them. Give each a name of its own, or give their samples one number."
+            )
+        if name and (other := name_of.setdefault(number, name)) != name:
+            raise InputError(f"{where} names the class {number} both {other!r} and {name!r}. Keep one name.")
+    return [name_of.get(number, number) for number in numbers]
+
+
+def conflicts(samples: Sequence[Hashable], labels: Sequence[str]) -> dict[int, int]:
+    """For each sample that is repeated under another label: its first row, and such a later one."""
+    first: dict[Hashable, int] = {}
+    pairs = ((first.setdefault(sample, row), row) for row, sample in enumerate(samples))
+    return {earlier: row for earlier, row in pairs if labels[earlier] != labels[row]}
+
+
+def describe_conflicts(found: Mapping[int, int], names: Sequence[str], labels: Sequence[str]) -> str:
+    first, second = next(iter(found.items()))
+    return (
+        f"repeats {len(found):,} of its samples under different labels, such as {names[first][:60]!r} under "
+        f"{labels[first]!r} and {labels[second]!r}"
+    )
+
+
+def refuse_repeats(
+    samples: Sequence[Hashable], names: Sequence[str], labels: Sequence[str], where: str
+) -> None:
+    """Multi-label data may have a row for each label of a sample."""
+    if len(found := conflicts(samples, labels)) > max(1, _NOISE * len(samples)):
+        raise multi_label(f"{where} {describe_conflicts(found, names, labels)}")
+
+
+def refuse_multi_hot(table: Table) -> None:
+    """For a table with no column of classes, which may have a column of 1 and 0 for each class."""
+    columns = table.columns(n for n, name in enumerate(table.header) if heading_key(name) != "heldout")
+    flags = {table.heading(n): cells for n, cells in columns.items() if {*map(str.lower, cells)} in _FLAGS}
+    rows = zip(*flags.values(), strict=True)
+    if any(sum(cell.lower() in ("1", "true") for cell in row) > 1 for row in rows):
+        raise multi_label(f"{table} has no column class, but marks several of {some(flags)} in one row")
