@@ -1,29 +1,41 @@
-"""From a folder of images per class, or a table of texts, to a dataset folder."""
+"""From labelled images or texts to a dataset folder."""
 
 import shlex
 from collections.abc import Callable
 from pathlib import Path
 
 from zslbench.api import ExtractRequest, hookimpl
-from zslbench_plugins.datasets.extract.samples import image_samples, text_samples
+from zslbench_plugins.datasets.extract.image_sets import image_samples, lists_images
+from zslbench_plugins.datasets.extract.samples import log, text_samples
 from zslbench_plugins.datasets.extract.writing import Written, write_features
-from zslbench_plugins.datasets.layouts.files import entries
+from zslbench_plugins.datasets.layouts.files import entries, some
 from zslbench_plugins.encoders.images import ImageEncoder
 from zslbench_plugins.encoders.texts import DEFAULT_MODEL, text_encoder
 
 
 def images(request: ExtractRequest) -> None:
     """Features of a folder of images per class, from a Hugging Face vision model."""
-    samples = image_samples(request.source, request.out)
+    samples = image_samples(request.source, request.out, request.held_out is not None)
     encoder = ImageEncoder(request.backbone or "microsoft/resnet-50", request.device)
-    print(_next_step(write_features(encoder, samples, request)))
+    _report(write_features(encoder, samples, request), request.source)
 
 
 def texts(request: ExtractRequest) -> None:
     """Features of a table with the columns text and class, from a sentence model."""
+    if lists_images(request.source):
+        return images(request)
     samples = text_samples(request.source, request.held_out is not None)
     encoder = text_encoder(request.backbone or DEFAULT_MODEL, request.device)
-    print(_next_step(write_features(encoder, samples, request)))
+    _report(write_features(encoder, samples, request), request.source)
+
+
+def _report(written: Written, source: Path) -> None:
+    if written.conflicts:
+        log.warning(
+            f"{source} {written.conflicts}. Multi-label data is out of scope, so each copy is a sample."
+        )
+    print(f"{len(written.classes):,} classes: {some(map(repr, sorted(written.classes)), 10)}.")
+    print(_next_step(written))
 
 
 def _next_step(written: Written) -> str:

@@ -1,17 +1,27 @@
-"""The samples to embed: those of a folder of images per class, or of a table of texts."""
+"""The samples to embed, and those of a table: a class and perhaps a split for each text or image."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from zslbench.api import InputError, clean_name
-from zslbench_plugins.datasets.layouts.files import entries
-from zslbench_plugins.datasets.layouts.formats.table import read_table
+from zslbench.api import InputError, labelled_rows
+from zslbench_plugins.datasets.layouts.files import some
+from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_label_heading
+from zslbench_plugins.datasets.layouts.formats.table import Table, read_table
 from zslbench_plugins.datasets.layouts.inventory import Source
+from zslbench_plugins.datasets.layouts.parts.labels import (
+    are_numbers,
+    named,
+    names_column,
+    refuse_multi_hot,
+    refuse_repeats,
+)
+from zslbench_plugins.datasets.layouts.parts.samples import PART
 
 _NOT_IMAGES = ("thumbs.db", "desktop.ini")
-_CLASS_COLUMNS = ("class", "label", "category", "intent")
+log = logging.getLogger("zslbench")
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,11 @@ class Samples:
     classes: Sequence[str]
     inputs: Sequence[Path] | Sequence[str]
     held_out: Sequence[bool] | None = None  # if the source says
+    parts: Sequence[str] = ()  # train, val or test, if the source says
+
+    def at(self, rows: Sequence[int]) -> "Samples":
+        columns: list[Any] = [self.names, self.classes, self.inputs, self.held_out, self.parts]
+        return Samples(self.kind, *(column and [column[row] for row in rows] for column in columns))
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -33,34 +48,80 @@ def files_under(folder: Path) -> list[Path]:
     ]
 
 
-def image_samples(images: Path, out: Path) -> Samples:
-    paths = [
-        path
-        for folder in entries(images)
-        if folder.is_dir() and folder.resolve() != out.resolve()
-        for path in files_under(folder)
-    ]
-    names = [path.relative_to(images).as_posix().encode(errors="backslashreplace").decode() for path in paths]
-    classes = [clean_name(name.partition("/")[0]) for name in names]
-    found = list(dict.fromkeys(classes))
-    if len(found) < 2 or {"train", "test"} <= set(map(str.casefold, found)) <= {"train", "test", "val"}:
-        raise InputError(
-            f"{images} must hold a folder of images for each class, as in {images / 'zebra' / '1.jpg'}. "
-            f"Its folders with files: {', '.join(found) or 'none'}."
-        )
-    return Samples("image", names, classes, paths)
-
-
 def text_samples(path: Path, will_draw_held_out: bool = False) -> Samples:
-    table = replace(read_table(Source.alone(path), "text"), strict=True)
-    named = [name for name in _CLASS_COLUMNS if table.find(name) is not None]
-    if "class" not in named and len(named) != 1:
+    table = read_table(Source.alone(path), "text")
+    return checked(table_samples(table, table.position("text")), path, will_draw_held_out)
+
+
+def table_samples(table: Table, column: int) -> Samples:
+    """As texts, from the cells of `column`. It prints what the other columns were taken for."""
+    table, headings = replace(table, strict=True), [*map(table.heading, range(len(table.header)))]
+    if len(found := class_columns(table)) != 1:
+        refuse_multi_hot(table)
         raise InputError(
-            f"{path} needs a column named class beside text. It has {', '.join(filter(None, table.header))}."
+            f"{table} needs one column named class beside {headings[column]}. "
+            f"It has {some(filter(None, table.header), 20)}."
         )
-    texts, classes, flags = table.texts("text"), table.texts(named[0]), table.flags("held_out")
-    if len(set(classes)) < 2:
-        raise InputError(f"{path} must have texts of at least 2 classes. All are of {classes[0]!r}.")
-    if flags is not None and will_draw_held_out:
-        raise InputError(f"{path} has a column held_out. Remove it, or leave out --held-out.")
-    return Samples("text", texts, classes, texts, None if flags is None else flags.tolist())
+    cells, classes, flags = table.texts(column), table.texts(found[0]), table.flags("held_out")
+    origin, used = headings[found[0]], {column, found[0], table.find("held_out")}
+    if are_numbers(classes) and (naming := names_column(origin, headings)):
+        origin, position = f"{origin}, with their names", headings.index(naming)
+        classes = named(classes, table.columns([position])[position], str(table))
+        used.add(position)
+    parts: list[str] = []
+    splitting = [n for n, name in enumerate(headings) if heading_key(name) in ("split", "subset", "set")]
+    for position, marks in table.columns(splitting).items():
+        if flags is None and all(map(PART.fullmatch, set(marks))):
+            parts = marks
+            used.add(position)
+    unused = some(heading for n, heading in enumerate(headings) if n not in used and table.header[n])
+    print(f"{table}: the classes are in column {origin}." + (f" Not used: {unused}." if unused else ""))
+    return Samples("text", cells, classes, cells, None if flags is None else flags.tolist(), parts)
+
+
+def class_columns(table: Table) -> list[int]:
+    """The columns that may hold the classes, by the first rule that finds any."""
+    keys = [*map(heading_key, table.header)]
+    groups = (
+        [n for n, key in enumerate(keys) if key == "class"],
+        [n for n, key in enumerate(keys) if key in ("label", "category", "intent")],
+        [n for n, key in enumerate(keys) if key and f"{key}text" in keys],
+        [n for n, key in enumerate(keys) if key in ("labeltext", "labelname", "classname")],
+        [n for n, key in enumerate(keys) if is_label_heading(key)],
+    )
+    return next(filter(None, groups), [])
+
+
+def checked(samples: Samples, source: Path, will_draw_held_out: bool) -> Samples:
+    """Those that have one class each, with the source's test rows held out."""
+    if samples.held_out is not None and will_draw_held_out:
+        raise InputError(f"{source} has a column held_out. Remove it, or leave out --held-out.")
+    samples = samples.at(labelled_rows(samples.classes, str(source)).tolist())
+    refuse_repeats(samples.inputs, samples.names, samples.classes, str(source))
+    if len(set(samples.classes)) < 2:
+        raise InputError(
+            f"{source} must have {samples.kind}s of at least 2 classes. All are of {samples.classes[0]!r}."
+        )
+    if len(set(map(str.casefold, samples.parts))) < 2:
+        return samples
+    if will_draw_held_out:
+        log.warning("%s has a split of its own, but --held-out draws the rows to test on.", source)
+        return samples
+    return replace(samples, held_out=_test_rows(samples, source))
+
+
+def _test_rows(samples: Samples, source: Path) -> list[bool]:
+    """Those marked as test or, in a set such as ImageNet that has none, as validation."""
+    parts = sorted(set(samples.parts))
+    tested = [part for part in parts if part.casefold().startswith(("test", "unseen"))]
+    tested = tested or [part for part in parts if part.casefold().startswith(("val", "dev"))]
+    rows = [(name, part in tested) for name, part in zip(samples.classes, samples.parts, strict=True)]
+    trained = {name for name, is_tested in rows if not is_tested}
+    if untrained := sorted(set(samples.classes) - trained):
+        log.warning(
+            f"{source} has only test rows of {some(untrained)}, so these are not marked as held out. To make "
+            "them the unseen classes, list them in splits.csv under the headings split and unseen_class."
+        )
+    flags = [is_tested and name in trained for name, is_tested in rows]
+    print(f"{source}: {sum(flags):,} rows of {some(tested) or 'test'} are held out, and the others train.")
+    return flags

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +11,10 @@ import numpy as np
 from zslbench.api import ExtractRequest, Floats, InputError, Recipe
 from zslbench_plugins.datasets.extract.samples import Samples
 from zslbench_plugins.datasets.extract.samples_file import CACHE, stage_samples
-from zslbench_plugins.datasets.layouts.files import staging
+from zslbench_plugins.datasets.layouts.files import some, staging
 from zslbench_plugins.datasets.layouts.formats.yaml_file import write_yaml, yaml_file
 from zslbench_plugins.datasets.layouts.parts.features import recipe_setting
+from zslbench_plugins.datasets.layouts.parts.labels import conflicts, describe_conflicts
 from zslbench_plugins.encoders.batches import Encoder, embed
 from zslbench_plugins.encoders.texts import TextEncoder
 
@@ -23,6 +24,7 @@ class Written:
     features: Path
     classes: set[str]
     is_joint: bool
+    conflicts: str  # on copies of one sample in several classes, if there are any
 
 
 def features_name(backbone: str) -> str:
@@ -47,7 +49,10 @@ def write_features(
     for position, reason in sorted(embedded.unreadable.items()):
         logging.getLogger("zslbench").warning("Left out %r: %r", str(samples.inputs[position]), reason)
 
-    kept, matrix = _at(samples, list(embedded.rows)), np.stack(list(embedded.rows.values()))
+    kept, matrix = samples.at(list(embedded.rows)), np.stack(list(embedded.rows.values()))
+    if lost := sorted(set(samples.classes) - set(kept.classes)):
+        logging.getLogger("zslbench").warning("Left out the classes with no readable sample: %s.", some(lost))
+    digests = [embedded.digests[row] for row in embedded.rows]
     model = str(Path(encoder.name).resolve()) if Path(encoder.name).is_dir() else encoder.name
     facts = {"backbone": model, "backbone_revision": encoder.revision, "samples": f"{samples.kind}s"}
     facts["cut_texts"] = cuts
@@ -56,7 +61,7 @@ def write_features(
     facts |= {"sample_per": "row", **recipe_setting(recipe_of(embedded.inputs, matrix))}
     target = out / f"{name}.npy"
     with staging(out) as stage:
-        stage_samples(kept, [embedded.digests[row] for row in embedded.rows], request.held_out, target, stage)
+        stage_samples(kept, digests, request.held_out, target, stage)
         write_yaml(stage / f"{name}.yaml", {key: value for key, value in facts.items() if value})
         if yaml_file(out, "dataset") is None:
             write_yaml(stage / "dataset.yaml", {"backbone": encoder.name})
@@ -66,10 +71,6 @@ def write_features(
             path.replace(out / path.name)
     counts = f"{embedded.reused} reused, {len(embedded.unreadable)} unreadable"
     print(f"{target}: {len(matrix)} × {matrix.shape[1]}; {counts}.")
-    return Written(target, set(kept.classes), encoder.has_text_tower)
-
-
-def _at(samples: Samples, rows: Sequence[int]) -> Samples:
-    names, classes = ([column[row] for row in rows] for column in (samples.names, samples.classes))
-    flags = samples.held_out and [samples.held_out[row] for row in rows]
-    return Samples(samples.kind, names, classes, names, flags)
+    copies = conflicts(digests, kept.classes)
+    fact = describe_conflicts(copies, kept.names, kept.classes) if copies else ""
+    return Written(target, set(kept.classes), encoder.has_text_tower, fact)

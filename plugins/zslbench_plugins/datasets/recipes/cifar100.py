@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from zslbench.api import Dataset, DatasetRequest, FetchRequest, InputError
-from zslbench_plugins.datasets.extract.samples import image_samples
+from zslbench_plugins.datasets.extract.image_sets import image_samples
 from zslbench_plugins.datasets.layouts.files import staging
 from zslbench_plugins.datasets.layouts.parts.descriptions import write_descriptions
 from zslbench_plugins.datasets.recipes.embedded import SIGLIP, EmbeddedSet
