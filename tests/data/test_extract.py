@@ -22,6 +22,8 @@ class NumberReader:
 
     name, revision, has_text_tower = "maker/model", "1", False
 
+    manner = ()
+
     def __init__(self, stop_after=None):
         self.batches, self.stop_after = [], stop_after
 

@@ -16,7 +16,7 @@ def _save(model, folder, processor="ViTImageProcessor"):
     (folder / "preprocessor_config.json").write_text(json.dumps(settings))
 
 
-def _word_tokenizer(folder):
+def _word_tokenizer(folder, **settings):
     from tokenizers import Tokenizer, models, pre_tokenizers, processors
     from transformers import PreTrainedTokenizerFast
 
@@ -24,7 +24,7 @@ def _word_tokenizer(folder):
     words = Tokenizer(models.WordLevel(numbers, "unknown"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()
     words.post_processor = processors.TemplateProcessing("$A end", special_tokens=[("end", 1)])
-    options = {"pad_token": "pad", "model_input_names": ["input_ids", "attention_mask"]}
+    options = {"pad_token": "pad", "model_input_names": ["input_ids", "attention_mask"], **settings}
     PreTrainedTokenizerFast(tokenizer_object=words, model_max_length=LIMIT, **options).save_pretrained(folder)
 
 
@@ -80,3 +80,26 @@ def prefixed(folder):
     sentences(bare := folder.with_name("bare"))
     prompts = {"query": "query ", "passage": "passage "}
     SentenceTransformer(str(bare), prompts=prompts).save(str(folder), create_model_card=False)
+
+
+def half(folder):
+    from transformers import BertConfig, BertModel
+
+    BertModel(BertConfig(**_TEXT)).bfloat16().save_pretrained(folder)
+    _word_tokenizer(folder)
+
+
+def naflex(folder):
+    from transformers import Siglip2Config, Siglip2Model
+
+    text = _TEXT | {"pad_token_id": 0, "bos_token_id": 0, "eos_token_id": 1}
+    vision = _SIZES | {"patch_size": 4, "num_patches": 16}
+    Siglip2Model(Siglip2Config(text_config=text, vision_config=vision)).save_pretrained(folder)
+    settings = {"image_processor_type": "Siglip2ImageProcessor", "patch_size": 4, "max_num_patches": 16}
+    (folder / "preprocessor_config.json").write_text(json.dumps(settings))
+
+
+def lower_case(folder):
+    """Like SigLIP 2's, its tokenizer keeps capitals although its settings ask for lower case."""
+    clip(folder)
+    _word_tokenizer(folder, do_lower_case=True)

@@ -13,13 +13,17 @@ import numpy as np
 from zslbench.api import Floats, check_size, chunks
 from zslbench_plugins.datasets.layouts.files import staging
 
-RULES = 2  # of decoding and pooling. Raise it when a sample would get other features.
+RULES = 2  # of decoding and pooling. Raise it only when every model's features change: it names them all.
 
 
 class Encoder(Protocol):
     name: str
     revision: str
     has_text_tower: bool
+
+    @property
+    def manner(self) -> Sequence[str]:
+        """What tells its vectors from those that an earlier release got from the same files."""
 
     def content(self, sample: Any, /) -> bytes: ...
     def prepare(self, sample: Any, /) -> Any: ...
@@ -41,13 +45,14 @@ def embed(encoder: Encoder, samples: Sequence[Any], cache: Path, batch_size: int
     from rich.progress import track
 
     result, keys, sizes = Embedded(), {}, {}
+    maker = " ".join([str(RULES), encoder.revision, *encoder.manner, ""]).encode()
     for position, sample in enumerate(samples):
         try:
             content = encoder.content(sample)
         except OSError as error:
             result.unreadable[position] = error.strerror or str(error)
             continue
-        keys[position] = hashlib.sha256(f"{RULES} {encoder.revision} ".encode() + content).hexdigest()[:32]
+        keys[position] = hashlib.sha256(maker + content).hexdigest()[:32]
         sizes[position], result.digests[position] = len(content), hashlib.sha256(content).hexdigest()
     with staging(cache) as stage:
         batches = {file: _read_batch(file) for file in cache.glob("*.np[yz]")}

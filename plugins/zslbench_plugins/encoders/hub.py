@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
@@ -11,6 +12,7 @@ from typing import Any
 from zslbench.api import InputError
 
 _MODEL_FILES = (".json", ".safetensors", ".model", "vocab.txt", "merges.txt")
+_OPTIONAL = re.compile(r"requires the (timm|torchvision) library", re.IGNORECASE)
 _REFUSALS = {
     401: "the hub has no such public model. Check the name, or log in with `hf auth login`",
     403: "the hub refused access. Accept the model's terms and log in with `hf auth login`, or name a folder",
@@ -27,17 +29,45 @@ def loading(what: str, extra: str) -> Iterator[None]:
         raise
     except Exception as error:
         reason = _refusal(error) or " ".join(str(error).split()).rstrip(".")
-        if isinstance(error, ImportError):
+        if advice := _library_advice(error):
+            reason = advice
+        elif isinstance(error, ImportError):
             reason += f". The extra may be missing. In the checkout: pip install '.[{extra}]'"
         raise InputError(f"Cannot load {what}: {reason}.") from error
 
 
-def _refusal(error: BaseException | None) -> str:
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def _refusal(error: BaseException) -> str:
     """transformers reports a refusal as a bad connection, and keeps the hub's answer among the causes."""
-    if error is None:
-        return ""
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    return f"{_REFUSALS[status]} (HTTP {status})" if status in _REFUSALS else _refusal(error.__cause__)
+    statuses = (getattr(getattr(cause, "response", None), "status_code", None) for cause in _causes(error))
+    return next((f"{_REFUSALS[status]} (HTTP {status})" for status in statuses if status in _REFUSALS), "")
+
+
+def _library_advice(error: BaseException) -> str:
+    """transformers advises a plain `pip install`, but a torchvision that misfits torch stops every model."""
+    if any("torchvision::" in str(cause) for cause in _causes(error)):
+        return f"torchvision does not fit this torch. Uninstall it and timm, or else run: {_installing('')}"
+    if isinstance(error, ImportError) and (needed := _OPTIONAL.search(str(error))):
+        library = needed[1].lower()
+        return (
+            f"it needs {library}. Name another model, such as microsoft/resnet-50 for images, or run: "
+            + _installing(" && pip install timm" if library == "timm" else "")
+        )
+    return ""
+
+
+def _installing(more: str) -> str:
+    """The command for the torchvision that was built with this torch."""
+    import torch
+
+    version, _, build = torch.__version__.partition("+")
+    index = f" --index-url https://download.pytorch.org/whl/{build}" if build else ""
+    return f"pip uninstall -y torchvision && pip install torchvision torch=={version}{index}{more}"
 
 
 def quiet_transformers() -> Any:

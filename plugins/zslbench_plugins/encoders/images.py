@@ -1,5 +1,6 @@
 """A Hugging Face vision model as a function from image files to features."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,13 +17,17 @@ from zslbench_plugins.encoders.hub import (
     revision_of,
     tower_output,
 )
-from zslbench_plugins.encoders.pictures import read_picture
+from zslbench_plugins.encoders.pictures import read_picture, uses_low_bits
 
 _CLASS_TOKEN = re.compile(r"(cls|class)_(token|embedding)")
+_INPUTS = ("pixel_values", "pixel_attention_mask", "spatial_shapes")  # NaFlex takes all three
 
 
 class ImageEncoder:
     """The joint embedding, or else the pooled output, the class token or the mean patch, in that order."""
+
+    manner = ()
+    _has_warned = False
 
     def __init__(self, name: str, device: str, revision: str | None = None) -> None:
         with loading(f"the backbone {name}", "images"):
@@ -45,12 +50,22 @@ class ImageEncoder:
 
     def prepare(self, path: Path) -> Any:
         """One image as the model's input. It raises if the file is unreadable."""
-        return self._pixels(read_picture(path))
+        picture = read_picture(path)
+        if not self._has_warned and uses_low_bits(path, picture):
+            self._has_warned = True
+            logging.getLogger("zslbench").warning(
+                "The 16-bit image %r uses only its low bits, so the model sees it nearly black: its "
+                "brightest level is %d of 255. Scale it, and any others like it, so that white is 65535 "
+                "(multiply 12-bit values by 16).",
+                str(path),
+                np.asarray(picture).max(),
+            )
+        return self._inputs(picture)
 
     def __call__(self, images: Sequence[Any]) -> Floats:
         import torch
 
-        same_size = len({image.shape for image in images}) == 1
+        same_size = len({image["pixel_values"].shape for image in images}) == 1
         # A masked autoencoder still shuffles its patches, and a GPU would convolve in lower precision.
         with (
             torch.inference_mode(),
@@ -58,16 +73,20 @@ class ImageEncoder:
             torch.backends.cudnn.flags(True, allow_tf32=False),
         ):
             torch.default_generator.manual_seed(0)
-            batches = [torch.cat(list(images))] if same_size else images
-            return torch.cat([self._embed(batch.to(self._device)) for batch in batches]).cpu().numpy()
+            batches = (
+                {key: torch.cat([image[key] for image in group]).to(self._device) for key in group[0]}
+                for group in ([images] if same_size else [[image] for image in images])
+            )
+            return torch.cat([self._embed(batch) for batch in batches]).cpu().numpy()
 
-    def _pixels(self, picture: Any) -> Any:
-        return self._processor(picture, return_tensors="pt")["pixel_values"]
+    def _inputs(self, picture: Any) -> dict[str, Any]:
+        processed = self._processor(picture, return_tensors="pt")
+        return {key: processed[key] for key in _INPUTS if key in processed}
 
-    def _embed(self, pixels: Any) -> Any:
+    def _embed(self, inputs: dict[str, Any]) -> Any:
         if self.has_text_tower:
-            return tower_output(self._model.get_image_features(pixel_values=pixels))
-        output = self._model(pixel_values=pixels)
+            return tower_output(self._model.get_image_features(**inputs))
+        output = self._model(**inputs)
         if self._pools and output.get("pooler_output") is not None:
             return output.pooler_output.flatten(1)
         hidden = output.last_hidden_state
@@ -78,7 +97,13 @@ class ImageEncoder:
     def _check_on_a_probe(self) -> None:
         from PIL import Image
 
-        first, second = self([self._pixels(Image.linear_gradient("L").convert("RGB"))] * 2)
+        try:
+            first, second = self([self._inputs(Image.linear_gradient("L").convert("RGB"))] * 2)
+        except (TypeError, ValueError, KeyError, AttributeError) as error:
+            raise InputError(
+                f"The backbone {self.name} cannot embed an image by itself ({' '.join(str(error).split())}). "
+                "Name another, such as microsoft/resnet-50."
+            ) from error
         if first.ndim != 1:
             raise InputError(f"The backbone {self.name} gives no single vector for an image. Name another.")
         if not np.linalg.norm(first - second) <= 1e-3 * np.linalg.norm(first):

@@ -1,5 +1,6 @@
 """An image file as a viewer would show it: upright, opaque, and in 8-bit RGB."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
 # Formats that Pillow decodes itself: for EPS it would run Ghostscript on the file.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM")
 _NEARLY_WHITE = 240
+_WHITE_OF_14_BITS = 64
+_STORED_IN_16_BITS = re.compile(r"I;16|;16[BLN]|65535")  # in the arguments of Pillow's decoder
 
 
 def read_picture(path: Path) -> "Image":
@@ -24,6 +27,16 @@ def read_picture(path: Path) -> "Image":
             image = _in_8_bits(image, image.mode.startswith("I;16") or opened.format != "TIFF")
         is_opaque = "transparency" not in image.info and image.mode not in ("RGBA", "LA", "PA", "RGBa", "La")
         return image.convert("RGB") if is_opaque else _on_a_background(image.convert("RGBA"))
+
+
+def uses_low_bits(path: Path, picture: "Image") -> bool:
+    """Whether the file has 16 bits a channel, of which the picture read from it fills at most 14."""
+    from PIL import Image
+
+    if np.asarray(picture).max() > _WHITE_OF_14_BITS:
+        return False
+    with Image.open(path, formats=_FORMATS) as opened:
+        return any(_STORED_IN_16_BITS.search(str(tile[3])) for tile in opened.tile)
 
 
 def _in_8_bits(image: "Image", is_deep: bool) -> "Image":
