@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise, product
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -191,7 +192,7 @@ def test_caap_takes_a_text_models_vectors_at_its_revision(monkeypatch):
 
     def model(name, revision):
         asked.append((name, revision))
-        return lambda texts: [[part in text.split() for part in parts] for text in texts]
+        return Mock(side_effect=lambda texts: [[part in text.split() for part in parts] for text in texts])
 
     monkeypatch.setattr(words, "text_encoder", model)
     assert accuracy_of(Learner(caap.CAAP(words="made/up@abc")), problem_of(named_dataset())) > 90

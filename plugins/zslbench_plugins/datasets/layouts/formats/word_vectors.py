@@ -1,5 +1,6 @@
 """Word vectors in the text forms of GloVe and word2vec: a word and its numbers on each line."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, takewhile
 
@@ -34,13 +35,22 @@ def first_words(source: Source, most: int) -> list[str]:
 def read_word_vectors(source: Source, class_names: Sequence[str]) -> ClassVectors:
     """Each class's own vector or, where it has none, the mean of its words' vectors."""
     words = {name: readable(name).split() for name in class_names}
-    wanted = {each for name in class_names for text in (name, *words[name]) for each in _spellings(text)}
+    bare = {name: re.sub(r"^\d+[._](?=[^\W\d])", "", name) for name in class_names}
+    texts = [text for name in class_names for text in (name, bare[name], *words[name])]
+    wanted = {each for text in texts for each in _spellings(text)}
     found = _vectors(source, wanted, vector_width(source, class_names))
 
     def vector(text: str) -> Floats | None:
         return next((found[spelling] for spelling in _spellings(text) if spelling in found), None)
 
-    parts = {name: [name] if vector(name) is not None else words[name] for name in class_names}
+    def parts_of(name: str) -> list[str]:
+        return [name] if vector(name) is not None else readable(name).split()
+
+    parts = {name: parts_of(name) for name in class_names}
+    numbers = [words[name][0] for name in class_names if parts[name] != [name] and bare[name] != name]
+    # `01_cat` and `02_dog` need no vectors for their numbers, as long as the names differ without them.
+    if any(vector(number) is None for number in numbers) and len(set(bare.values())) == len(bare):
+        parts = {name: own if own == [name] else parts_of(bare[name]) for name, own in parts.items()}
     lacking = {name: word for name in class_names for word in parts[name] if vector(word) is None}
     if lacking:
         shown = (repr(word) + f" (in {name!r})" * (word != name) for name, word in lacking.items())
