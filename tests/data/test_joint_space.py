@@ -113,7 +113,7 @@ def test_templates_and_descriptions_are_averaged(model, texts, tmp_path):
 
 @pytest.mark.parametrize(
     ("aux", "message"),
-    [("a photo of", "templates with {}"), ("{name}", "templates with {}"), ("descriptions", "has no descr")],
+    [("a photo of", "templates with {}"), ("{a}{b}", "templates with {}"), ("descriptions", "has no descr")],
 )
 def test_a_slip_in_the_argument_is_named(aux, message):
     with pytest.raises(InputError, match=message):

@@ -51,7 +51,9 @@ def audit(
         list[str] | None,
         Option(metavar="NAME", help="To try; repeatable. Default: the dataset's own, or folds4."),
     ] = None,
-    aux: Annotated[str | None, Option(metavar="NAME", help="The class information to try.")] = None,
+    aux: Annotated[
+        str | None, Option(metavar="NAME", help="The class information to try, with its texts.")
+    ] = None,
     plugin: options.Plugins = None,
     registry: options.Registry = None,
 ) -> None:
@@ -59,16 +61,17 @@ def audit(
     from zslbench.api import InputError
     from zslbench.api.names import printable
     from zslbench.catalog.catalog import Catalog, data_root
-    from zslbench.library.audit import audit, obstacles
+    from zslbench.library.audit import audit, trial
 
     catalog = Catalog.load(registry, plugin or ())
     loaded = catalog.dataset(dataset, data_root(data), features)
-    for title, section in audit(loaded).items():
+    texts, obstacles = trial(catalog, loaded, aux, split or ())
+    for title, section in (audit(loaded) | texts).items():
         print(printable(title))
         for key, finding in section.items():
             print(f"  {printable(key):<23} {printable(finding)}")
-    if found := obstacles(catalog, loaded, aux, split or ()):
-        raise InputError("\n".join(["A comparison could not run.", *found]))
+    if obstacles:
+        raise InputError("\n".join(["A comparison could not run.", *obstacles]))
 
 
 @app.command()

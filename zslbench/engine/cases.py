@@ -1,22 +1,25 @@
 """From the user's choices of data to cases: the split members to run on, as records describe them."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import accumulate, product
 from typing import Any
 
 from zslbench.api.arrays import digest
 from zslbench.api.dataset import Dataset
 from zslbench.api.memo import Memo
 from zslbench.catalog.catalog import Catalog, DatasetChoice, PathLike, PluginFailure, data_root
-from zslbench.catalog.information import is_joint
+from zslbench.catalog.information import Identified, is_joint
 from zslbench.protocol.folds import fold_origins
 from zslbench.protocol.imbalance import imbalanced, parse_imbalance
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.splits import default_splits, has_split, split_members
-from zslbench.records.schema import PRETRAINING, Sizes, Subject
+from zslbench.records.schema import CLASS_TEXTS, PRETRAINING, Sizes, Subject
 
 log = logging.getLogger("zslbench")
+
+_RECORDED = 4000  # characters of the classes' texts, in each record
 
 
 def listed(choice: Any) -> list[Any]:
@@ -80,9 +83,11 @@ class Cases:
         for choice, features, aux in wanted:
             try:
                 dataset = self.dataset(choice, block.data, features)
+                known = None
                 for name in block.splits or default_splits(dataset):
                     if has_split(dataset, name) or has_split(dataset, parse_imbalance(name)[0]):
-                        cases += self._members(dataset, name, aux, folds, block.device)
+                        known = known or self.catalog.identified(dataset, aux)
+                        cases += self._members(dataset, name, aux, known, folds, block.device)
                     else:
                         lacking[name].append(dataset)
             except PluginFailure as failure:
@@ -104,17 +109,19 @@ class Cases:
                 log.warning("%s has no split %s.", dataset_name, name)
         return cases
 
-    def _members(self, dataset: Dataset, name: str, aux: str, folds: int, device: str) -> list[Case]:
-        known = self.catalog.identified(dataset, aux)
+    def _members(
+        self, dataset: Dataset, name: str, aux: str, known: Identified, folds: int, device: str
+    ) -> list[Case]:
         name, suffix = (name, "") if has_split(dataset, name) else parse_imbalance(name)
-        splits, note = split_members(dataset, name), known.information.note
+        splits = split_members(dataset, name)
+        described = {"class information": known.information.note, CLASS_TEXTS: _first_texts(known.texts)}
         problems = [Problem.of(dataset, split, known.information, device, self.memo) for split in splits]
         balanced = [problem.fingerprint(known.identity) if suffix else "" for problem in problems]
         problems = [imbalanced(problem, suffix) if suffix else problem for problem in problems]
         fingerprints, cases = [problem.fingerprint(known.identity) for problem in problems], []
         for problem, fingerprint, tuned_as in zip(problems, fingerprints, balanced, strict=True):
             split = problem.split
-            notes = {**({"class information": note} if note else {}), **split.notes}
+            notes = {**{key: text for key, text in described.items() if text}, **split.notes}
             if dataset.text_tower or is_joint(known.information):
                 notes |= PRETRAINING
             sizes = Sizes(
@@ -143,3 +150,11 @@ class Cases:
             )
             cases.append(Case(problem, subject, computed=known.computed, balanced=tuned_as))
         return cases
+
+
+def _first_texts(texts: Sequence[Sequence[str]]) -> str:
+    """Each class's first text, for as many classes as a record has room for."""
+    firsts = [repr(text if len(text) <= 200 else f"{text[:200]}...") for own in texts for text in own[:1]]
+    shown = sum(length <= _RECORDED for length in accumulate(map(len, firsts)))
+    rest = [f"and those of {len(firsts) - shown:,} more classes"] if shown < len(firsts) else []
+    return ", ".join(firsts[:shown] + rest)

@@ -1,9 +1,9 @@
 """What is in a dataset, and what about it may mislead a comparison."""
 
 import hashlib
+import shlex
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -16,6 +16,7 @@ from zslbench.protocol.twins import warn_of_twins
 
 Section = dict[str, str]
 _SHOWN = 6
+_TEXTS_SHOWN = 3  # of each class
 _RECIPE = {
     True: "these are its features, so all who followed it share this fingerprint",
     False: "these are not its features, so they have a fingerprint of their own",
@@ -38,27 +39,37 @@ def audit(dataset: Dataset) -> dict[str, Section]:
     return sections
 
 
-def obstacles(catalog: Catalog, dataset: Dataset, aux: str | None, splits: Sequence[str]) -> list[str]:
-    """Why a comparison with these options, or else with the defaults, could not run."""
-    steps: list[Callable[[], object]] = [
-        partial(split_members, dataset, name if has_split(dataset, name) else parse_imbalance(name)[0])
-        for name in splits or default_splits(dataset)
-    ]
-    steps.append(partial(_try_information, catalog, dataset, aux))
-    found = []
-    for step in steps:
+def trial(
+    catalog: Catalog, dataset: Dataset, aux: str | None, splits: Sequence[str]
+) -> tuple[dict[str, Section], list[str]]:
+    """The texts that a comparison with these options would embed, and why it could not run."""
+    sections, obstacles = {}, []
+    for name in splits or default_splits(dataset):
         try:
-            step()
+            split_members(dataset, name if has_split(dataset, name) else parse_imbalance(name)[0])
         except InputError as error:
-            found.append(str(error))
-    return found
+            obstacles.append(str(error))
+    try:
+        sections = _texts(catalog, dataset, aux)
+    except InputError as error:
+        obstacles.append(str(error))
+    return sections, obstacles
 
 
-def _try_information(catalog: Catalog, dataset: Dataset, aux: str | None) -> None:
+def _texts(catalog: Catalog, dataset: Dataset, aux: str | None) -> dict[str, Section]:
     """A default that is computed is not tried unasked, since it may download and run a model."""
-    name = catalog.aux_label(dataset, aux).partition(":")[0]
-    if aux or name in (Dataset.default_aux, TABLE_AUX, *dataset.tables):
-        warn_of_twins(catalog.information(dataset, aux), dataset.class_names)
+    label = catalog.aux_label(dataset, aux)
+    if not aux and label.partition(":")[0] not in (Dataset.default_aux, TABLE_AUX, *dataset.tables):
+        return {f"Class information {label}": {"not tried": f"add --aux {shlex.quote(label)} to try it"}}
+    known = catalog.identified(dataset, aux)
+    warn_of_twins(known.information, dataset.class_names)
+    if not known.texts:
+        return {}
+    section = {}
+    for name, own in zip(dataset.class_names, known.texts, strict=True):
+        rest = [f"and {len(own) - _TEXTS_SHOWN} more"] if len(own) > _TEXTS_SHOWN else []
+        section[name] = ", ".join([*map(repr, own[:_TEXTS_SHOWN]), *rest])
+    return {f"Texts embedded for {label}": section}
 
 
 def _row_contents(features: Floats) -> Ints:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,12 +20,16 @@ from zslbench.api import (
     read_text,
     unit_rows,
 )
-from zslbench_plugins.datasets.layouts.formats.name_lists import readable
+from zslbench_plugins.datasets.layouts.files import some
+from zslbench_plugins.datasets.layouts.formats.name_lists import is_code, readable
 from zslbench_plugins.encoders.batches import embed
 from zslbench_plugins.encoders.texts import DEFAULT_MODEL, TextEncoder, TextTower, text_encoder
 
 _SOURCES = ("names", "descriptions")
 _PINNED = re.compile(r"(.+)@([0-9a-f]{40})")
+_FIELD = re.compile(r"\{\w+\}")
+
+log = logging.getLogger("zslbench")
 
 
 @dataclass
@@ -36,8 +41,8 @@ class _Choice:
     templates: list[str] = field(default_factory=list)
 
     def add(self, part: str) -> None:
-        if "{}" in part:
-            self.templates.append(part)
+        if template := _template(part):
+            self.templates.append(template)
         elif part.casefold().endswith(".txt"):
             self.templates += _read_templates(Path(part).expanduser())
         elif part.casefold() in _SOURCES and not self.source:
@@ -51,13 +56,20 @@ class _Choice:
             self.model = part
 
 
+def _template(text: str) -> str:
+    """With {} for the class, which `{c}` or any other single field may mark. Empty if nothing does."""
+    if "{}" in text:
+        return text
+    return _FIELD.sub("{}", text) if len(set(_FIELD.findall(text))) == 1 else ""
+
+
 def _read_templates(path: Path) -> list[str]:
     lines = {number: line.strip() for number, line in enumerate(read_text(path).splitlines(), 1)}
-    if bad := [number for number, line in lines.items() if line and "{}" not in line]:
-        raise InputError(f"{path}, line {bad[0]}: a template needs {{}} where the class goes.")
+    if bad := [number for number, line in lines.items() if line and not _template(line)]:
+        raise InputError(f"{path}, line {bad[0]}: a template needs {{}} or {{c}} where the class goes.")
     if not any(lines.values()):
         raise InputError(f"{path} is empty. Give a template a line, such as: a photo of a {{}}.")
-    return [" ".join(line.split()) for line in lines.values() if line]
+    return [" ".join(_template(line).split()) for line in lines.values() if line]
 
 
 def text(request: AuxiliaryRequest) -> ClassVectors:
@@ -68,21 +80,28 @@ def text(request: AuxiliaryRequest) -> ClassVectors:
     source = choice.source or ("descriptions" if request.descriptions and not choice.templates else "names")
     if source == "descriptions" and not request.descriptions:
         raise InputError("The dataset has no descriptions. Add descriptions.csv, or use --aux text:names.")
-    encoder, is_joint = _encoder(choice.model, request.text_tower)
+    encoder, is_joint = _encoder(choice.model, request.text_tower, request.device)
     templates = choice.templates or [encoder.template if source == "names" else "{}"]
     described = request.phrases or [(description,) for description in request.descriptions]
     phrases = [(readable(name),) for name in request.class_names] if source == "names" else described
-    groups = [[each.replace("{}", phrase) for phrase in own for each in templates] for own in phrases]
+    groups = [
+        [encoder.prepare(each.replace("{}", phrase)) for phrase in own for each in templates]
+        for own in phrases
+    ]
     texts = [text for group in groups for text in group]
+    request.show_texts([[encoder.prefix + text for text in group] for group in groups])
+    _warn_of_equal_texts(request.class_names, groups)
+    _warn_of_codes(request.class_names, phrases)
 
     model = Path(encoder.name) if Path(encoder.name).is_dir() and not is_joint else encoder.revision
-    manner = [encoder.prefix, "tower" * isinstance(encoder, TextTower)]
+    manner = [encoder.prefix, "tower" if isinstance(encoder, TextTower) else ""]
+    manner += ["float32"] if encoder.was_half else []
     request.identify_by(model, *("\0".join(group) for group in groups), *filter(None, manner))
     notes = [
         f"class {source} embedded by {encoder.name}",
-        f"as {templates[0]!r}" * (len(templates) == 1 and templates != ["{}"]),
-        f"the mean over {len(texts):,} texts in all" * (len(texts) > len(groups)),
-        f"after the prefix {encoder.prefix!r}" * bool(encoder.prefix),
+        f"as {templates[0]!r}" if len(templates) == 1 and templates != ["{}"] else "",
+        f"the mean over {len(texts):,} texts in all" if len(texts) > len(groups) else "",
+        f"after the prefix {encoder.prefix!r}" if encoder.prefix else "",
         encoder.warn_of_cuts(texts),
     ]
     vectors = _cached(encoder, texts) if isinstance(encoder, TextTower) else encoder(texts)
@@ -90,16 +109,39 @@ def text(request: AuxiliaryRequest) -> ClassVectors:
     return ClassVectors(vectors, note=", ".join(filter(None, notes)), joint=is_joint)
 
 
-def _encoder(model: str, tower: str) -> tuple[TextEncoder, bool]:
+def _warn_of_equal_texts(names: Sequence[str], groups: Sequence[Sequence[str]]) -> None:
+    sharing = defaultdict(list)
+    for name, group in zip(names, groups, strict=True):
+        sharing[frozenset(group)].append(name)
+    if equal := [
+        f"{' = '.join(map(repr, own))} ({min(texts)!r})" for texts, own in sharing.items() if len(own) > 1
+    ]:
+        log.warning(
+            "These classes get the same text: %s. Rename them, or describe each in descriptions.csv.",
+            some(equal),
+        )
+
+
+def _warn_of_codes(names: Sequence[str], phrases: Sequence[Sequence[str]]) -> None:
+    if codes := [repr(name) for name, own in zip(names, phrases, strict=True) if all(map(is_code, own))]:
+        log.warning(
+            "The texts of %d of %d classes have no meaning as words, so their vectors say little about them: "
+            "%s. Rename the classes, or describe each in descriptions.csv.",
+            len(codes),
+            len(names),
+            some(codes),
+        )
+
+
+def _encoder(model: str, tower: str, device: str) -> tuple[TextEncoder, bool]:
     """The named model, or else the dataset's own, and whether it shares the space of the features."""
     own, revision = pinned.groups() if (pinned := _PINNED.fullmatch(tower)) else (tower, None)
     name = model or own or DEFAULT_MODEL
-    encoder = text_encoder(name, revision=revision if name == own and not Path(name).is_dir() else None)
+    encoder = text_encoder(name, device, revision if name == own and not Path(name).is_dir() else None)
     is_joint = encoder.has_text_tower and (encoder.revision == revision if revision else name == own)
-    if is_joint:
-        encoder.take_role("classes")
-    elif name == own:
-        logging.getLogger("zslbench").warning("%s is not the model that made the features any more.", name)
+    encoder.take_role("classes")
+    if name == own and not is_joint:
+        log.warning("%s is not the model that made the features any more.", name)
     return encoder, is_joint
 
 

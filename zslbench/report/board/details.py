@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean, median
 from typing import Any
 
-from zslbench.records.schema import Record, Tuning
+from zslbench.records.schema import CLASS_TEXTS, Record, Tuning
 from zslbench.report import fairness, rows
 from zslbench.report.board import verdicts
 from zslbench.report.contest import Contest, by_wrapper, grouped
@@ -201,4 +201,5 @@ def _facts(record: Record) -> list[tuple[str, str]]:
     made_under = [("fingerprint", record.experiment[:12]), ("protocol version", str(record.protocol.version))]
     origins = Counter(record.validation_folds)
     folds = ", ".join(f"{count} {origin}" for origin, count in origins.items())
-    return [*record.provenance.items(), *made_under, *[("validation folds", folds)] * bool(folds)]
+    said = [(key, value) for key, value in record.provenance.items() if key != CLASS_TEXTS]
+    return [*said, *made_under, *[("validation folds", folds)] * bool(folds)]
