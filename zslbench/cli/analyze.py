@@ -51,7 +51,7 @@ def analyze(
     from zslbench.report.escaping import file_stem
     from zslbench.report.findings import plain_findings, save_findings
 
-    catalog = Catalog.load(registry, plugin or ())
+    catalog = Catalog.load(registry, plugin or (), resolve_device(device))
     studies = {"sweep": StudySpec.model_construct(), **known_studies(catalog)}
     name = catalog.find("study", study, studies)
     swept = [value.strip() for value in values.split(",")] if values else studies[name].values
@@ -71,7 +71,7 @@ def analyze(
         folds=folds,
         preprocess=preprocess,
         attributes=attributes,
-        device=resolve_device(device),
+        device=catalog.device,
     )
     for place, findings in analysis.analyze(catalog, spec, choices, member or (), Store(out)):
         title = " ".join(filter(None, [name, setting, *(method or ()), "on", place]))

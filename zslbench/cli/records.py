@@ -59,7 +59,11 @@ def verify(
 
     stored = read_record(record)
     fresh, caveats = rerun(
-        stored, Catalog.load(registry, plugin or ()), data_root(data), dataset, resolve_device(device)
+        stored,
+        Catalog.load(registry, plugin or (), resolve_device(device)),
+        data_root(data),
+        dataset,
+        resolve_device(device),
     )
     found = differences(stored, fresh)
     print("Does not reproduce:" if found else "Reproduces: the same settings and figures.")

@@ -53,7 +53,7 @@ def fit(
     With `generalised`, seen classes are candidates too, with the settings and the penalty that had the best H
     on validation data.
     """
-    catalog = Catalog.load(registry, listed(plugins))
+    catalog = Catalog.load(registry, listed(plugins), resolve_device(device))
     samples, entry = catalog.dataset(dataset, data_root(data), features), catalog.entry(method)
     targets, aux = _targets(samples, unseen), catalog.aux_label(samples, aux)
     information, route = traced(samples, aux, catalog)
@@ -69,7 +69,7 @@ def fit(
         route=route,
     )
     split = Split("all", np.flatnonzero(~np.isin(samples.labels, targets)), np.empty(0, np.int64))
-    problem = Problem.of(samples, split, information, resolve_device(device), Memo())
+    problem = Problem.of(samples, split, information, catalog.device, Memo())
     problem = replace(problem, targets=targets, calibrate=generalised)
     if add is not None and len(add):
         problem, origin = with_new_classes(problem, add, origin, catalog, generalised)

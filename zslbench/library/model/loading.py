@@ -38,9 +38,10 @@ def load_model(
     device: str = "cpu",
 ) -> Model:
     """The model that `Model.save` wrote. Your own method must be in `plugins`, installed or imported."""
-    catalog, (header, arrays) = Catalog.load(registry, listed(plugins)), read(Path(path).expanduser())
+    catalog = Catalog.load(registry, listed(plugins), resolve_device(device))
+    header, arrays = read(Path(path).expanduser())
     try:
-        training = _training(header, arrays, catalog, resolve_device(device))
+        training = _training(header, arrays, catalog, catalog.device)
     except (KeyError, IndexError, TypeError, NotData) as error:
         raise InputError(f"{path} is damaged, or names what zslbench does not load: {error}.") from error
 
