@@ -10,7 +10,7 @@ from tests.toys import problem_of, toy_dataset
 from zslbench.api import ClassVectors, Learner, Method
 from zslbench.catalog.catalog import Catalog
 from zslbench.engine import plan
-from zslbench.library.audit import obstacles
+from zslbench.library.audit import trial
 from zslbench.protocol.folds import validation_folds
 from zslbench.protocol.scoring import BestClasses, predict, predict_and_rank
 from zslbench.protocol.tuning import validate
@@ -110,7 +110,7 @@ def test_a_graph_has_twins_too():
 
 def test_audit_compare_and_fit_warn_once(tmp_path, caplog):
     dataset, named = with_twins(13, 14), "'class 013' = 'class 014'"
-    obstacles(Catalog.load(), dataset, None, ())
+    trial(Catalog.load(), dataset, None, ())
     assert caplog.text.count(named) == 1
     assert named in run("sae", dataset, tmp_path).warnings[0] and caplog.text.count(named) == 2
     zslbench.fit("sae", dataset, unseen=dataset.class_names[12:], trials=1)
