@@ -104,8 +104,15 @@ def test_any_sequence_of_texts_gives_a_row_for_each(of_texts, command, caplog):
     assert of_texts.scores(column).index.equals(column.index)
     assert of_texts.predict(column).tolist() == of_texts.predict(expected).tolist()
     assert len(of_texts.predict(["7", np.nan, "set", "a \ud83d"])) == 4
+    assert len(of_texts.predict([911, "see http://a.org/b.csv", "either/", "set/"])) == 4
+    assert (
+        of_texts.predict(column.to_frame("text").assign(id=1)).tolist() == of_texts.predict(column).tolist()
+    )
     with pytest.raises(InputError, match="one column"):
-        of_texts.embed(pd.read_csv("texts.csv"))
+        of_texts.embed(column.to_frame("sentence").assign(id=1))
+    column.to_csv("unnamed.csv")
+    with pytest.raises(InputError, match="name their column `text`"):
+        of_texts.embed("unnamed.csv")
 
     assert len(of_texts.embed(texts[:2])) == 16 and "'texts.csv' was read as a file" in caplog.text
     of_texts.save("m")
@@ -142,7 +149,8 @@ def test_a_new_text_goes_through_the_templates_and_encoder_of_the_fit(
     saved, rows = described(aux)
     Path("templates.txt").write_text("of {}\n")
     monkeypatch.chdir("..")
-    scores = saved.with_classes({"other": "bird"}).with_classes({"twin": description}).scores(rows)
+    table = pd.DataFrame({"name": ["other"], "id": [1], "description": ["bird"]})
+    scores = saved.with_classes(table).with_classes({"twin": description}).scores(rows)
     assert scores["twin"].equals(scores["fish"]) and not scores["other"].equals(scores["fish"])
 
 

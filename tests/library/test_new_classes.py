@@ -138,7 +138,9 @@ def test_a_file_without_its_route_still_takes_what_it_can(tmp_path):
     [
         FRAME[COLUMNS[::-1]],
         FRAME.rename_axis("Class").reset_index(),
+        FRAME.reset_index(),
         FRAME.assign(description="for the reader"),
+        FRAME.assign(remarks="checked", empty=np.nan),
         FRAME.set_axis(range(10), axis=1),
         pd.concat([FRAME, FRAME.sum().to_frame("Total").T]),
     ],
@@ -159,6 +161,8 @@ def test_a_table_of_classes_is_matched_by_name(table, tmp_path):
         (FRAME.rename(columns={"a3": "A2"}), "more than one value for 'a2'"),
         ({"twin": "a2=1,a2=0"}, "more than one value for 'a2'"),
         (FRAME.assign(a3=[1, None]), "'other' needs a finite value for 'a3'"),
+        (FRAME.assign(extra=1), "Unknown attribute 'extra'"),
+        (FRAME.set_index("a0", append=True), "several levels"),
         (["twin"], "as a dict"),
     ],
 )

@@ -75,8 +75,8 @@ def some(names: Iterable[str], most: int = 8) -> str:
 
 def _are_counted(headings: Sequence[str]) -> bool:
     """As pandas and our readers head the columns of a bare matrix."""
-    numbers = [heading.removeprefix("#") for heading in headings]
-    return any(numbers == [str(n + base) for n in range(len(numbers))] for base in (0, 1))
+    is_ours = all(re.fullmatch(r"#\d+", heading) for heading in headings)
+    return is_ours or any([*headings] == [str(n + base) for n in range(len(headings))] for base in (0, 1))
 
 
 def _are_sorted_as_text(headings: list[str]) -> bool:

@@ -42,12 +42,25 @@ def backbone(request: EmbedRequest) -> tuple[list[str], Floats]:
             names += [_name(sample, position) for position, sample in enumerate(samples, len(names))]
             continue
         for typed, path in group:
-            own, rows = read_new_features(cast(Path, path), request.width, request.feature_names)
+            own, rows = _features(cast(Path, path), request)
             names += [f"{typed}, row {n + 1}" + (f": {own[n]}" if own else "") for n in range(len(rows))]
             blocks.append(rows)
     if empty := [str(position) for position, name in enumerate(names, 1) if not name]:
         log.warning("These samples have no text, so their classes mean nothing: %s.", some(empty))
     return names, np.concatenate(blocks)
+
+
+def _features(path: Path, request: EmbedRequest) -> tuple[Sequence[str], Floats]:
+    try:
+        return read_new_features(path, request.width, request.feature_names)
+    except InputError as error:
+        if _is_of_texts(request) and path.suffix.casefold() in TABLES:
+            raise InputError(f"{error} If it holds texts, name their column `text`.") from error
+        raise
+
+
+def _is_of_texts(request: EmbedRequest) -> bool:
+    return request.provenance.get("samples") == "texts"
 
 
 def _samples(typed: Any, request: EmbedRequest) -> Path | list[Any]:
@@ -57,19 +70,21 @@ def _samples(typed: Any, request: EmbedRequest) -> Path | list[Any]:
     if request.literal or not typed.strip():
         return [_text(typed)]
     path = Path(os.path.expanduser(typed))  # noqa: PTH111 (a text may begin with a tilde)
-    suffix, has_backbone = path.suffix.casefold(), "backbone_revision" in request.provenance
-    is_path = typed.endswith(("/", os.sep)) or suffix in (*_FEATURES, ".txt", *_image_suffixes())
+    suffix, is_of_texts = path.suffix.casefold(), _is_of_texts(request)
+    is_path = suffix in (*_FEATURES, ".txt", *_image_suffixes())
     if not os.path.exists(path):  # noqa: PTH110 (a text may be too long for a path)
-        if is_path and " " not in path.name:
+        is_folder = typed.endswith(("/", os.sep)) and not is_of_texts
+        is_link = "://" in typed and is_of_texts
+        if (is_path or is_folder) and " " not in path.name and not is_link:
             raise InputError(f"{typed} does not exist. To classify it as a text, {_LITERAL}.")
         return [_text(typed)]
-    if request.provenance.get("samples") == "texts":
-        if not is_path:
+    if is_of_texts:
+        if not is_path or path.is_dir():
             log.warning("%r names no file of texts, so it was taken as a text itself.", typed)
             return [_text(typed)]
         if any(isinstance(each, str) and not os.path.exists(each) for each in request.inputs):  # noqa: PTH110
             log.warning("%r was read as a file. To classify it as a text, %s.", typed, _LITERAL)
-    samples = _in_file(path, has_backbone)
+    samples = _in_file(path, "backbone_revision" in request.provenance)
     if not samples:
         raise InputError(f"{typed!r} is empty.")
     return samples

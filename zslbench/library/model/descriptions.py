@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,7 @@ from zslbench.api.names import clean_name
 from zslbench.api.tables import is_totals_row, some
 
 _TEXT_COLUMNS = ("description", "descriptions", "text")
+_TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 log = logging.getLogger("zslbench")
 
@@ -40,30 +41,57 @@ def named(descriptions: Any, taken: Sequence[str], columns: Sequence[str]) -> di
 
 
 def _table_rows(table: Any, columns: Sequence[str]) -> list[tuple[Any, Any]]:
+    attributes = {clean_name(column).casefold(): column for column in columns}
+    table = _by_class(table, attributes)
+    others = [each for each in table.columns if each.casefold() not in attributes]
+    texts = [each for each in others if each.casefold() in _TEXT_COLUMNS]
+    if not table.shape[1]:
+        return [(name, "") for name in table.index]
+    if len(others) == table.shape[1]:
+        if others == [str(n) for n in range(len(columns))]:
+            return list(zip(table.index, table.to_numpy(), strict=True))
+        if len(texts) == 1 or (len(others) == 1 and not _has_numbers(table[others[0]])):
+            return list(table[(texts or others)[0]].items())
+    given = set(map(str.casefold, table.columns))
+    if missing := [column for key, column in attributes.items() if key not in given]:
+        log.warning("The table of new classes lacks the columns %s, so they count as 0.", some(missing))
+    # Any other column stays, to be refused: it may be a misspelt attribute, or one that the model lacks.
+    remarks = [] if missing else [each for each in others if not _has_numbers(table[each])]
+    if spare := [each for each in remarks if each not in texts and table[each].notna().any()]:
+        log.warning("The columns %s are no attributes of the model, so they were left out.", some(spare))
+    return list(table.drop(columns=[*texts, *remarks]).iterrows())
+
+
+def _by_class(table: Any, attributes: Collection[str]) -> Any:
+    """With the classes' names as its index, and without empty rows or a last row of totals."""
+    if table.index.nlevels > 1 or table.columns.nlevels > 1:
+        raise InputError(
+            "The table of new classes needs one name for each row and each column, and not several levels. "
+            "If it came from a file, check the file's separator and its first line."
+        )
     table = table.rename(columns=clean_name)
     if twice := _repeated(table.columns):
         raise InputError(f"The table of new classes repeats the columns {some(twice)}.")
-    if heading := next((each for each in table.columns if each.casefold() == "class"), None):
-        table = table.set_index(heading) if heading not in columns else table
+    others = [each for each in table.columns if each.casefold() not in (*attributes, *_TEXT_COLUMNS)]
+    headings = [each for each in others if each.casefold() == "class"]
+    is_numbered = pd.api.types.is_integer_dtype(table.index)
+    if is_numbered and not headings:
+        headings = [each for each in others if each == table.columns[0] and not _has_numbers(table[each])]
+    if headings:
+        table = table.set_index(headings[0])
     elif isinstance(table.index, pd.RangeIndex) and len(table):
         log.warning("The table of new classes has no column `class`, so its row numbers name them.")
     table = table[table.index.notna() | table.notna().any(axis=1)]
     numbers = table.select_dtypes("number").to_numpy(float, na_value=np.nan)
-    is_footer = len(table) and clean_name(table.index[-1]).casefold() in ("total", "sum", "mean", "average")
+    is_footer = len(table) and clean_name(table.index[-1]).casefold() in _TOTALS
     if is_footer and is_totals_row(table.index[-1], numbers[-1], numbers[:-1]):
         log.warning("The row %r is no class, so it was left out.", table.index[-1])
-        table = table.iloc[:-1]
-    texts = [each for each in table.columns if each.casefold() in _TEXT_COLUMNS and each not in columns]
-    if not table.select_dtypes("number").size and (len(texts) == 1 or table.shape[1] == 1):
-        return list(table[(texts or table.columns)[0]].items())
-    if not table.shape[1]:
-        return [(name, "") for name in table.index]
-    if list(table.columns) == [str(n) for n in range(len(columns))] and "0" not in columns:
-        return list(zip(table.index, table.to_numpy(), strict=True))
-    given = set(map(str.casefold, table.columns))
-    if missing := [column for column in columns if clean_name(column).casefold() not in given]:
-        log.warning("The table of new classes lacks the columns %s, so they count as 0.", some(missing))
-    return list(table.drop(columns=texts).iterrows())
+        return table.iloc[:-1]
+    return table
+
+
+def _has_numbers(column: Any) -> bool:
+    return bool(pd.to_numeric(column, errors="coerce").notna().any())
 
 
 def texts_of(description: Any) -> list[str] | None:

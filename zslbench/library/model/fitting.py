@@ -71,9 +71,9 @@ def fit(
     split = Split("all", np.flatnonzero(~np.isin(samples.labels, targets)), np.empty(0, np.int64))
     problem = Problem.of(samples, split, information, catalog.device, Memo())
     problem = replace(problem, targets=targets, calibrate=generalised)
+    warn_of_twins(problem.information, problem.class_names)
     if add is not None and len(add):
         problem, origin = with_new_classes(problem, add, origin, catalog, generalised)
-    warn_of_twins(problem.information, problem.class_names)
     if not len(problem.unseen_labels):
         raise InputError(
             f"Every class of {samples.name} has samples. Name the ones to recognise in `unseen`, or describe "

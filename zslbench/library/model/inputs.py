@@ -21,9 +21,11 @@ def unpacked(inputs: Any) -> Any:
         return inputs.to_pandas()
     if isinstance(inputs, Iterator):
         inputs = np.fromiter(inputs, object)
+    if isinstance(inputs, np.ndarray) and not inputs.ndim:
+        return inputs.item()
     if isinstance(inputs, Mapping) and all(np.ndim(value) == 0 for value in inputs.values()):
         return pd.DataFrame([inputs])
-    is_records = isinstance(inputs, (list, tuple, np.ndarray)) and isinstance(_first(inputs), Mapping)
+    is_records = isinstance(inputs, (list, tuple, np.ndarray)) and _is_record(_first(inputs))
     if is_records or isinstance(inputs, Mapping) or getattr(getattr(inputs, "dtype", None), "names", None):
         return pd.DataFrame(list(inputs) if is_records else inputs)
     return inputs
@@ -33,17 +35,24 @@ def are_samples(inputs: Any, has_backbone: bool) -> bool:
     """Whether these are texts, paths or images, and not features."""
     if isinstance(inputs, _SINGLE) or _is_picture(inputs):
         return True
-    if not isinstance(inputs, Iterable) or hasattr(inputs, "columns") or hasattr(inputs, "toarray"):
+    if isinstance(inputs, pd.DataFrame):
+        return has_backbone and (inputs.shape[1] == 1 or len(_text_columns(inputs)) == 1)
+    if not isinstance(inputs, Iterable) or hasattr(inputs, "toarray"):
         return False
     first = next((item for item in inputs if not _is_missing(item)), "" if has_backbone else None)
     if isinstance(first, str) and not has_backbone:  # one row of features may come as strings
         return bool(pd.isna(pd.to_numeric(first, errors="coerce")))
-    return isinstance(first, _SINGLE) or _is_picture(first) or (has_backbone and np.ndim(first) == 3)
+    if isinstance(first, _SINGLE) or _is_picture(first):
+        return True
+    if not has_backbone:
+        return False
+    return np.ndim(first) == 3 or np.shape(first) == (1,) or any(isinstance(item, str) for item in inputs)
 
 
 def samples_of(inputs: Any) -> list[Any]:
     """A string, a path or a Pillow image for each sample. A missing value is the empty string."""
-    if hasattr(inputs, "columns"):
+    if isinstance(inputs, pd.DataFrame):
+        inputs = inputs[_text_columns(inputs) or inputs.columns]
         if len(inputs.columns) != 1:
             raise InputError(
                 f"Pass the one column that holds the texts or images, of {some(inputs.columns)}."
@@ -108,6 +117,15 @@ def _sample(item: Any) -> Any:
         f"An input must be a text, a path, or an image from Pillow or as a uint8 array of height × width × "
         f"3, not a {type(item).__name__} of shape {array.shape}. Features go to `predict` as they are."
     )
+
+
+def _text_columns(table: pd.DataFrame) -> list[Any]:
+    return [heading for heading in table.columns if str(heading).strip().casefold() == "text"]
+
+
+def _is_record(item: Any) -> bool:
+    """Whether it is a row whose values have names."""
+    return isinstance(item, (Mapping, pd.Series)) or hasattr(item, "_fields")
 
 
 def _first(items: Iterable[Any]) -> Any:

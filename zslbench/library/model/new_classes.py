@@ -19,10 +19,10 @@ from zslbench.library.model.descriptions import attribute_row, mentions, named, 
 from zslbench.library.model.route import TEXT_AUX, CutVectors, HeldTable, Route, text_parts
 from zslbench.library.model.training import Origin
 from zslbench.protocol.problem import Problem
+from zslbench.protocol.twins import Twins
 
 _PROBES = 2  # the known classes that are embedded again, to check the encoder
 _SAME = 1e-3  # of a vector's length: above the differences between devices, and below any between routes
-_TWINS = 1e-5  # likewise, but above rounding alone
 
 
 def with_new_classes(
@@ -184,6 +184,7 @@ def _described(
         descriptions=phrases,
         text_tower=origin.text_tower,
     )
+    catalog = replace(catalog, device=problem.device)
     with TemporaryDirectory() as folder:
         values = np.array(catalog.information(stand_in, _aux(origin.aux, route, Path(folder))).values)
     then = problem.information.values[:count]
@@ -212,14 +213,13 @@ def _aux(aux: str, route: Route, folder: Path) -> str:
 
 def _twins(problem: Problem, first_new: int, generalised: bool) -> dict[str, str]:
     """For each new class that is described just as an earlier candidate is, that candidate."""
-    values, names, twins = problem.information.values, problem.class_names, {}
+    names, twins = problem.class_names, {}
     candidates = np.sort(problem.class_labels if generalised else problem.unseen_labels)
-    for label in range(first_new, len(names)):
-        earlier = candidates[candidates < label]
-        distances = np.linalg.norm(values[earlier] - values[label], axis=1)
-        if len(same := earlier[distances <= _TWINS * np.linalg.norm(values[label])]):
-            twins[names[label]] = names[same[0]]
+    firsts = candidates[Twins.of(problem.information, "raw")[candidates].first]
+    for label, first in zip(candidates, firsts, strict=True):
+        if label >= first_new and first != label:
+            twins[names[label]] = names[first]
             logging.getLogger("zslbench").warning(
-                "%r is described just as %r is, so the two get the same scores.", names[label], names[same[0]]
+                "%r is described just as %r is, so the two get the same scores.", names[label], names[first]
             )
     return twins

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import takewhile
 from math import prod
 from pathlib import Path
@@ -19,6 +18,7 @@ from zslbench_plugins.datasets.layouts.columns import (
 from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.cells import (
     as_number,
+    heading_key,
     is_number,
     without_thousands,
 )
@@ -65,12 +65,24 @@ def without_totals(table: Table, features: Sequence[str] = ()) -> Table:
 def read_new_features(path: Path, width: int, names: Sequence[str] = ()) -> tuple[Sequence[str], Floats]:
     """The names that the file gives its rows, if it does, and the rows. `names` are the features'."""
     source = Source.alone(path)
-    matrix = _flat(source, read_matrix(source, 0, trim=partial(without_totals, features=names)), width)
+    matrix = read_matrix(source, 0, trim=lambda table: without_totals(_under_names(table, names), names))
+    matrix = _flat(source, matrix, width)
     matrix = _by_name(source, matrix, names) or _as_rows(source, matrix, width)
     if len(bad := np.argwhere(~np.isfinite(matrix.values))):
         row, column = bad[0] + 1
         raise InputError(f"{path} has a NaN or infinite value in row {row}, feature {column}. Fill it in.")
     return _row_names(matrix), matrix.values
+
+
+def _under_names(table: Table, names: Sequence[str]) -> Table:
+    """With the row that names the features as its header, though a row of units may lie below that."""
+    wanted = set(map(heading_key, names))
+    for line, cells in table.cut.first_rows():
+        is_header = 2 * len(wanted.intersection(map(heading_key, cells))) > len(wanted)
+        if line < table.header_line and is_header and wanted.isdisjoint(map(heading_key, table.header)):
+            is_headless = table.header[0] == "#1"
+            return replace(table, header=cells, header_line=line if is_headless else table.header_line)
+    return table
 
 
 def _flat(source: Source, matrix: Matrix, width: int) -> Matrix:
