@@ -119,6 +119,14 @@ def test_information_that_depends_on_the_set_of_classes_is_refused(plugin):
         fitted(aux="centred", plugins=plugin).with_classes({"twin": VECTORS[9]})
 
 
+def test_a_text_that_no_longer_gives_its_class_s_vector_is_refused(plugin, tmp_path):
+    fitted(aux="letters", plugins=plugin).save(tmp_path / "model")
+    changed = plugin.with_name("changed.py")
+    changed.write_text(AUXILIARIES.replace('"s0189"', '"s0187"'))
+    with pytest.raises(InputError, match="no longer gives"):
+        zslbench.load_model(tmp_path / "model", plugins=changed).with_classes({"twin": TWIN})
+
+
 def test_a_file_without_its_route_still_takes_what_it_can(tmp_path):
     def released(aux):
         fitted("conse", aux=aux).save(tmp_path / "model")

@@ -21,7 +21,7 @@ from zslbench.library.model.training import Origin
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.twins import Twins
 
-_PROBES = 2  # the known classes that are embedded again, to check the encoder
+_PROBES = 2
 _SAME = 1e-3  # of a vector's length: above the differences between devices, and below any between routes
 
 
@@ -48,7 +48,7 @@ def with_new_classes(
         grown, values = _from_tables(rows, problem, origin, grown, catalog)
     elif isinstance(known, ClassGraph):
         names = [*problem.class_names[: len(known.values) - len(route.added)], *grown.added]
-        values = _described(names, grown.phrases, problem, origin, grown, catalog, len(known.values))
+        values = _described(names, grown.phrases, problem, origin, grown, catalog, range(len(known.values)))
     else:
         rows |= _embedded({name: own for name, own in texts.items() if own}, problem, origin, route, catalog)
         values = np.vstack([known.values, *(rows[name] for name in given)])
@@ -130,13 +130,13 @@ def _from_tables(
     rows: Mapping[str, Floats], problem: Problem, origin: Origin, route: Route, catalog: Catalog
 ) -> tuple[Route, Floats]:
     """The route with these rows in its tables, and all the classes' values."""
-    count, new = len(problem.class_names), np.array(list(rows.values()))
+    labels, new = range(len(problem.class_names)), np.array(list(rows.values()))
     if origin.aux.casefold().endswith("attributes:binary"):
         new = np.array([_from_bits(row, route.tables[0]) for row in new])
     parts = np.split(new, np.cumsum([len(table.columns) for table in route.tables])[:-1], axis=1)
     tables = [table.with_rows(part) for table, part in zip(route.tables, parts, strict=True)]
     route = route.model_copy(update={"tables": tables})
-    values = _described([*problem.class_names, *rows], route.phrases, problem, origin, route, catalog, count)
+    values = _described([*problem.class_names, *rows], route.phrases, problem, origin, route, catalog, labels)
     return route, values
 
 
@@ -153,11 +153,22 @@ def _embedded(
     """Each text stands both for a name and for a description, since the auxiliary chooses between them."""
     if not texts:
         return {}
-    probes = _PROBES if route.phrases or not origin.has_descriptions else 0
-    names = [*problem.class_names[:probes], *map(", ".join, texts.values())]
-    phrases = [*route.phrases[:probes], *texts.values()] if origin.has_descriptions else []
+    probes = _probes(texts, problem, origin, route)
+    names = [*(problem.class_names[label] for label in probes), *map(", ".join, texts.values())]
+    phrases = (
+        [*(route.phrases[label] for label in probes), *texts.values()] if origin.has_descriptions else []
+    )
     values = _described(names, phrases, problem, origin, route, catalog, probes)
-    return dict(zip(texts, values[probes:], strict=True))
+    return dict(zip(texts, values[len(probes) :], strict=True))
+
+
+def _probes(texts: Mapping[str, list[str]], problem: Problem, origin: Origin, route: Route) -> list[int]:
+    """The dataset's classes that are embedded again as a check: the first few, and any that a text names."""
+    if origin.has_descriptions and not route.phrases:
+        return []
+    own = problem.class_names[: len(problem.class_names) - len(route.added)]
+    given = {text for phrases in texts.values() for text in phrases}
+    return [label for label, name in enumerate(own) if label < _PROBES or name in given]
 
 
 def _described(
@@ -167,9 +178,9 @@ def _described(
     origin: Origin,
     route: Route,
     catalog: Catalog,
-    count: int,
+    labels: Sequence[int],
 ) -> Floats:
-    """The auxiliary's values. The first `count` classes are the model's own, and must come out as before."""
+    """The auxiliary's values. The first classes are the model's `labels`, and must come out as before."""
     distinct: dict[str, None] = {}
     for name in names:
         while name in distinct:  # a text may be another class's name, and a dataset has no name twice
@@ -187,7 +198,7 @@ def _described(
     catalog = replace(catalog, device=problem.device)
     with TemporaryDirectory() as folder:
         values = np.array(catalog.information(stand_in, _aux(origin.aux, route, Path(folder))).values)
-    then = problem.information.values[:count]
+    then, count = problem.information.values[list(labels)], len(labels)
     is_graph = isinstance(problem.information, ClassGraph)
     now = values[:count, :count] if is_graph else values[:count]
     lengths = np.linalg.norm(then, axis=1)

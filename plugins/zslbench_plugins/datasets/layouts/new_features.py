@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zslbench.api import Floats, InputError, is_totals_row, match_columns
 from zslbench_plugins.datasets.layouts.columns import (
@@ -24,7 +26,7 @@ from zslbench_plugins.datasets.layouts.formats.cells import (
 )
 from zslbench_plugins.datasets.layouts.formats.matrix import Matrix, read_matrix
 from zslbench_plugins.datasets.layouts.formats.table import Table
-from zslbench_plugins.datasets.layouts.formats.typed_tables import Columns, Row
+from zslbench_plugins.datasets.layouts.formats.typed_tables import Columns, Row, as_text
 from zslbench_plugins.datasets.layouts.inventory import Source
 
 _EDGE = 12  # this many columns at each end of a table show whether a row holds totals
@@ -42,24 +44,41 @@ class _Above(Table):
 
 def without_totals(table: Table, features: Sequence[str] = ()) -> Table:
     """Without the rows of sums or means under its samples. One of the `features` may be such a row."""
-    positions = range(len(table.header))
-    rows = list(table.cells(sorted({*positions[:_EDGE], *positions[-_EDGE:]})))
-    values = np.array([[as_number(without_thousands(cell)) for cell in cells] for _, cells in rows])
-    count = len(rows)
+    lines, columns = _edge_columns(table)
+    values, count = np.column_stack([*map(_as_numbers, columns)]), len(lines)
     while count > 1:
-        line, cells = rows[count - 1]
+        line, cells = lines[count - 1], [as_text(column[count - 1]) for column in columns]
         label = next((cell for cell in cells if cell and not is_number(cell)), "")
         if label in features or not is_totals_row(label, values[count - 1], values[: count - 1]):
             break
         count -= 1
         fact = f"{table.cut.unit} {line} of {table} sums up the others, so it was left out"
         table.source.inventory.warn(fact, "Remove it to silence this")
-    if count == len(rows):
+    if count == len(lines):
         return table
     if isinstance(table.cut, Columns):
-        columns = [(heading, column[:count]) for heading, column in table.cut.columns]
-        return replace(table, cut=replace(table.cut, columns=columns))
-    return _Above(**vars(table), end=rows[count][0])
+        kept = [(heading, column[:count]) for heading, column in table.cut.columns]
+        return replace(table, cut=replace(table.cut, columns=kept))
+    return _Above(**vars(table), end=lines[count])
+
+
+def _edge_columns(table: Table) -> tuple[Sequence[int], list[NDArray[Any]]]:
+    """Each row's line, and the columns at both ends. Typed numbers stay numbers, which is far quicker."""
+    everything = range(len(table.header))
+    positions = sorted({*everything[:_EDGE], *everything[-_EDGE:]})
+    if isinstance(table.cut, Columns):
+        return range(1, len(table.cut) + 1), [column for _, column in table.cut.only(positions).columns]
+    rows = list(table.cells(positions))
+    columns = np.array([cells for _, cells in rows], object).reshape(len(rows), len(positions)).T
+    return [line for line, _ in rows], list(columns)
+
+
+def _as_numbers(column: NDArray[Any]) -> Floats:
+    """NaN stands for a cell that is no number."""
+    try:
+        return column.astype(np.float64)
+    except (TypeError, ValueError):
+        return np.array([as_number(without_thousands(as_text(cell))) for cell in column])
 
 
 def read_new_features(path: Path, width: int, names: Sequence[str] = ()) -> tuple[Sequence[str], Floats]:
