@@ -24,7 +24,7 @@ def classes_of(dataset):
     "label",
     [
         *("alarm,music", "alarm, music", "music;alarm", "alarm|music", "alarm+music", "alarm#music"),
-        *('["a", "b"]', "['a' 'b']", "[3 7]", "{'a', 'b'}", "0 1 0", "1,2", "1 2"),
+        *('["a", "b"]', "['a' 'b']", "[3 7]", "{'a', 'b'}", "0 1 0", "1,2", "1 2", "8,9"),
     ],
 )
 def test_a_label_that_lists_several_classes_is_refused(label):
@@ -49,7 +49,8 @@ def test_ordinary_names_are_classes_without_a_word(names, caplog):
 @pytest.mark.parametrize(
     ("names", "doubt"),
     [
-        (["alarm", "alarm,timer"], "'alarm,timer' may list several"),
+        (["3", "3.0", "4"], "'3.0', '3' may be one class"),
+        (["food", "alarm,timer"], "'alarm,timer' may list several"),
         (["rock", "roll", "rock and roll"], "'rock and roll' may list several"),
         (["cat", "unknown"], "'unknown' may mark samples as unlabelled"),
         (["Blue_tit", "blue tit"], "may be one class in several spellings"),
@@ -65,7 +66,7 @@ def test_a_described_class_is_a_class_whatever_it_looks_like(caplog):
     assert classes_of(dataset) == names and "'red+blue'" in caplog.text and "'-1'" in caplog.text
 
 
-@pytest.mark.parametrize("mark", [-1, -1.0, -100, "unlabeled"])
+@pytest.mark.parametrize("mark", [-1, -1.0, "-1.0", -100, "unlabeled"])
 def test_make_dataset_leaves_out_unlabelled_rows(mark, caplog):
     dataset = zslbench.make_dataset(X, [mark, *LABELS[1:]], A, held_out=np.arange(18) == 17)
     assert classes_of(dataset) == [*map(str, LABELS[1:])] and dataset.features.tolist() == X[1:].tolist()
@@ -87,6 +88,8 @@ def test_make_dataset_refuses_several_labels(labels):
         {"labels.txt": np.r_[-1, LABELS[1:]]} | LISTED,
         {"labels.npy": np.r_[np.nan, LABELS[1:]]} | LISTED,
         {"labels.npy": np.r_[[np.zeros(6)], ONE_HOT[1:]]} | LISTED,
+        {"samples.csv": pd.DataFrame({"class": np.r_[-1.0, LABELS[1:]]})} | LISTED,
+        {"samples.csv": pd.DataFrame({"class": ["−1", "00", *LABELS[2:]]})} | LISTED,
         {"samples.csv": pd.DataFrame({"class": [-1, *CLASSES[1:]]})},
         {"samples.csv": pd.DataFrame({"label": [-1, *LABELS[1:]], "label_text": ["", *CLASSES[1:]]})},
     ],

@@ -73,6 +73,8 @@ def test_a_hub_file_without_one_class_a_row_is_refused(tmp_path, labels, names, 
     "columns",
     [
         {"label": LABELS, "label_text": CLASSES},
+        {"label": [f"{label}.0" for label in LABELS], "label_text": CLASSES},
+        {"label": [f"{label}E+00" for label in LABELS], "label_text": CLASSES},
         {"label_text": CLASSES},
         {"Label": LABELS, "Label Name": CLASSES},
         {"labels": [[name] for name in CLASSES]},
@@ -113,6 +115,11 @@ def test_a_table_without_one_class_a_row_is_refused(tmp_path, columns, message):
 )
 def test_listed_images_take_the_list_s_classes_and_split(extracted, files, source, held_out):
     assert extracted(FILES, files, source) == (CLASSES, held_out)
+
+
+def test_a_split_column_with_another_mark_is_named(extracted, caplog):
+    listed = LISTED.assign(split=["trian", "train", "train", "test", "test", "test"])
+    assert extracted(FILES, {"metadata.csv": listed}) == (CLASSES, None) and "'trian'" in caplog.text
 
 
 def test_images_that_the_list_lacks_or_that_are_lost_are_named(extracted, caplog):

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -12,14 +12,15 @@ from zslbench.api.errors import InputError
 
 MULTI_LABEL = "Multi-label data is out of scope: give each sample one class, or remove those with several."
 _UNLABELLED = re.compile(r"(?i:unlabell?ed|#?n/a|<na>)|nan|NaN|null|NULL|\[\]")
-_NUMBER_MARKS = ("-1", "-99", "-100", "-999")
+_NUMBER_MARKS = (-1, -99, -100, -999)
 _DOUBTFUL = ("none", "unknown", "missing", "?", "-")
-_NUMBER = r"\d+(?:\.\d*)?(?:e[+-]\d+)?"
+_NUMBER = r"\d+(?:\.\d*)?(?:[eE][+-]\d+)?"
 _LIST = re.compile(
     r"\[[^][]+,[^][]+\]|\{[^{}]+,[^{}]+\}|\([^()]+,[^()]+\)"  # as JSON and Python print one
     rf"|\[ ?({_NUMBER}|'[^']*')( ({_NUMBER}|'[^']*'))+ ?\]"  # as NumPy does
     rf"|{_NUMBER}((?:[,;|] ?| ){_NUMBER}){{2,}}"  # a multi-hot row
 )
+_PAIR = re.compile(r"\d+[,;|] ?\d+")
 _SEPARATORS = r"[,;|+#]|(?<=\d) (?=\d)"
 _IN_NAMES_TOO = r" and |[/& ]"
 
@@ -30,11 +31,20 @@ def labelled_rows(labels: Sequence[str], where: str, described: Collection[str] 
     A label that lists several classes raises InputError. One of the `described` classes only gets a warning.
     """
     counts, log = Counter(labels), logging.getLogger("zslbench")
-    is_scale = any(re.fullmatch(r"-\d+", name) and name not in _NUMBER_MARKS for name in counts)  # as -2 to 2
+    numbers = {
+        name: float(name.replace("−", "-")) for name in counts if re.fullmatch(rf"[-−]?{_NUMBER}", name)
+    }
+    is_scale = any(number < 0 and number not in _NUMBER_MARKS for number in numbers.values())  # as -2 to 2
     marks = [
-        name for name in counts if _UNLABELLED.fullmatch(name) or (name in _NUMBER_MARKS and not is_scale)
+        name
+        for name in counts
+        if _UNLABELLED.fullmatch(name) or (numbers.get(name) in _NUMBER_MARKS and not is_scale)
     ]
-    several = [name for name in counts if _LIST.fullmatch(name) or _joins(name, _SEPARATORS, counts)]
+    several = [
+        name
+        for name in counts
+        if _LIST.fullmatch(name) or _joins(name, _SEPARATORS, counts) or (numbers and _PAIR.fullmatch(name))
+    ]
     if refused := [name for name in several if name not in described]:
         raise InputError(
             f"{where} has several labels for {sum(counts[name] for name in refused):,} of its samples, as in "
@@ -56,7 +66,7 @@ def labelled_rows(labels: Sequence[str], where: str, described: Collection[str] 
         "may mark samples as unlabelled. If so, remove those samples.": [
             name for name in names if name in marks or name.casefold() in _DOUBTFUL
         ],
-        "may be one class in several spellings. If so, spell them alike.": _spelt_alike(names),
+        "may be one class in several spellings. If so, spell them alike.": _spelt_alike(names, numbers),
     }
     for doubt, found in doubts.items():
         if found:
@@ -75,20 +85,21 @@ def _joins(name: str, separators: str, classes: Collection[str]) -> bool:
 
 
 def _may_be_several(names: Sequence[str]) -> list[str]:
-    """Names that join classes as an ordinary name might, or whose parts occur in other names too."""
+    """Names that join classes as an ordinary name might, or whose commas do not read as those of prose."""
     classes, parts = set(names), {name: _parts(name, "[,;|]") for name in names}
     uses = Counter(part for each in parts.values() for part in each)
 
-    def has_shared_parts(name: str) -> bool:
+    def is_list_like(name: str) -> bool:
         shared = [uses[part] > 1 for part in parts[name]]
-        return len(shared) > 1 and (all(shared) if ", " in name else any(shared))
+        return len(shared) > 1 and (all(shared) or ", " not in name)
 
-    return [name for name in names if has_shared_parts(name) or _joins(name, _IN_NAMES_TOO, classes)]
+    return [name for name in names if is_list_like(name) or _joins(name, _IN_NAMES_TOO, classes)]
 
 
-def _spelt_alike(names: Sequence[str]) -> list[str]:
+def _spelt_alike(names: Sequence[str], numbers: Mapping[str, float]) -> list[str]:
     """Single letters are exempt, since a and A are two classes of handwriting."""
     keys = {name: name.casefold().replace("_", " ") for name in names if len(name) > 1}
+    keys |= {name: str(numbers[name]) for name in names if name in numbers and len(name) < 16}  # 3 and 3.0
     uses = Counter(keys.values())
     return sorted((name for name, key in keys.items() if uses[key] > 1), key=keys.__getitem__)
 

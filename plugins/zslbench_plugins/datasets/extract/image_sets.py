@@ -79,9 +79,10 @@ def _by_folder(root: Path, paths: Sequence[Path]) -> Samples:
     else:
         folders = [home[0] for home in homes]
         if len({tuple(home[1:]) for home in homes}) > 1:
+            deepest = max(homes, key=len)
             log.warning(
                 f"{root}: the classes are {some(dict.fromkeys(folders))}, and images in their subfolders, "
-                f"such as {'/'.join(max(homes, key=len))}, count as theirs. If the subfolders are the "
+                f"such as {'/'.join(deepest)}, count as theirs. If the subfolders are the "
                 f"classes, move them up, or label the images in {_LIST}."
             )
     spellings: dict[str, str] = {}

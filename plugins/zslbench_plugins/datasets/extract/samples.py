@@ -71,9 +71,15 @@ def table_samples(table: Table, column: int) -> Samples:
     parts: list[str] = []
     splitting = [n for n, name in enumerate(headings) if heading_key(name) in ("split", "subset", "set")]
     for position, marks in table.columns(splitting).items():
-        if flags is None and all(map(PART.fullmatch, set(marks))):
+        odd = [mark for mark in dict.fromkeys(marks) if not PART.fullmatch(mark)]
+        if flags is None and not odd:
             parts = marks
             used.add(position)
+        elif flags is None and len(odd) < len(set(marks)):
+            log.warning(
+                f"{table}: column {headings[position]} has {odd[0][:40]!r}, so no split follows it. "
+                "Mark each row as train, val or test."
+            )
     unused = some(heading for n, heading in enumerate(headings) if n not in used and table.header[n])
     print(f"{table}: the classes are in column {origin}." + (f" Not used: {unused}." if unused else ""))
     return Samples("text", cells, classes, cells, None if flags is None else flags.tolist(), parts)

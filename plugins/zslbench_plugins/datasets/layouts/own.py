@@ -46,7 +46,7 @@ def read_own(inventory: Inventory, features: str | None) -> Dataset:
     apart = {listed, described, *split_files(inventory)}
     contents = Contents(inventory, sampled, len(samples.classes), listed)
     contents.sort([source for source in inventory.sources if source not in apart])
-    if not (defaults := contents.feature_files()) and not features:
+    if not (defaults := contents.feature_files()) and not (features and contents.shapes):
         raise InputError(expected(inventory, "feature file"))
     file = choose_features(inventory, defaults, list(contents.shapes), features)
     own = {

@@ -21,6 +21,7 @@ from zslbench_plugins.datasets.layouts.parts.labels import (
     conflicts,
     describe_conflicts,
     named,
+    plain_number,
     refuse_repeats,
 )
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
@@ -29,10 +30,11 @@ from zslbench_plugins.datasets.layouts.parts.samples import Samples
 def name_classes(inventory: Inventory, samples: Samples, listed: Source | None) -> tuple[Samples, Ints]:
     """The samples with names in place of class numbers, and the rows of those that have a class."""
     labels = sorted(set(samples.classes))
-    numbers = [label for label in labels if label.isdecimal()]
+    numbers = [label for label in labels if plain_number(label).isdecimal()]
     if numbers and are_numbers(labels) and not _in_tables(inventory, labels):
         if listed:
-            by_number = dict(zip(numbers, name_numbers(numbers, listed, samples.listed_in), strict=True))
+            names = name_numbers([*map(plain_number, numbers)], listed, samples.listed_in)
+            by_number = dict(zip(numbers, names, strict=True))
             samples = _renamed(samples, [by_number.get(label, "") for label in samples.classes], str(listed))
             listed.take(LIST_ROLE)
         elif samples.names and not _needs_numbers(inventory, labels):

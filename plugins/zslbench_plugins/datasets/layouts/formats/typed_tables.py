@@ -112,7 +112,8 @@ def _visible_sheets(path: Path) -> Iterator[list[Any]]:
 
 def read_json_lines(where: str, text: str) -> Columns:
     """An object on each line, or one list of objects. A key that an object lacks is an empty cell."""
-    is_list, records = text.lstrip().startswith("[") and "\n[" not in text.strip(), []
+    is_list = text.lstrip().startswith("[") and "\n[" not in text.strip()
+    records: list[dict[str, Any]] = []
     for number, line in enumerate([text] if is_list else text.split("\n"), 1):
         if not line.strip():
             continue

@@ -1,18 +1,26 @@
 """What makes labels classes: each number has one name of its own, and each sample has one label."""
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 
 from zslbench.api import InputError
 from zslbench_plugins.datasets.layouts.files import multi_label, some
-from zslbench_plugins.datasets.layouts.formats.cells import heading_key
+from zslbench_plugins.datasets.layouts.formats.cells import as_number, heading_key
 from zslbench_plugins.datasets.layouts.formats.table import Table
 
 _FLAGS = ({"0", "1"}, {"true", "false"})
 _NOISE = 0.01  # real sets have a few copies of a sample under different labels
 
 
+def plain_number(label: str) -> str:
+    """7 for 007, and for 7.0 and 7E+00 as a column of floats is saved. Any other label stays as it is."""
+    is_whole = re.fullmatch(r"[-−]?\d{1,15}(\.\d*)?([eE]\+0\d)?", label) and as_number(label).is_integer()
+    return str(int(as_number(label))) if is_whole else label
+
+
 def are_numbers(labels: Sequence[str]) -> bool:
-    return all(label.removeprefix("-").isdecimal() or label == "nan" for label in set(labels))
+    plain = map(plain_number, set(labels))
+    return all(label.removeprefix("-").isdecimal() or label.casefold() in ("nan", "n/a") for label in plain)
 
 
 def names_column(heading: str, headings: Sequence[str]) -> str:
@@ -26,6 +34,8 @@ def names_column(heading: str, headings: Sequence[str]) -> str:
 def named(numbers: Sequence[str], names: Sequence[str], where: str) -> list[str]:
     """Each sample's name in place of its number, if the two divide the samples alike."""
     name_of, number_of = dict[str, str](), dict[str, str]()
+    plain = {number: plain_number(number) for number in set(numbers)}
+    numbers = [plain[number] for number in numbers]
     for number, name in dict.fromkeys(zip(numbers, names, strict=True)):
         if name and (other := number_of.setdefault(name, number)) != number:
             raise InputError(
