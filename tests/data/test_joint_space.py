@@ -164,3 +164,17 @@ def test_an_export_stays_in_one_space_and_keeps_its_descriptions(texts, tmp_path
     exported, original = load_folder(tmp_path / "out"), load_folder(texts)
     assert exported.table("attributes").joint
     assert (exported.phrases, exported.text_tower) == (original.phrases, original.text_tower)
+
+
+def test_a_prediction_says_when_the_prefix_of_its_training_rows_is_lost(model, tmp_path, caplog):
+    card = shutil.copytree(model("sentences"), tmp_path / "model") / "README.md"
+    card.write_text('Each input text should start with "query: " or "passage: ".')
+    extract_texts(card.parent, tmp_path)
+    fitted = zslbench.fit(
+        "cosine", dataset := load_folder(tmp_path / "my data"), unseen=NAMES[2:], aux="text"
+    )
+    assert np.allclose(fitted.embed([ROWS[0][0]]), dataset.features[:1], atol=1e-4)
+    assert "embed otherwise" not in caplog.text
+    card.unlink()
+    fitted.embed([ROWS[0][0]])
+    assert "now: nothing special; recorded: prefix" in caplog.text

@@ -152,6 +152,15 @@ def _encoder(request: EmbedRequest, kind: str) -> Encoder:
         )
     if isinstance(encoder, TextEncoder):
         encoder.take_role("rows")
+    then, now = facts.get("backbone_manner", ""), ", ".join(encoder.manner)
+    if then != now:
+        log.warning(
+            "%s may embed otherwise than it did for the training rows (now: %s; recorded: %s). To be sure "
+            "that they match, extract the features and fit again.",
+            name,
+            now or "nothing special",
+            then or "nothing special",
+        )
     return encoder
 
 

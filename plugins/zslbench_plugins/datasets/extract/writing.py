@@ -55,7 +55,7 @@ def write_features(
     digests = [embedded.digests[row] for row in embedded.rows]
     model = str(Path(encoder.name).resolve()) if Path(encoder.name).is_dir() else encoder.name
     facts = {"backbone": model, "backbone_revision": encoder.revision, "samples": f"{samples.kind}s"}
-    facts["cut_texts"] = cuts
+    facts |= {"cut_texts": cuts, "backbone_manner": ", ".join(encoder.manner)}
     if encoder.has_text_tower:
         facts["text_tower"] = f"{model}@{encoder.revision}"
     facts |= {"sample_per": "row", **recipe_setting(recipe_of(embedded.inputs, matrix))}
