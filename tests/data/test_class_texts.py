@@ -66,6 +66,7 @@ def test_the_shown_texts_have_the_models_prefix(model):
     ("names", "said"),
     [
         (NAMES, []),
+        (["w2", *(f"{number} birds" for number in range(100))], []),
         (["class_0", "class_1", "fish"], ["2 of 3 classes have no meaning as words"]),
         (["001.bird", "002.bird", "fish"], ["the same text: '001.bird' = '002.bird'"]),
     ],

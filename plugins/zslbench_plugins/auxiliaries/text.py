@@ -123,7 +123,8 @@ def _warn_of_equal_texts(names: Sequence[str], groups: Sequence[Sequence[str]]) 
 
 
 def _warn_of_codes(names: Sequence[str], phrases: Sequence[Sequence[str]]) -> None:
-    if codes := [repr(name) for name, own in zip(names, phrases, strict=True) if all(map(is_code, own))]:
+    codes = [repr(name) for name, own in zip(names, phrases, strict=True) if all(map(is_code, own))]
+    if len(codes) > len(names) / 100:  # a rare one is a real name, like the tax form `w2`
         log.warning(
             "The texts of %d of %d classes have no meaning as words, so their vectors say little about them: "
             "%s. Rename the classes, or describe each in descriptions.csv.",

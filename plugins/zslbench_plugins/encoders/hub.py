@@ -67,7 +67,7 @@ def _installing(more: str) -> str:
 
     version, _, build = torch.__version__.partition("+")
     index = f" --index-url https://download.pytorch.org/whl/{build}" if build else ""
-    return f"pip uninstall -y torchvision && pip install torchvision torch=={version}{index}{more}"
+    return f"`pip uninstall -y torchvision && pip install torchvision torch=={version}{index}{more}`"
 
 
 def quiet_transformers() -> Any:
