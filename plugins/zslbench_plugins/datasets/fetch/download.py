@@ -14,7 +14,6 @@ from zslbench.api import InputError
 
 if TYPE_CHECKING:
     from requests import Response
-    from rich.progress import Progress
 
 DOWNLOADS = ".downloads"
 MAX_BYTES = 16 * 2**30  # of an archive, packed or unpacked
@@ -112,8 +111,6 @@ class _Transfer:
 
     def _attempt(self) -> None:
         import requests
-        from rich.console import Console
-        from rich.progress import Progress
         from urllib3.exceptions import HTTPError
 
         start, headers = self.held, {"Accept-Encoding": "identity"}
@@ -122,11 +119,8 @@ class _Transfer:
             if validator := self._version().get("validator"):
                 headers["If-Range"] = validator
         try:
-            with (
-                requests.get(self.url, headers=headers, stream=True, timeout=60) as response,
-                Progress(console=Console(stderr=True), transient=True) as progress,
-            ):
-                self._receive(response, *self._extent(response, start), progress)
+            with requests.get(self.url, headers=headers, stream=True, timeout=60) as response:
+                self._receive(response, *self._extent(response, start))
         except (requests.ConnectionError, requests.Timeout, HTTPError) as error:
             raise _Failure(error) from error
         if not self.has_the_hash(self.part):
@@ -156,12 +150,15 @@ class _Transfer:
         self.note.write_text(json.dumps({"validator": validator, "size": size}))
         return 0, size
 
-    def _receive(self, response: "Response", received: int, size: int, progress: "Progress") -> None:
+    def _receive(self, response: "Response", received: int, size: int) -> None:
+        from rich.console import Console
         from rich.markup import escape
+        from rich.progress import Progress
 
+        progress = Progress(console=Console(stderr=True), transient=True)
         task = progress.add_task(escape(f"Downloading {self.url.rpartition('/')[2]}"), total=size or None)
         self.part.touch()
-        with self.part.open("r+b") as file:
+        with progress, self.part.open("r+b") as file:
             file.seek(received)
             # read1 returns what has arrived, so a dropped connection loses none of it.
             while chunk := response.raw.read1(2**20, decode_content=True):
