@@ -82,7 +82,8 @@ def test_merging_prefers_a_result_to_a_failure(fits, tmp_path):
     fits(out="good")
     shutil.copytree(tmp_path / "good", tmp_path / "bad")
     (record,) = Store(tmp_path / "good").records()
-    Store(tmp_path / "bad").put_record(record.model_copy(update={"status": "failed"}), {})
+    failure = {"status": "failed", "accuracy": None, "hits": [], "generalised": None}
+    Store(tmp_path / "bad").put_record(record.model_copy(update=failure), {})
     assert Store(tmp_path / "good").merge(Store(tmp_path / "bad")) == 0
     assert Store(tmp_path / "bad").merge(Store(tmp_path / "good")) == 1
     assert Store(tmp_path / "bad").records() == [record]
