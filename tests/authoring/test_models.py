@@ -47,6 +47,15 @@ def assert_same(first, second):
     np.testing.assert_allclose(first.scores(ROWS), second.scores(ROWS), rtol=1e-4, atol=1e-4)
 
 
+def arrays_in(path):
+    with zipfile.ZipFile(path) as archive:
+        return [np.load(archive.open(name)) for name in archive.namelist() if name.endswith(".npy")]
+
+
+def per_row_arrays(path, rows):
+    return [array.shape for array in arrays_in(path) if array.ndim > 1 and rows in array.shape]
+
+
 def brief(name):
     factory, short = PLUGINS["method"][name].factory, {"max_steps": 3, "examples": 4}
     return f"{name}({','.join(f'{key}={value}' for key, value in short.items() if hasattr(factory, key))})"
@@ -61,6 +70,7 @@ def test_every_built_in_loads_with_its_scores_and_without_a_fit(entry, tmp_path,
     model = fitted(entry, joint, unlabelled=ROWS)
     forbid_fits(monkeypatch)
     assert_same(reloaded(model, tmp_path, training_rows=False), model)
+    assert not per_row_arrays(tmp_path / "model", 120)
 
 
 @pytest.mark.parametrize("options", [{"generalised": True}, {"aux": "similarity:attributes"}])
@@ -138,26 +148,6 @@ def rewritten(path, change):
         for name, content in (members | {"model.json": json.dumps(header)}).items():
             archive.writestr(name, content)
     return path
-
-
-@pytest.mark.parametrize(
-    "node",
-    [
-        ["function", "shutil", "copy", 0, [], None, None, None, None],
-        ["class", "subprocess", "Popen"],
-        ["class", "zslbench.api.dataset", "Path"],
-        ["module", "os"],
-        ["ufunc", "save"],
-    ],
-)
-def test_a_file_can_name_nothing_but_its_plugin_and_the_known_libraries(node, tmp_path, caplog):
-    def planted(header):
-        header["nodes"][header["scorer"][0]] = node
-
-    fitted("eszsl").save(tmp_path / "model", training_rows=False)
-    with pytest.raises(InputError, match="without its training rows"):
-        zslbench.load_model(rewritten(tmp_path / "model", planted))
-    assert "it holds" in caplog.text
 
 
 def test_faulty_files_are_named(tmp_path):

@@ -4,13 +4,15 @@ They were saved without their training rows, so no refit can stand in for a scor
 The release could save every built-in so. If a name in them must change, add it to `names.RENAMED`.
 """
 
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import zslbench
-from zslbench.api import Learner
+from zslbench.api import InputError, Learner
+from zslbench.library.model.names import RENAMED, Names
 
 SAVED = Path(__file__).parent / "saved/model-1-no-rows"
 SCORES = dict(np.load(SAVED / "scores.npz"))
@@ -38,3 +40,24 @@ def test_it_opens_after_its_plugin_was_moved_and_edited(name, tmp_path):
     assert "mapped" in text
     (tmp_path / "edited.py").write_text(text.replace("mapped", "embedded") + "\nADDED = 1\n")
     assert_scores_as_then(zslbench.load_model(SAVED / f"{name}.model", plugins=tmp_path / "edited.py"), name)
+
+
+def test_a_renamed_class_opens_once_the_table_has_it(monkeypatch):
+    module = "zslbench_plugins.numerics.autoencoder"
+    zslbench.load_model(SAVED / "sae.model")
+    scorer = sys.modules[module].AutoencoderScorer
+    monkeypatch.delattr(sys.modules[module], "AutoencoderScorer")
+    monkeypatch.setattr(sys.modules[module], "Decoder", scorer, raising=False)
+    with pytest.raises(InputError, match="AutoencoderScorer"):
+        zslbench.load_model(SAVED / "sae.model")
+    monkeypatch.setitem(RENAMED, f"{module}:AutoencoderScorer", f"{module}:Decoder")
+    assert_scores_as_then(zslbench.load_model(SAVED / "sae.model"), "sae")
+
+
+def test_a_renamed_module_or_class_takes_along_what_is_inside_it(monkeypatch):
+    for old, new in {"a.b": "c", "a.b:Gone": "d:New"}.items():
+        monkeypatch.setitem(RENAMED, old, new)
+    today = Names(frozenset()).today
+    assert today("a.b", "Kept") == ("c", "Kept") and today("a.b.sub", "f") == ("c.sub", "f")
+    assert today("a.b", "Gone.fit.<locals>.score") == ("d", "New.fit.<locals>.score")
+    assert today("a.b", "Goner") == ("c", "Goner") and today("a.bc", "Gone") == ("a.bc", "Gone")

@@ -54,14 +54,20 @@ def fit(
         name: value for name, value in locals().items() if name not in ("path", "add", "plugin", "rows")
     }
     from zslbench.api.names import printable
+    from zslbench.catalog.catalog import blaming
     from zslbench.library.model import file, fitting
 
     file.check_replaceable(path)
-    model = fitting.fit(**passed, add=_descriptions(add), plugins=plugin)
-    model.save(path, rows)
+    with blaming(f"The entry {method}"):
+        model = fitting.fit(**passed, add=_descriptions(add), plugins=plugin)
+        model.save(path, rows)
     loading = [word for each in plugin or () for word in ("--plugin", str(each))]
-    loading += ["--registry", str(registry)] * bool(registry)
+    loading += ["--registry", str(registry)] if registry else []
     print(printable(f"Wrote {path}, which chooses among {len(model.classes)} classes."))
+    if rows:
+        count = len(model._training.problem.split.train)
+        also = " and the unlabelled samples" if unlabelled else ""
+        print(f"It holds the {count} training rows{also}. To share it without them, use --no-rows.")
     print(printable(f"Settings: {', '.join(f'{name}={value}' for name, value in model.params.items())}"))
     print("Next:", shlex.join(["zslbench", "predict", str(path), *loading]), "INPUT...")
 
@@ -88,13 +94,16 @@ def predict(
 ) -> None:
     """Classify new samples with a saved model, and print the best classes with their scores."""
     from zslbench.api.errors import find_name
+    from zslbench.catalog.catalog import blaming
     from zslbench.library.model.loading import load_model
     from zslbench.report.best_classes import best_classes
 
     format = find_name("format", format, _FORMATS)
     model = load_model(path, plugins=plugin, registry=registry, device=device)
-    model = model.with_classes(_descriptions(add), backbone) if add else model
-    print(best_classes(model.scores(model.embed(inputs, backbone, embedder, literal=literal)), top, format))
+    with blaming(f"The entry {model._training.origin.entry}"):
+        model = model.with_classes(_descriptions(add), backbone) if add else model
+        scores = model.scores(model.embed(inputs, backbone, embedder, literal=literal))
+    print(best_classes(scores, top, format))
 
 
 def _descriptions(typed: list[str] | None) -> dict[str, str]:

@@ -2,11 +2,11 @@
 
 import io
 import json
-import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
-from zipfile import BadZipFile, ZipFile, is_zipfile
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,22 +69,30 @@ def read(path: Path) -> tuple[Header, Arrays]:
             fields = json.loads(archive.read(_HEADER))
             if fields["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{path} has a newer format than {FORMAT_VERSION}. Upgrade zslbench.")
-            names = [name for name in archive.namelist() if name != _HEADER]
-            members = {
-                name: np.lib.format.read_array(archive.open(name), allow_pickle=False) for name in names
-            }
+            members = {name: _array(archive, name) for name in archive.namelist() if name != _HEADER}
             return Header.model_validate(fields), members.__getitem__
-    except OSError as error:
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except (BadZipFile, KeyError, TypeError, ValueError, EOFError, zlib.error) as error:
+    except Exception as error:  # zipfile, its decompressors and NumPy each have errors of their own
         raise InputError(
             f"{path} is not a whole model, as `zslbench fit` and Model.save write them."
         ) from error
 
 
+def _array(archive: ZipFile, name: str) -> NDArray[Any]:
+    with archive.open(name) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # and the checksum is verified only at the end
+            raise ValueError(f"{name} is longer than its array")
+    return array
+
+
 def check_replaceable(path: Path) -> None:
     """A command must not write over a file that is no model, nor find that out after its fit."""
-    if path.exists() and not (is_zipfile(path) and _HEADER in ZipFile(path).namelist()):
+    with suppress(Exception), ZipFile(path) as archive:
+        if _HEADER in archive.namelist():
+            return
+    if path.exists():
         raise InputError(f"{path} exists and is no model. Name another file to write.")

@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zslbench.api.arrays import read_only
 from zslbench.api.auxiliary import ClassGraph
@@ -13,17 +15,16 @@ from zslbench.api.errors import InputError
 from zslbench.api.learner import Fitted
 from zslbench.api.method import Part
 from zslbench.api.regressor import regressor
-from zslbench.catalog.catalog import Catalog, PathLike
-from zslbench.catalog.discovery import Kind
+from zslbench.catalog.catalog import Catalog, PathLike, blaming
 from zslbench.catalog.entries import learner_of
 from zslbench.catalog.settings import build
-from zslbench.catalog.sources import reached
 from zslbench.engine.cases import listed
 from zslbench.engine.device import resolve_device
-from zslbench.library.model.file import Arrays, Header, SavedPart, read
+from zslbench.library.model.file import Arrays, Header, read
 from zslbench.library.model.model import Model
+from zslbench.library.model.names import NotData
 from zslbench.library.model.route import CutVectors
-from zslbench.library.model.state import NotData, Reader
+from zslbench.library.model.scorer import check_scores, estimator_of, plugin_of, scorer_of
 from zslbench.library.model.training import Training
 from zslbench.protocol.problem import Problem
 
@@ -42,36 +43,58 @@ def load_model(
     header, arrays = read(Path(path).expanduser())
     try:
         training = _training(header, arrays, catalog, catalog.device)
-    except (KeyError, IndexError, TypeError, NotData) as error:
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
         raise InputError(f"{path} is damaged, or names what zslbench does not load: {error}.") from error
 
     def around(fitted: Fitted) -> Model:
         return Model(header.params, fitted, training, header.penalty, catalog)
 
+    unsuited = ""
     if header.scorer is not None:
         try:
-            return checked(around(scorer_of(header, arrays, training)), header, arrays)
+            model = around(scorer_of(header, arrays, training, catalog))
+            check_scores(model.scores, header, arrays)
+            return model
         except Exception as error:
-            log.warning("The scorer in %s does not suit the code or device here (%s).", path, error)
-    model = around(training.fit("needs another"))
-    try:
-        checked(model, header, arrays)
-    except NotData:
-        log.warning("%s was fitted again from its training rows, and gives other scores than it did.", path)
+            unsuited = f"The scorer in {path} does not suit the code or device here ({error})."
+    if not len(training.problem.features):
+        raise InputError(f"{unsuited} {path} was saved without its training rows, so fit it again.".strip())
+    with blaming(f"{unsuited} The entry {header.origin.entry}".strip()):
+        model = around(training.fit())
+        try:
+            check_scores(model.scores, header, arrays)
+            change = ""
+        except NotData:
+            change = ", and gives other scores than it did"
+    if unsuited or change:
+        log.warning("%s", f"{unsuited} {path} was fitted again from its training rows{change}.".strip())
     return model
 
 
-def checked(model: Model, header: Header, arrays: Arrays) -> Model:
-    then, now = arrays(header.arrays["probe scores"]), model.scores(arrays(header.arrays["probes"]))
-    if not np.allclose(now, then, rtol=1e-4, atol=1e-3 * np.ptp(then)):
-        raise NotData("it gives other scores")
-    return model
+def _check_shapes(header: Header, held: dict[str, NDArray[Any]]) -> None:
+    """The header and the arrays must describe one model."""
+    if missing := {"features", "labels", "unseen", "information", "probes", "probe scores"} - held.keys():
+        raise NotData(f"it lacks its {min(missing)}")
+    labels, unseen, probes, count = held["labels"], held["unseen"], held["probes"], len(header.class_names)
+    used = np.concatenate([np.unique(labels), unseen])
+    agreements = {
+        "classes": len(held["information"]) == count and 0 <= used.min() <= used.max() < count,
+        "attributes": held["information"].shape[1] == len(header.columns or header.class_names),
+        "rows": held["features"].shape in {(0, probes.shape[1]), (len(labels), probes.shape[1])},
+        "candidates": held["probe scores"].shape
+        == (len(probes), len(used if header.generalised else unseen)),
+    }
+    for what, agree in agreements.items():
+        if not agree:
+            raise NotData(f"its parts disagree about the {what}")
 
 
 def _training(header: Header, arrays: Arrays, catalog: Catalog, device: str) -> Training:
     held = {purpose: read_only(arrays(name)) for purpose, name in header.arrays.items()}
-    reader = Reader(header.nodes, arrays, {})
-    parts = [_part(saved, depth, catalog, reader) for depth, saved in enumerate(header.parts)]
+    _check_shapes(header, held)
+    parts = [_part(depth, header, arrays, catalog) for depth in range(len(header.parts))]
     values, origin = held["information"], header.origin
     known = (
         ClassGraph(values)
@@ -90,16 +113,19 @@ def _training(header: Header, arrays: Arrays, catalog: Catalog, device: str) -> 
     return Training(learner, plugins, problem, held.get("unlabelled"), header.generalised, origin)
 
 
-def _part(saved: SavedPart, depth: int, catalog: Catalog, reader: Reader) -> Part:
+def _part(depth: int, header: Header, arrays: Arrays, catalog: Catalog) -> Part:
+    saved = header.parts[depth]
     if saved.estimator is not None:
         own = {name: saved.settings[name] for name in ("preprocess", "attributes")}
-        return build(regressor(reader.read(saved.estimator)), own)
+        return build(regressor(estimator_of(saved.estimator, header.nodes, arrays)), own)
     imported = [each for each in _subclasses(Part) if each.__qualname__ == saved.qualname]
     # The latest of that module, or else of one that holds it today. A built-in is never a user's class.
     imported = [each for each in imported if each.__module__ == saved.module] or [
         each for each in imported if each.__module__ not in catalog.discovery.built_in
     ]
     if not (factory := plugin_of(catalog, depth, saved) or next(reversed(imported), None)):
+        if failures := [f"{each.origin} failed to load: {each.reason}." for each in catalog.discovery.broken]:
+            raise InputError(f"The model needs the plugin {saved.name}. {' '.join(failures)}")
         raise InputError(
             f"The model needs the plugin {saved.name}. Name its file with --plugin, or with plugins= in "
             f"Python, or import the class {saved.qualname} first."
@@ -107,31 +133,7 @@ def _part(saved: SavedPart, depth: int, catalog: Catalog, reader: Reader) -> Par
     return build(factory, saved.settings)
 
 
-def plugin_of(catalog: Catalog, depth: int, saved: SavedPart) -> type[Part] | None:
-    """A later release may move or rename a built-in's class, so its name decides."""
-    kind: Kind = "postprocessor" if depth else "method"
-    plugin = catalog.discovery.plugins[kind].get(saved.name)
-    if plugin is None or (plugin.origin in catalog.discovery.built_in) != saved.is_built_in:
-        return None
-    return plugin.factory
-
-
 def _subclasses(parent: type[Part]) -> Iterator[type[Part]]:
     for child in parent.__subclasses__():
         yield child
         yield from _subclasses(child)
-
-
-def scorer_of(header: Header, arrays: Arrays, training: Training) -> Fitted:
-    factories = [type(part) for part in training.learner.parts]
-    moved = {saved.module: each.__module__ for saved, each in zip(header.parts, factories, strict=True)}
-    roots = {owner.__module__ for each in factories for owner in each.__mro__ if issubclass(owner, Part)}
-    own = {
-        name: name
-        for name in reached(name for name in roots if name.partition(".")[0] not in ("zslbench", "types"))
-    }
-    moved.pop("types", None)  # a regressor's class has no module of its own
-    fitted = Reader(header.nodes, arrays, own | moved).read(header.scorer)
-    if not isinstance(fitted, Fitted):
-        raise NotData("it is no scorer")
-    return fitted

@@ -1,13 +1,14 @@
 """A scorer as plain data and arrays. Its functions and classes are stored by name, never as code.
 
-Only the entry's own code and a few libraries may be named, and reading calls none of it.
+names.py says what may be named.
 """
 
 import importlib
 import inspect
+import re
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache, cached_property, partial
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
@@ -17,26 +18,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api.memo import Memo
-from zslbench.api.rows import Rows
-from zslbench.api.task import Task
+from zslbench.library.model.names import WHOLE_MODULES, Names, NotData
 
-_OWN = "zslbench.api"
-_CLASSES_FROM = ("sklearn", "scipy.sparse", "torch.nn.modules", "torch.autograd.grad_mode")
-_FUNCTIONS_FROM = ("torch.nn.functional", "torch.utils._contextlib", "torch.autograd.grad_mode")
-_MODULES = ("math", "numpy", "torch", "torch.nn", "torch.nn.functional")
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, frozenset, list, set, dict, OrderedDict)}
-
-
-class NotData(Exception):
-    """Something cannot be stored by name, or is no longer what was stored."""
+_GPU = re.compile(r"cuda(:\d+)?")
+_GPU_GENERATOR_BYTES = 16  # a seed and an offset
+# The parameters by which scikit-learn's estimators use files, and the values that turn that off.
+_FILE_PARAMETERS = {"memory": None, "input": "content"}
 
 
 @dataclass
 class Writer:
     add_array: Callable[[NDArray[Any]], str]
-    with_rows: bool = True
+    substitute: Callable[[Any], Any] = lambda value: value  # what to store in place of a value
     nodes: list[Any] = field(default_factory=list)
     _written: dict[int, tuple[int, Any]] = field(default_factory=dict)  # holding a value keeps its id its own
+
+    @property
+    def values(self) -> list[Any]:
+        return [value for _, value in self._written.values()]
 
     def write(self, value: Any) -> Any:
         """A plain value as it is, and any other as a list that holds its node's number."""
@@ -46,7 +46,7 @@ class Writer:
             number = len(self.nodes)
             self._written[id(value)] = number, value
             self.nodes.append(None)
-            self.nodes[number] = self._node(value)
+            self.nodes[number] = self._node(self.substitute(value))
         return [self._written[id(value)][0]]
 
     def _node(self, value: Any) -> list[Any]:
@@ -58,8 +58,6 @@ class Writer:
         match value:
             case Memo():
                 return ["memo"]
-            case Task() if not self.with_rows and len(value._rows.source):
-                return self._node(replace(value, _rows=Rows(value._rows[:0]), _unlabelled=None))
             case np.random.Generator():
                 return ["generator", self.write(value.bit_generator.state)]
             case bytes():
@@ -126,20 +124,62 @@ class Writer:
 class Reader:
     nodes: list[Any]
     arrays: Callable[[str], NDArray[Any]]
-    modules: Mapping[str, str]  # the entry's own: each one's name today, by its name in the file
+    names: Names
+    device: str = "cpu"  # takes the place of a GPU that the file names
+    texts: frozenset[str] = frozenset()  # names of classes and attributes, one of which may be "cuda"
     _read: dict[int, Any] = field(default_factory=dict)
+    _foreign: set[int] = field(default_factory=set)  # the nodes that code other than the user's gets to use
+
+    def whole(self, value: Any) -> Any:
+        self._note_holders(value)
+        return self.read(value)
+
+    def _note_holders(self, root: Any) -> None:
+        """Whole modules and libraries' constructors can do too much, so only the user's code may hold one."""
+        pending, done = [(root, False)], set()
+        while pending:
+            value, is_own = pending.pop()
+            if not isinstance(value, list) or (value[0], is_own) in done:
+                continue
+            done.add((value[0], is_own))
+            kind, *held = self.nodes[value[0]]
+            if kind == "function":
+                is_own, held = self._is_own(value), held[4:]
+            elif kind in ("object", "named tuple", "member"):
+                is_own, held = self._is_own(held[0]), held[1:]
+            elif kind in ("partial", "method"):
+                is_own = is_own or self._is_own(held[0])
+            elif not is_own:
+                if kind == "module" or (kind == "class" and not self._may_be_passed(*held)):
+                    raise NotData(f"it holds the {kind} {held[-1]}, which only your own code may use")
+                self._foreign.add(value[0])
+            pending += [(each, is_own) for each in held]
+
+    def _may_be_passed(self, module: str, name: str) -> bool:
+        is_users_layer = module.startswith("torch.") and bool(self.names.own)
+        return module == "numpy" or is_users_layer or self.names.is_own(module, name)
+
+    def _is_own(self, value: Any) -> bool:
+        kind, *held = self.nodes[value[0]]
+        if kind in ("partial", "method"):
+            return self._is_own(held[0])
+        return kind in ("class", "function") and self.names.is_own(*held[:2])
 
     def read(self, value: Any) -> Any:
         if not isinstance(value, list):
-            return value
+            return self.device if isinstance(value, str) and _GPU.fullmatch(value) else value
         (number,) = value
         if number not in self._read:
-            self._read[number] = self._built(partial(self._read.setdefault, number), *self.nodes[number])
+            built = self._built(partial(self._read.setdefault, number), *self.nodes[number])
+            self._read[number] = built
+            if isinstance(built, dict) and number in self._foreign:
+                _turn_off_files(built)
         return self._read[number]
 
     def _built(self, keep: Callable[[Any], Any], kind: str, *held: Any) -> Any:
         """`keep` announces a value before it is filled, so that it may refer to itself."""
-        items = map(self.read, held)
+        are_texts = kind in _COLLECTIONS and all(type(each) is str and each in self.texts for each in held)
+        items = iter(held) if are_texts else map(self.read, held)
         match kind:
             case "tuple" | "frozenset" | "set":
                 return _COLLECTIONS[kind](items)
@@ -147,7 +187,9 @@ class Reader:
                 (built := keep([])).extend(items)
                 return built
             case "dict" | "OrderedDict":
-                (built := keep(_COLLECTIONS[kind]())).update(zip(items, items, strict=True))
+                keys = (self.read(key) if isinstance(key, list) else key for key in held[::2])
+                built = keep(_COLLECTIONS[kind]())
+                built.update(zip(keys, map(self.read, held[1::2]), strict=True))
                 return built
             case "cell":
                 built = keep(CellType())
@@ -184,7 +226,7 @@ class Reader:
                 return MethodType(*items)
             case "ufunc" if isinstance(built := getattr(np, held[0]), np.ufunc):
                 return built
-            case "module" if held[0] in _MODULES:
+            case "module" if held[0] in WHOLE_MODULES:
                 return importlib.import_module(held[0])
             case "class":
                 return self._class(*held)
@@ -204,18 +246,17 @@ class Reader:
             return {str(each): each for each in vars(torch).values() if type(each) is torch.dtype}[
                 f"torch.{name}"
             ]
-        return torch.device(name) if kind == "device" else torch.Generator(name).set_state(rest[0])
-
-    def _module(self, name: str, libraries: tuple[str, ...]) -> ModuleType:
-        is_known = any(f"{name}.".startswith(f"{library}.") for library in (_OWN, *libraries))
-        if name not in self.modules and not (is_known and not {"tests", "externals"} & set(name.split("."))):
-            raise NotData(f"it holds something from {name}")
-        return importlib.import_module(self.modules.get(name, name))
+        if kind == "device":
+            return torch.device(name)
+        if name == "cpu" and len(rest[0]) == _GPU_GENERATOR_BYTES:
+            return torch.Generator().manual_seed(int.from_bytes(bytes(rest[0][:8].tolist()), "little"))
+        return torch.Generator(name).set_state(rest[0])
 
     def _class(self, module: str, name: str) -> type:
         if module == "numpy" and name in np.sctypeDict:
             return np.sctypeDict[name]
-        home = found = self._module(module, _CLASSES_FROM)
+        home, name = self.names.home(module, name, is_class=True)
+        found = home
         for step in name.split("."):
             found = vars(found).get(step)  # type: ignore[assignment]
             if not isinstance(found, type) or found.__module__ != home.__name__:
@@ -223,7 +264,7 @@ class Reader:
         return found  # type: ignore[return-value]
 
     def _function(self, module: str, name: str, place: int, variables: list[str], *held: Any) -> FunctionType:
-        home = self._module(module, _FUNCTIONS_FROM)
+        home, name = self.names.home(module, name, is_class=False)
         codes = _codes(home.__name__, name)
         if place >= len(codes) or list(codes[place].co_freevars) != list(variables):
             raise NotData(f"the function {name} has changed")
@@ -232,6 +273,14 @@ class Reader:
         function.__kwdefaults__ = keywords
         vars(function).update(own)
         return function
+
+
+def _turn_off_files(parameters: dict[Any, Any]) -> None:
+    for key, value in parameters.items():
+        name = key.rpartition("__")[2] if isinstance(key, str) else ""  # a search's keys have a prefix
+        is_text = isinstance(value, np.ndarray) and value.dtype.kind == "U"
+        if name in _FILE_PARAMETERS and (is_text or isinstance(value, (str, list, tuple))):
+            parameters[key] = _FILE_PARAMETERS[name]
 
 
 def _codes(module: str, name: str) -> list[CodeType]:

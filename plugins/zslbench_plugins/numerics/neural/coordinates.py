@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -69,6 +69,10 @@ class TrainingSet:
         return cls(
             features, tensor(task.labels, task.device), vectors, means, project_features, project_vectors
         )
+
+    def _without_rows(self) -> TrainingSet:
+        """What a model file holds of it when the training rows are left out."""
+        return replace(self, features=self.features[:0])
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from zslbench.api import Classes, Count, Floats, Ints, Positive, Scorer, Task, check_size
+from zslbench.api import Classes, Count, Floats, InputError, Ints, Positive, Scorer, Task, check_size
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, array, descend, evaluate, linear, tensor
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
@@ -100,7 +100,7 @@ class _SoftmaxScorer:
         candidates, columns = np.unique(
             np.column_stack([classes.ids, classes.vectors]), axis=0, return_inverse=True
         )
-        key = candidates.tobytes()
+        key = self._key(candidates)
         if key not in self.classifiers:
             if len(self.classifiers) == _KEPT_CLASSIFIERS:
                 del self.classifiers[next(iter(self.classifiers))]
@@ -110,6 +110,18 @@ class _SoftmaxScorer:
             return self.classifiers[key](self.model.encode(rows.new_zeros(self.model.noise_width), rows))
 
         return evaluate(logits, self.data.project_features(features), self.device)[:, columns.reshape(-1)]
+
+    def _key(self, candidates: Floats) -> bytes:
+        """The candidates' key in `classifiers`. Without real rows, seen classes need one that is there."""
+        if len(self.data.features) or candidates[0, 0] >= len(self.data.vectors):
+            return candidates.tobytes()
+        for key in self.classifiers:  # another machine may round the vectors differently
+            if len(key) == candidates.nbytes and np.allclose(np.frombuffer(key), candidates.ravel()):
+                return key
+        raise InputError(
+            "A generator needs its training rows to tell seen classes from a new one, but the model was "
+            "saved without them."
+        )
 
     def _fit_classifier(self, ids: Ints, vectors: Floats) -> torch.nn.Linear:
         settings, draws = self.settings, Draws(np.random.default_rng(self.seed), self.device)
