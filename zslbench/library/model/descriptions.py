@@ -121,7 +121,7 @@ def attribute_row(name: str, description: Any, known: ClassVectors) -> Floats:
         raise InputError(f"The attribute values of {name!r} must be numbers: {error}.") from error
     if row.shape != (len(known.columns),):
         raise InputError(f"{name!r} needs a value for each of {len(known.columns)} attributes.")
-    if gaps := [known.columns[n] for n in np.flatnonzero(~np.isfinite(row))]:
+    if gaps := [known.columns[n] for n in np.flatnonzero(~np.isfinite(row)).tolist()]:
         raise InputError(f"{name!r} needs a finite value for {some(gaps)}.")
     return row
 

@@ -39,7 +39,7 @@ def are_samples(inputs: Any, has_backbone: bool) -> bool:
         return has_backbone and (inputs.shape[1] == 1 or len(_text_columns(inputs)) == 1)
     if not isinstance(inputs, Iterable) or hasattr(inputs, "toarray"):
         return False
-    first = next((item for item in inputs if not _is_missing(item)), "" if has_backbone else None)
+    first: Any = next((item for item in inputs if not _is_missing(item)), "" if has_backbone else None)
     if isinstance(first, str) and not has_backbone:  # one row of features may come as strings
         return bool(pd.isna(pd.to_numeric(first, errors="coerce")))
     if isinstance(first, _SINGLE) or _is_picture(first):
