@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from zslbench.library.comparison import compare, load_dataset
     from zslbench.library.make_dataset import make_dataset
-    from zslbench.library.model.fitting import fit
-    from zslbench.library.model.loading import load_model
-    from zslbench.library.model.model import Model
+    from zslbench.model.fitting import fit
+    from zslbench.model.loading import load_model
+    from zslbench.model.model import Model
 
 __all__ = ["Model", "compare", "fit", "load_dataset", "load_model", "make_dataset"]
 __version__ = "0.1.0"
@@ -19,9 +19,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "compare": "library.comparison",
     "load_dataset": "library.comparison",
-    "Model": "library.model.model",
-    "fit": "library.model.fitting",
-    "load_model": "library.model.loading",
+    "Model": "model.model",
+    "fit": "model.fitting",
+    "load_model": "model.loading",
     "make_dataset": "library.make_dataset",
 }
 

@@ -33,9 +33,9 @@ from tests.authoring.test_models import (
 )
 from tests.toys import toy_dataset
 from zslbench.api import InputError, Method, unit_rows
-from zslbench.library.model import names
-from zslbench.library.model.file import check_replaceable, read
-from zslbench.library.model.state import Reader, Writer
+from zslbench.model import names
+from zslbench.model.file import check_replaceable, read
+from zslbench.model.state import Reader, Writer
 
 RELEASED = Path(__file__).parents[1] / "records/saved/model-1-no-rows"
 FIT = ["--plugin", "plugin.py", "--dataset", "small", "--unseen", "a", "--unseen", "b", "--trials", 1]

@@ -9,8 +9,8 @@ import pytest
 
 import zslbench
 from tests.commands import write_plugin
+from zslbench.board.declaration import Board
 from zslbench.engine import scheduler
-from zslbench.records.board import Board
 from zslbench.records.store import Store
 
 REGISTRY = """\

@@ -13,10 +13,10 @@ import zslbench
 from tests.data.layouts import as_csv, data_command, load_folder
 from tests.data.tiny_models import LIMIT
 from zslbench.api import InputError, unit_rows
+from zslbench.board.pages.contents import board
 from zslbench.catalog.catalog import Catalog
 from zslbench.cli.main import app
 from zslbench.records.store import Store
-from zslbench.report.board.pages import board
 from zslbench_plugins.encoders.texts import TextTower, text_encoder
 
 NAMES = ["blue bird", "blue fish", "green bird", "red fish"]

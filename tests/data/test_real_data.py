@@ -15,7 +15,7 @@ from tests.toys import problem_of
 from zslbench.api import Learner, Method, unit_rows
 from zslbench.api.arrays import digest
 from zslbench.catalog.catalog import Catalog
-from zslbench.catalog.information import by_values
+from zslbench.identity.information import by_values
 
 # Training, seen test and unseen test rows; then seen, unseen and validation classes.
 SIZES = {

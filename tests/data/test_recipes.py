@@ -13,9 +13,9 @@ import zslbench
 from tests.data.layouts import as_csv, data_command, write_folder, write_xlsa, xlsa_variables, zipped
 from tests.report.simulated import run, today
 from zslbench.api import FetchRequest, InputError, Recipe
+from zslbench.board.pages.contents import board
 from zslbench.catalog.catalog import Catalog
 from zslbench.library.comparison import Comparison
-from zslbench.report.board.pages import board
 from zslbench_plugins.datasets.recipes import banking77, cifar100, clinc150, cub_resnet
 from zslbench_plugins.datasets.recipes.pinned import digest_of
 

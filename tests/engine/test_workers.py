@@ -9,8 +9,8 @@ import pytest
 
 from tests.commands import COMMAND, WAITING, comparing, is_gone, statuses, wait_until, write_plugin, zslbench
 from tests.toys import toy_problem
-from zslbench.catalog.sources import code_of
 from zslbench.engine.workers import local_workers
+from zslbench.identity.sources import code_of
 
 ENTRIES = ["mine", "mine+ias", "eszsl", "latem", "stzsl", "cnzsl(max_steps=20)"]
 

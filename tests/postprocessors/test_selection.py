@@ -10,7 +10,7 @@ import pytest
 from tests.toys import accuracy_of, toy_problem
 from zslbench.api import ClassVectors, Learner, Needs, NotApplicable
 from zslbench.catalog.catalog import Catalog
-from zslbench.catalog.sources import code_of
+from zslbench.identity.sources import code_of
 from zslbench_plugins.methods.dap import DAP
 from zslbench_plugins.methods.latem import LatEm
 from zslbench_plugins.methods.prototype import TransductivePrototype

@@ -10,8 +10,8 @@ import zslbench
 from tests.commands import write_plugin
 from tests.report.simulated import run
 from tests.toys import toy_dataset
+from zslbench.board.clashes import undecided, unrelated
 from zslbench.catalog.catalog import Catalog
-from zslbench.library.board.clashes import undecided, unrelated
 from zslbench.records.store import Store
 
 SAVED = Path(__file__).parent / "saved"

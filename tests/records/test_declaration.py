@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from zslbench.api import InputError
+from zslbench.board.declaration import Board
+from zslbench.board.declaring import declared
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.registry import Suite
-from zslbench.library.board.declaring import declared
-from zslbench.records.board import Board
 from zslbench.records.schema import Protocol, Record
 from zslbench.records.store import Store
 

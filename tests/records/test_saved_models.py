@@ -12,7 +12,7 @@ import pytest
 
 import zslbench
 from zslbench.api import InputError, Learner
-from zslbench.library.model.names import RENAMED, Names
+from zslbench.model.names import RENAMED, Names
 
 SAVED = Path(__file__).parent / "saved/model-1-no-rows"
 SCORES = dict(np.load(SAVED / "scores.npz"))

@@ -7,11 +7,11 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 from tests.report.simulated import generalised, run, today, unfinished
+from zslbench.board.pages import drawing
+from zslbench.board.pages.contents import board
+from zslbench.board.pages.plots import Plot
 from zslbench.catalog.catalog import Catalog
 from zslbench.records.schema import Protocol, Sizes
-from zslbench.report.board import drawing
-from zslbench.report.board.pages import board
-from zslbench.report.board.plots import Plot
 
 HITS = {"a": [5, 7, 9], "a+w": [7, 8, 9], "b": [2, 3, 4], "c-t": [9, 9, 9]}
 CUB_PS = Sizes(train=7057, test_seen=1764, test_unseen=2967, features=2048, attributes=312)

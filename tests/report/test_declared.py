@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 
 from tests.report.simulated import generalised, run, today
 from tests.report.test_board import row
-from zslbench.records.board import Board, Column
+from zslbench.board.declaration import Board, Column
+from zslbench.board.pages.contents import board
 from zslbench.records.schema import Protocol
-from zslbench.report.board.pages import board
 from zslbench.report.escaping import digest
 
 EQUAL, OWN, CHEAP = (Protocol(version=1, trials=trials, folds=3) for trials in (50, 20, 4))

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from zslbench.catalog.catalog import Catalog
-from zslbench.catalog.sources import code_of
+from zslbench.identity.sources import code_of
 
 STZSL, IAS = "zslbench_plugins.methods.stzsl", "zslbench_plugins.postprocessors.ias"
 MOVED_STUDIES = {

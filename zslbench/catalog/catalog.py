@@ -20,11 +20,11 @@ from zslbench.api.method import Method, Part, PostProcessor
 from zslbench.api.regressor import Regression, is_estimator, label_of, regressor
 from zslbench.catalog.discovery import Discovery, Kind, Plugin
 from zslbench.catalog.entries import Entry, PartSpace
-from zslbench.catalog.information import Identified, ask
 from zslbench.catalog.registry import Registry, builtin_registry_path, read_registry
 from zslbench.catalog.settings import check_definition, settings_of
-from zslbench.catalog.sources import Code, code_of
 from zslbench.catalog.syntax import PartText, parse_entry
+from zslbench.identity.information import Identified, ask
+from zslbench.identity.sources import Code, code_of
 
 PathLike: TypeAlias = str | os.PathLike[str]
 DatasetChoice: TypeAlias = PathLike | Dataset

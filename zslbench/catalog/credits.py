@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from zslbench.api.errors import InputError
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.syntax import parse_entry
+from zslbench.identity.keys import spelling
 from zslbench.records.papers import Credit, Paper
-from zslbench.records.schema import Record, spelling
+from zslbench.records.schema import Record
 
 
 def credits_of(catalog: Catalog, records: Sequence[Record], ours: Sequence[str] = ()) -> dict[str, Credit]:

@@ -1,6 +1,5 @@
 """Entries: a method and its wrappers, each with the settings left to tune."""
 
-import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -14,8 +13,9 @@ from zslbench.api.errors import InputError
 from zslbench.api.learner import Learner
 from zslbench.api.method import Grid, Method, Part, PostProcessor, Range, points_of
 from zslbench.catalog.settings import build, check_definition, settings_of
-from zslbench.catalog.sources import Code, code_of, with_files
 from zslbench.catalog.spaces import checked_grid, declared_grids
+from zslbench.identity.keys import part_key
+from zslbench.identity.sources import Code, code_of, with_files
 
 _MOST_SETTINGS = 10_000
 HARNESS_SETTINGS = {field.name for field in fields(Method)}
@@ -50,11 +50,10 @@ class PartSpace:
 
     @cached_property
     def token(self) -> str:
-        """A digest of the name, the code and the settings. Computed grids differ in their last bits."""
+        """A hash of the name, the code and the settings."""
         grids = [list(grid.items()) for grid in self.grids]  # their order steers the search
-        text = json.dumps([settings_of(self.default), grids, sorted(self.given & HARNESS_SETTINGS)])
-        settings = json.loads(text, parse_float=lambda number: float(f"{float(number):.12g}"))
-        return digest(self.name, self.source, json.dumps(settings))
+        settings = [settings_of(self.default), grids, sorted(self.given & HARNESS_SETTINGS)]
+        return part_key(self.name, self.source, settings)
 
     @cached_property
     def definition(self) -> str:

@@ -9,8 +9,8 @@ from typing import ClassVar
 
 from zslbench.api.arrays import digest
 from zslbench.api.errors import InputError
-from zslbench.catalog.modules import locate, run_source, source_of
-from zslbench.catalog.sources import LOOSE_PREFIX, reached
+from zslbench.identity.modules import locate, run_source, source_of
+from zslbench.identity.sources import LOOSE_PREFIX, reached
 
 
 @dataclass

@@ -2,17 +2,20 @@
 # ruff: noqa: RUF012  (pydantic copies each default)
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 from pydantic import BeforeValidator, PositiveInt, model_validator
 
-from zslbench.records.board import Track
+from zslbench.api.errors import find_name
 from zslbench.records.papers import Paper
 from zslbench.records.quoted import QuotedTable
 from zslbench.records.sections import Section, read_sections
 
 MAX_REGISTRY_BYTES = 1_000_000
 
+TrackName: TypeAlias = Literal["equal-help", "as-published", "joint-space", "papers", "controls"]
+TRACKS: tuple[TrackName, ...] = get_args(TrackName)
+Track = Annotated[TrackName, BeforeValidator(lambda name: find_name("track", str(name), TRACKS))]
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 

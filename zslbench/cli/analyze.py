@@ -60,19 +60,9 @@ def analyze(
     if bool(spec.run) == bool(spec.sweep or swept) or bool(spec.sweep) != bool(swept):
         raise InputError("A sweep needs both --setting and --values; other studies take neither.")
     choices = Choices(
-        data,
-        dataset,
-        method,
-        split,
-        features,
-        aux,
-        seeds=seeds,
-        trials=trials,
-        folds=folds,
-        preprocess=preprocess,
-        attributes=attributes,
-        device=catalog.device,
-    )
+        data, dataset or (), method or (), split or (), features or (), aux or (), seeds=seeds, trials=trials,
+        folds=folds, preprocess=preprocess or (), attributes=attributes or (), device=catalog.device,
+    )  # fmt: skip
     for place, findings in analysis.analyze(catalog, spec, choices, member or (), Store(out)):
         title = " ".join(filter(None, [name, setting, *(method or ()), "on", place]))
         page = save_findings(report / file_stem(title.replace(" ", "-")), title, findings, place, pdf)

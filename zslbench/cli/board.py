@@ -22,9 +22,9 @@ def declare(
     registry: options.Registry = None,
 ) -> None:
     """Write board.yaml from a suite: each column with its track, its budget and a pin of its data."""
+    from zslbench.board.declaration import DECLARATION
+    from zslbench.board.declaring import write_declaration
     from zslbench.catalog.catalog import Catalog, data_root
-    from zslbench.library.board.declaring import write_declaration
-    from zslbench.records.board import DECLARATION
     from zslbench.report.escaping import counted
 
     board = write_declaration(Catalog.load(registry, plugin or ()), suite, data_root(data), pages)
@@ -62,11 +62,11 @@ def run(
 
     from zslbench.api.errors import InputError
     from zslbench.api.names import printable
+    from zslbench.board.declaration import DECLARATION, Board
+    from zslbench.board.entering import prospects
+    from zslbench.board.overview import LACKS, overview
     from zslbench.engine.scheduler import Resources, execute
-    from zslbench.library.board.entering import prospects
-    from zslbench.library.board.overview import LACKS, overview
     from zslbench.library.comparison import Comparison
-    from zslbench.records.board import DECLARATION, Board
     from zslbench.report import terminal
     from zslbench.report.contest import grouped
     from zslbench.report.escaping import counted
@@ -79,8 +79,9 @@ def run(
             "Name the board's folder with --pages, or make the file with zslbench board declare."
         )
     choices = Comparison(
-        data, dataset, method, device=device, plugins=plugin, registry=registry, timeout=timeout, out=out
-    )
+        data, dataset or (), method or (), device=device, plugins=plugin or (), registry=registry,
+        timeout=timeout, out=out,
+    )  # fmt: skip
     choices.check_device()
     resources, found = Resources(jobs, None, timeout), prospects(choices.catalog, board, choices, track or ())
     for depth, line in overview(found, data, folder / "about.md"):

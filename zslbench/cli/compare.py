@@ -8,14 +8,6 @@ from zslbench.cli import options
 
 _FORMATS = ["table", "markdown", "csv", "latex", "json", "bibtex"]
 _TABLES = ["summary", "paper", "ablation"]
-_FOR_OUTPUT = ("format", "table", "ours", "dry_run")
-_PLURALS = {
-    "dataset": "datasets",
-    "method": "methods",
-    "split": "splits",
-    "plugin": "plugins",
-    "metric": "metrics",
-}
 
 
 def compare(
@@ -60,7 +52,6 @@ def compare(
     rerun: Annotated[bool, Option("--rerun", help="Repeat stored runs too, tuning included.")] = False,
 ) -> None:
     """Tune, fit and score methods on datasets. Runs already in the store are not repeated."""
-    given = {name: value for name, value in locals().items() if name not in _FOR_OUTPUT}
     from rich.console import Console
 
     from zslbench.api.errors import InputError, find_name
@@ -77,7 +68,13 @@ def compare(
         raise InputError(
             "An ablation needs --method for the full model first, and then one for each variant."
         )
-    comparison = Comparison(**{_PLURALS.get(name, name): value for name, value in given.items()})
+    comparison = Comparison(
+        data=data, datasets=dataset or (), methods=method or (), splits=split or (), features=features or (),
+        aux=aux or (), seeds=seeds, trials=trials, folds=folds, preprocess=preprocess or (),
+        attributes=attributes or (), suite=suite, device=device, plugins=plugin or (), registry=registry,
+        jobs=jobs, scheduler=scheduler, shard=shard, timeout=timeout, out=out, rerun=rerun,
+        metrics=metric or (),
+    )  # fmt: skip
     if dry_run:
         runner, runs = comparison.runner(), describe(comparison.runs())
         done = {run for run in runs if runner.stored(run)}

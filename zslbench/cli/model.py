@@ -50,16 +50,18 @@ def fit(
     rows: Annotated[bool, Option(help="Keep the training rows in the file, for a refit.")] = True,
 ) -> None:
     """Tune an entry, fit it on all of a dataset's samples, and save it for `zslbench predict`."""
-    passed = {
-        name: value for name, value in locals().items() if name not in ("path", "add", "plugin", "rows")
-    }
     from zslbench.api.names import printable
     from zslbench.catalog.catalog import blaming
-    from zslbench.library.model import file, fitting
+    from zslbench.model import file, fitting
 
     file.check_replaceable(path)
     with blaming(f"The entry {method}"):
-        model = fitting.fit(**passed, add=_descriptions(add), plugins=plugin)
+        model = fitting.fit(
+            method, dataset, unseen=unseen, add=_descriptions(add), unlabelled=unlabelled,
+            generalised=generalised, data=data, features=features, aux=aux, seed=seed, trials=trials,
+            folds=folds, preprocess=preprocess, attributes=attributes, plugins=plugin, registry=registry,
+            device=device,
+        )  # fmt: skip
         model.save(path, rows)
     loading = [word for each in plugin or () for word in ("--plugin", str(each))]
     loading += ["--registry", str(registry)] if registry else []
@@ -95,7 +97,7 @@ def predict(
     """Classify new samples with a saved model, and print the best classes with their scores."""
     from zslbench.api.errors import find_name
     from zslbench.catalog.catalog import blaming
-    from zslbench.library.model.loading import load_model
+    from zslbench.model.loading import load_model
     from zslbench.report.best_classes import best_classes
 
     format = find_name("format", format, _FORMATS)

@@ -24,12 +24,12 @@ def publish(
     """Render the leaderboard from the stored records. It needs no datasets and trains nothing."""
     from zslbench.api.errors import InputError
     from zslbench.api.names import printable
+    from zslbench.board.clashes import undecided
+    from zslbench.board.declaration import Board
+    from zslbench.board.pages import files
+    from zslbench.board.pages.contents import board
     from zslbench.catalog.catalog import Catalog
-    from zslbench.library.board.clashes import undecided
-    from zslbench.records.board import Board
     from zslbench.records.store import Store
-    from zslbench.report.board import files
-    from zslbench.report.board.pages import board
     from zslbench.report.escaping import counted
 
     if not (records := Store(out).records()):

@@ -22,8 +22,8 @@ def merge(
 ) -> None:
     """Check result stores, merge them into --out, and say what its board will not rank."""
     from zslbench.api.errors import InputError
-    from zslbench.library.board import merging
-    from zslbench.records.board import DECLARATION, Board
+    from zslbench.board import merging
+    from zslbench.board.declaration import DECLARATION, Board
     from zslbench.records.schema import Record
     from zslbench.records.store import Store
     from zslbench.report.escaping import counted

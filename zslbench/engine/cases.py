@@ -9,8 +9,8 @@ from typing import Any
 from zslbench.api.arrays import digest
 from zslbench.api.dataset import Dataset
 from zslbench.api.memo import Memo
-from zslbench.catalog.catalog import Catalog, DatasetChoice, PathLike, PluginFailure, data_root
-from zslbench.catalog.information import Identified, is_joint
+from zslbench.catalog.catalog import Catalog, DatasetChoice, EntryChoice, PathLike, PluginFailure, data_root
+from zslbench.identity.information import Identified, is_joint
 from zslbench.protocol.folds import fold_origins
 from zslbench.protocol.imbalance import imbalanced, parse_imbalance
 from zslbench.protocol.problem import Problem
@@ -34,16 +34,16 @@ class Choices:
     """What to compare. The lists may be given as one item. What is left empty comes from the suite."""
 
     data: PathLike | None = None
-    datasets: Any = None
-    methods: Any = None
-    splits: Any = None
-    features: Any = None
-    aux: Any = None
+    datasets: Sequence[DatasetChoice] = ()
+    methods: Sequence[EntryChoice] = ()
+    splits: Sequence[str] = ()
+    features: Sequence[str] = ()
+    aux: Sequence[str] = ()
     seeds: int | None = None
     trials: int | None = None
     folds: int | None = None
-    preprocess: Any = None
-    attributes: Any = None
+    preprocess: Sequence[str] = ()
+    attributes: Sequence[str] = ()
     suite: str | None = None
     device: str = "cpu"
 

@@ -15,9 +15,9 @@ from distributed import Client, KilledWorker, Reschedule, SchedulerPlugin, Worke
 
 from zslbench.api.arrays import Floats
 from zslbench.api.errors import InputError
-from zslbench.catalog.sources import Code
 from zslbench.engine.steps import Step, Stopped, attempt
 from zslbench.engine.workers import Parcel, ProcessWorker, Scratch, Worker
+from zslbench.identity.sources import Code
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.tuning import PROTOCOL_VERSION
 

@@ -15,9 +15,9 @@ from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.entries import Entry
 from zslbench.catalog.registry import Block, Suite
 from zslbench.engine.cases import Case, Cases, Choices
+from zslbench.identity.keys import run_key, tuning_key
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.tuning import DEFAULT_FOLDS, DEFAULT_TRIALS, PROTOCOL_VERSION
-from zslbench.records.keys import run_key, tuning_key
 from zslbench.records.schema import Protocol, Subject
 
 DEFAULT_SUITE = "default"
@@ -55,8 +55,8 @@ class Run:
 
     @cached_property
     def key(self) -> str:
-        tuned = self.tuning_key(len(self.entry.spaces))
-        return run_key(tuned, self.case.subject, self.entry.label, self.seed)
+        tuned, data = self.tuning_key(len(self.entry.spaces)), self.case.subject
+        return run_key(tuned, data.experiment, self.entry.label, data.aux, data.split, self.seed)
 
     @property
     def group(self) -> str:

@@ -19,8 +19,9 @@ from zslbench.engine.plan import Run
 from zslbench.engine.steps import Step, Stopped
 from zslbench.engine.tuner import Tuned, tune
 from zslbench.engine.workers import Worker
+from zslbench.identity.keys import spelling
 from zslbench.protocol.evaluation import Evaluation, evaluate, versions
-from zslbench.records.schema import Outcome, PartRecord, Record, Sight, Tuning, spelling
+from zslbench.records.schema import Outcome, PartRecord, Record, Sight, Tuning
 from zslbench.records.store import Store
 
 _DESCRIBED = {"dataset", "features", "provenance", "own_notes", "demo"}

@@ -4,8 +4,8 @@ import importlib
 import sys
 from pathlib import Path
 
-from zslbench.catalog.modules import run_source, source_of
-from zslbench.catalog.sources import Code
+from zslbench.identity.modules import run_source, source_of
+from zslbench.identity.sources import Code
 
 
 def make_importable(code: Code, folder: Path) -> None:

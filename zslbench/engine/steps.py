@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from zslbench.api.errors import InputError, NotApplicable
-from zslbench.catalog.sources import Code
 from zslbench.engine.device import resolve_device
+from zslbench.identity.sources import Code
 from zslbench.protocol.problem import Problem
 from zslbench.records.schema import Status
 

@@ -23,10 +23,10 @@ import psutil
 from zslbench.api.arrays import Floats
 from zslbench.api.errors import InputError
 from zslbench.api.memo import Memo
-from zslbench.catalog.sources import Code
 from zslbench.engine import BLAS_PATIENCE, GC_THRESHOLD
 from zslbench.engine.shipping import make_importable
 from zslbench.engine.steps import Edited, Step, Stopped, attempt, perform
+from zslbench.identity.sources import Code
 from zslbench.protocol.problem import Problem
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from zslbench.api.dataset import Dataset, FetchRequest
 from zslbench.api.errors import InputError, find_name
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 class Comparison(Choices):
     """What `zslbench.compare` and the command both carry out."""
 
-    plugins: Any = None
+    plugins: Sequence[PathLike] = ()
     registry: PathLike | None = None
     jobs: int | None = None
     scheduler: str | None = None
@@ -38,13 +38,13 @@ class Comparison(Choices):
     out: PathLike | None = None
     progress: bool = True
     rerun: bool = False
-    metrics: Any = None
+    metrics: Sequence[str] = ()
 
     @cached_property
     def catalog(self) -> Catalog:
         # With a scheduler, the GPUs may all be on other machines.
         device = "auto" if self.scheduler and self.device != "cpu" else self.device
-        return Catalog.load(self.registry, listed(self.plugins), resolve_device(device))
+        return Catalog.load(self.registry, self.plugins, resolve_device(device))
 
     def check_device(self) -> None:
         """Each worker resolves the device for itself, but a GPU that this machine lacks is refused now."""
@@ -61,7 +61,7 @@ class Comparison(Choices):
 
     def records(self) -> list[Record]:
         resources = Resources(self.jobs, self.scheduler, self.timeout)
-        plugins = [self.catalog.plugin("metric", name) for name in listed(self.metrics)]
+        plugins = [self.catalog.plugin("metric", name) for name in self.metrics]
         if taken := [plugin.name for plugin in plugins if plugin.name in COLUMNS]:
             raise InputError(f"Every run has a column {taken[0]} already. Give the metric another name.")
         with redirect_stdout(sys.stderr):  # standard output is for the results
@@ -110,8 +110,15 @@ def compare(
     `jobs` or `timeout`, it all runs in this process.
     """
     # A tuple is one wrapped entry here, so only a list is several methods.
-    methods = [methods] if isinstance(methods, tuple) else methods
-    return to_frame(Comparison(**locals()).records())
+    entries = [methods] if isinstance(methods, tuple) else listed(methods)
+    comparison = Comparison(
+        data=data, datasets=listed(datasets), methods=entries, splits=listed(splits),
+        features=listed(features), aux=listed(aux), seeds=seeds, trials=trials, folds=folds,
+        preprocess=listed(preprocess), attributes=listed(attributes), suite=suite, device=device,
+        plugins=listed(plugins), registry=registry, jobs=jobs, scheduler=scheduler, shard=shard,
+        timeout=timeout, out=out, progress=progress, rerun=rerun, metrics=listed(metrics),
+    )  # fmt: skip
+    return to_frame(comparison.records())
 
 
 def load_dataset(

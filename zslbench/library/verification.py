@@ -7,12 +7,12 @@ from pathlib import Path
 from zslbench.api.auxiliary import ClassVectors
 from zslbench.api.errors import InputError
 from zslbench.catalog.catalog import Catalog
-from zslbench.catalog.information import by_values
 from zslbench.catalog.settings import settings_of
 from zslbench.engine.cases import Case, Choices
 from zslbench.engine.plan import Run, plan
 from zslbench.engine.runner import Runner
 from zslbench.engine.scheduler import Resources, execute
+from zslbench.identity.information import by_values
 from zslbench.records.schema import Record
 
 

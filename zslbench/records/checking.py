@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import isclose
 from statistics import fmean
 
-from zslbench.records.keys import run_key, tuning_key
+from zslbench.identity.keys import run_key, tuning_key
 from zslbench.records.schema import Generalised, Record
 
 _CURVE_TOLERANCE = 0.05  # its points are rounded to two decimals
@@ -37,7 +37,7 @@ def has_known_key(record: Record) -> bool:
 def _keys(record: Record) -> Iterator[str]:
     for has_twins in (False, True):
         tuned = tuning_key(record.fingerprint, record.protocol, record.definition, has_twins)
-        yield run_key(tuned, record, record.method, record.seed)
+        yield run_key(tuned, record.experiment, record.method, record.aux, record.split, record.seed)
 
 
 def _zero_shot(record: Record) -> Iterator[str]:

@@ -200,11 +200,6 @@ class Record(Outcome, Subject):
         )
 
 
-def spelling(entry: str) -> str:
-    """Entries are kept as typed, so case and spaces may differ."""
-    return "".join(entry.casefold().split())
-
-
 def _encodable(value: Any) -> Any:
     """Python holds undecodable bytes, as in file names and error messages, as lone surrogates."""
     if isinstance(value, dict):

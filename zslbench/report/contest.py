@@ -7,7 +7,8 @@ from functools import cache, cached_property
 from statistics import fmean
 from typing import TypeVar
 
-from zslbench.records.schema import Protocol, Record, spelling
+from zslbench.identity.keys import spelling
+from zslbench.records.schema import Protocol, Record
 from zslbench.report.escaping import counted
 from zslbench.report.result import Result, class_accuracies
 from zslbench.report.statistics import (

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from zslbench.identity.keys import spelling
 from zslbench.records.papers import Credit, Paper
-from zslbench.records.schema import Record, spelling
+from zslbench.records.schema import Record
 from zslbench.report import rows
 from zslbench.report.contest import Contest, contests, grouped
 from zslbench.report.runs import FIGURES

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
 
-from zslbench.records.schema import Generalised, Record, spelling
+from zslbench.identity.keys import spelling
+from zslbench.records.schema import Generalised, Record
 
 
 def class_accuracies(record: Record) -> dict[str, float]:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, TypeAlias
 
-from zslbench.records.schema import PartRecord, Record, spelling
+from zslbench.identity.keys import spelling
+from zslbench.records.schema import PartRecord, Record
 
 # For an entry as typed, each part's name and definition today; None if its plugins are not loaded.
 Definitions: TypeAlias = Callable[[str], Sequence[tuple[str, str]] | None]

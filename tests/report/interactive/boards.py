@@ -4,10 +4,10 @@ import json
 import re
 
 from tests.report.simulated import generalised, run, unfinished
-from zslbench.records.board import Board, Column
+from zslbench.board.declaration import Board, Column
+from zslbench.board.pages.interactive.page import interactive_page
+from zslbench.board.pages.sections import arranged
 from zslbench.records.schema import Protocol
-from zslbench.report.board.interactive.page import interactive_page
-from zslbench.report.board.sections import arranged
 from zslbench.report.escaping import digest
 
 AWKWARD = [

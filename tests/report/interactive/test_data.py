@@ -17,9 +17,9 @@ from tests.report.interactive.boards import (
     two_tracks,
 )
 from tests.report.simulated import generalised, run, unfinished
-from zslbench.records.board import Board
+from zslbench.board.declaration import Board
+from zslbench.board.pages.interactive.data import MOST_CLASSES
 from zslbench.report import rows
-from zslbench.report.board.interactive.data import MOST_CLASSES
 
 
 def column(track, name, field="value"):

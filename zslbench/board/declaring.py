@@ -1,0 +1,144 @@
+"""Makes a board's declaration from a suite, so that only the suite is kept by hand."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from zslbench.api.decoding import read_text
+from zslbench.api.errors import InputError
+from zslbench.board.declaration import DECLARATION, Board, Column
+from zslbench.catalog.catalog import Catalog
+from zslbench.catalog.registry import TRACKS, Block, Suite
+from zslbench.engine.cases import Cases, Choices
+from zslbench.engine.plan import protocol_of
+from zslbench.identity.keys import spelling
+from zslbench.records.sections import first_fault
+from zslbench.records.store import write_whole
+
+_STAMP = "# Made by zslbench board declare"
+# Not any method belongs in these tracks, so their columns take only what the suite lists.
+_CLOSED = ("as-published", "controls")
+_PINNED = {"dataset", "features", "aux", "split", "pin"}
+
+Made = TypeVar("Made", Board, Column)
+
+log = logging.getLogger("zslbench")
+
+
+def write_declaration(catalog: Catalog, name: str, root: Path, folder: Path) -> Board:
+    suites, path = catalog.registry.suites, folder / DECLARATION
+    name, earlier = catalog.find("suite", name, suites), Board.read(folder)
+    if earlier and not read_text(path).startswith(_STAMP):
+        raise InputError(
+            f"{path} was not made by zslbench board declare, so nothing was written. "
+            "Move it, or choose another folder with --pages."
+        )
+    board = declared(catalog, suites[name], root, earlier)
+    head = f"{_STAMP} from the suite {name!r}; edits will be lost.\n"
+    try:
+        write_whole(path, (head + board.text()).encode())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    pins = {column.place: column.pin for column in earlier.columns} if earlier else {}
+    for place in dict.fromkeys(c.place for c in board.columns if pins.get(c.place, c.pin) != c.pin):
+        log.warning("The data of %s has changed, so its earlier records will not be ranked.", place)
+    return board
+
+
+def declared(catalog: Catalog, suite: Suite, root: Path, earlier: Board | None = None) -> Board:
+    """The suite's columns. Data that is not under `root` keeps its pins from the earlier declaration."""
+    cases, found = Cases(catalog), list[Column]()
+    for block in suite.runs:
+        budget = protocol_of(
+            Choices(
+                trials=block.trials or suite.trials,
+                folds=block.folds or suite.folds,
+                preprocess=block.preprocess or suite.preprocess,
+                attributes=block.attributes or suite.attributes,
+            )
+        )
+        rules = budget.model_dump(exclude={"version"}) | {"protocol": budget.version, "track": block.track}
+        rules |= {"seeds": block.seeds or suite.seeds or 1, "entries": block.methods}
+        for wanted, data in _data(cases, block, root, earlier.columns if earlier else ()):
+            fetch = [name for each in suite.blocks_on(wanted, data["features"]) for name in each.fetch]
+            found.append(_made(Column, **rules, **data, fetch=list(dict.fromkeys(fetch))))
+    shown = suite.model_dump(include={"note", "featured", "control_wrappers"})
+    return _made(Board, columns=_opened(_joined(found)), **shown)
+
+
+def _data(
+    cases: Cases, block: Block, root: Path, earlier: Sequence[Column]
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each split of the block: its dataset as the suite has it, and its names and pin."""
+    for wanted, features, aux in product(block.datasets, block.features or [""], block.aux or [""]):
+        name = Path(wanted).name
+        try:
+            cases.dataset(wanted, root, features)
+        except InputError as error:
+            if not (kept := _kept(earlier, name, features, aux, block.splits)):
+                advice = "" if block.splits or not earlier else " unless the suite names its splits"
+                raise InputError(f"Cannot pin {wanted} without its data{advice}. {error}") from error
+            yield from ((wanted, column.model_dump(include=_PINNED)) for column in kept)
+            continue
+        for case in cases.of(Choices(root, wanted, (), block.splits, features, aux), folds=1):
+            if case.failure:
+                raise InputError(f"Cannot pin {wanted}. {case.failure}")
+            data = case.subject.model_dump(include=_PINNED) | {"pin": case.subject.experiment}
+            # `board run` must find the data by this name.
+            yield wanted, data | ({} if _same(name, case.subject.dataset) else {"dataset": name})
+
+
+def _kept(earlier: Sequence[Column], name: str, features: str, aux: str, splits: list[str]) -> list[Column]:
+    """An earlier column for each split, or none unless the names leave no doubt."""
+    kept: list[Column] = []
+    for split in splits:
+        names = (name, features, aux, split)
+        fitting = {
+            c.data: c
+            for c in earlier
+            if all(
+                not a or _same(a, b)
+                for a, b in zip(names, (c.dataset, c.features, c.aux, c.split), strict=True)
+            )
+        }
+        if len(fitting) != 1:
+            return []
+        kept += fitting.values()
+    return kept
+
+
+def _joined(columns: Sequence[Column]) -> list[Column]:
+    """Blocks of one track with the same data and budget make one column, with the most seeds of any."""
+    joined: dict[object, Column] = {}
+    for column in columns:
+        first = joined.setdefault(key := (column.track, column.data, column.budget), column)
+        entries = {spelling(entry): entry for entry in first.entries + column.entries}
+        update = {"seeds": max(first.seeds, column.seeds), "entries": tuple(entries.values())}
+        joined[key] = first.model_copy(update=update)
+    return list(joined.values())
+
+
+def _opened(columns: Sequence[Column]) -> list[Column]:
+    """Of the columns with the same data and budget, the first track's is open to any entry."""
+    if named := [column for column in columns if column.entries]:
+        _made(Board, columns=named)  # refuses an entry that two of them have
+    first: dict[object, Column] = {}
+    for column in sorted(columns, key=lambda column: TRACKS.index(column.track)):
+        if column.track not in _CLOSED:
+            first.setdefault((column.data, column.budget), column)
+    return [c.model_copy(update={"entries": ()}) if c in first.values() else c for c in columns]
+
+
+def _made(model: type[Made], **fields: object) -> Made:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(f"The suite makes no board, at {first_fault(error)}.") from error
+
+
+def _same(first: str, second: str) -> bool:
+    return first.strip().casefold() == second.strip().casefold()

@@ -1,0 +1,99 @@
+"""Merges a checked store into another, and says what a board will make of its records."""
+
+import logging
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from zslbench.api.errors import InputError
+from zslbench.api.names import printable
+from zslbench.board.clashes import unrelated
+from zslbench.board.declaration import Board, Column
+from zslbench.identity.keys import spelling
+from zslbench.records.schema import Record
+from zslbench.records.store import Store
+from zslbench.report.contest import grouped
+from zslbench.report.escaping import counted
+
+_NAMED = 5
+
+log = logging.getLogger("zslbench")
+
+
+@dataclass(frozen=True)
+class Merged:
+    added: int
+    records: list[Record]  # the source's runs, as the target now has them
+
+
+def merge(source: Store, target: Store, new_versions: Sequence[str] = ()) -> Merged:
+    """`new_versions` are the names whose other code in the source is an edit, and no namesake."""
+    try:
+        incoming = source.records()
+    except InputError as error:
+        raise InputError(f"Nothing was merged from {source.path}.\n{error}") from error
+    clashes = unrelated(target.readable(), incoming)
+    if clashes := [name for name in clashes if name not in map(spelling, new_versions)]:
+        flags = shlex.join(word for name in clashes for word in ("--new-version", name))
+        raise InputError(
+            printable(
+                f"Nothing was merged from {source.path}. It has other code than {target.path} under the "
+                f"name {', '.join(map(repr, clashes))}, and a board shows only one entry of a name. If they "
+                f"are unrelated, rename one and run it again. If one is an edit of the other, add {flags}."
+            )
+        )
+    added = target.merge(source, incoming)
+    held = [target.record(record.key) or record for record in incoming]
+    for ours, theirs in zip(held, incoming, strict=True):
+        if ours.status == theirs.status == "ok" and ours.hits != theirs.hits:
+            run = printable(f"{ours.method} on {ours.place}, seed {ours.seed},")
+            log.warning("%s has %s with other figures, and keeps its own.", target.path, run)
+    return Merged(added, held)
+
+
+def verdicts(board: Board, records: Sequence[Record], stored: Sequence[Record]) -> Iterator[str]:
+    """A line for each thing that becomes of these records, given all that are `stored` with them."""
+    placed = grouped(stored, lambda record: (board.column_of(record), spelling(record.method)))
+    outcomes: dict[str, tuple[bool, str, str]] = {}  # by key: whether it is ranked, where, and a remark
+    for (column, entry), own in grouped(records, lambda r: (board.column_of(r), spelling(r.method))).items():
+        if column is None:
+            outcomes |= {record.key: (False, _place(record), board.why_unranked(record)) for record in own}
+            continue
+        for version in grouped(own, lambda record: tuple(record.definition)).values():
+            is_ranked, remark = _standing(column, version, placed.get((column, entry), own))
+            place = f"{column.place} ({column.track})"
+            outcomes |= {record.key: (is_ranked, place, remark) for record in version}
+    by_outcome = grouped(records, lambda record: outcomes[record.key])
+    for is_ranked, place, remark in sorted(by_outcome, key=lambda outcome: (not outcome[0], outcome[1:])):
+        own = by_outcome[is_ranked, place, remark]
+        entries = _some(sorted({record.method for record in own}))
+        verdict = "Ranked" if is_ranked else "Not ranked"
+        yield printable(f"{verdict}: {entries} on {place}, {counted(len(own), 'run')}. {remark}")
+
+
+def _standing(column: Column, runs: Sequence[Record], stored: Sequence[Record]) -> tuple[bool, str]:
+    """Whether one version of an entry gets a figure in its column, and what else to know."""
+    same = [record for record in stored if record.definition == runs[0].definition]
+    finished = grouped((record for record in same if record.status == "ok"), lambda record: record.seed)
+    seeds = sum(len({record.member for record in own}) >= runs[0].members for own in finished.values())
+    if not seeds:
+        if stopped := next((record for record in same if record.status != "ok"), None):
+            return False, f"Its status is {stopped.status}: {stopped.reason}"
+        return False, f"No seed has all {runs[0].members} splits of the family."
+    remarks = []
+    if runs[0].stochastic and seeds < column.seeds:
+        remarks.append(f"It has {seeds} of the column's {column.seeds} seeds.")
+    if len(same) < len(stored):
+        remarks.append(
+            "The store has another version of its code or settings too, and the board shows only one: "
+            "that of the loaded plugin, or else the latest."
+        )
+    return True, " ".join(remarks)
+
+
+def _place(record: Record) -> str:
+    return " ".join(filter(None, [record.dataset, record.features, record.aux, record.split]))
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)

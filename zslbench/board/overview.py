@@ -1,0 +1,79 @@
+"""Tells a user which of a board's columns will run, and what to do about the others."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from zslbench.board.declaration import Column
+from zslbench.board.entering import Obstacle, Prospect
+from zslbench.report.contest import grouped
+from zslbench.report.escaping import counted
+
+# What a user must hear of again after the runs.
+LACKS: dict[Obstacle, str] = {
+    "missing": "Missing, since you lack the data:",
+    "differs": "Not run, since your data is not the board's and would not be ranked:",
+    "protocol": "Not run, since this zslbench cannot make records that they rank:",
+}
+
+
+def overview(found: Sequence[Prospect], data: Path | None, about: Path) -> Iterator[tuple[int, str]]:
+    """Lines with their depth. `data` is `--data` as it was given, and `about` the board's own page."""
+    by_obstacle = grouped(found, lambda prospect: prospect.obstacle)
+    ready = by_obstacle.get(None, [])
+    yield 0, f"To run: {len(ready)} of the board's {counted(len(found), 'column')}."
+    for prospect in ready:
+        column = prospect.column
+        yield (
+            1,
+            f"{column.place} ({column.track}): {counted(len(prospect.runs), 'run')} with {_budget(column)}",
+        )
+    for obstacle, heading in LACKS.items():
+        if obstacle in by_obstacle:
+            yield 0, heading
+        for own in grouped(
+            by_obstacle.get(obstacle, []), lambda p: (p.column.dataset, p.column.features)
+        ).values():
+            yield 1, _places([prospect.column for prospect in own])
+            yield from ((2, line) for line in _advice(own, data, about))
+    for track, own in grouped(by_obstacle.get("closed", []), lambda p: p.column.track).items():
+        yield 0, f"Not run: {counted(len(own), 'column')} of the track {track}, for named entries only."
+    for track, own in grouped(by_obstacle.get("other track", []), lambda p: p.column.track).items():
+        places = grouped((prospect.column for prospect in own), lambda c: (c.dataset, c.features)).values()
+        yield 0, f"Not run unless you give --track {track} or --track all; --dry-run counts the runs:"
+        yield from ((1, _places(columns)) for columns in places)
+
+
+def _advice(own: Sequence[Prospect], data: Path | None, about: Path) -> Iterator[str]:
+    column = own[0].column
+    if own[0].obstacle == "protocol":
+        yield f"The board has protocol {column.protocol}, and this zslbench has protocol {own[0].detail}."
+        return
+    if own[0].obstacle == "differs":
+        audit = ["zslbench", "data", "audit", "--dataset", column.dataset, "--features", column.features]
+        yield f"Yours has the pin {own[0].detail}, and the board's {column.pin}."
+        yield f"The features, labels, class information or split differ. See: {_command(audit, data)}"
+    else:
+        causes = dict.fromkeys(prospect.detail for prospect in own)
+        yield from (cause for cause in causes if not (column.fetch and "zslbench data fetch" in cause))
+    if column.fetch:
+        fetch = ["zslbench", "data", "fetch", *column.fetch]
+        # A fetch does not write over a user's own dataset folder.
+        yield f"Get it with: {_command(fetch, data if own[0].obstacle == 'missing' else Path('NEW-FOLDER'))}"
+    else:
+        yield "The board names no download for it." + f" {about} may say where it is from." * about.is_file()
+
+
+def _command(words: list[str], data: Path | None) -> str:
+    return shlex.join([*words, *(["--data", str(data)] if data else [])])
+
+
+def _places(columns: Sequence[Column]) -> str:
+    splits = ", ".join(dict.fromkeys(f"{column.aux} {column.split}" for column in columns))
+    return f"{columns[0].dataset} {columns[0].features}: {splits}"
+
+
+def _budget(column: Column) -> str:
+    """As the options of `compare`."""
+    offers = "".join(f" --{name} {','.join(values)}" for name, values in column.budget.offered.items())
+    return f"--trials {column.trials} --folds {column.folds}{offers}"

@@ -1,0 +1,178 @@
+"""Draws the plots with matplotlib, whatever the user's own style and back end."""
+
+import io
+import warnings
+from collections.abc import Callable
+from itertools import product
+from typing import TypeAlias
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.transforms import Bbox
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from zslbench.board.pages.plots import Plot
+
+Point: TypeAlias = tuple[float, float]
+
+_WIDTH = 8.5  # inches
+_STYLE = {
+    "text.parse_math": False,  # a name with $ signs stays text
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "0.92",
+    "legend.frameon": False,
+}
+# Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"]
+_BLUE, _ORANGE = _COLOURS[:2]
+_MOST_CLASS_NAMES = 72
+
+
+def png(plot: Plot, stamp: dict[str, str]) -> bytes:
+    """The picture, with `stamp` as its text fields. A palette keeps it small in a repository."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables still spell such a name
+        figure = Figure(dpi=110, layout="constrained")
+        canvas = FigureCanvasAgg(figure)
+        _DRAW[plot.kind](figure, **plot.data)
+        pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
+    fields, out = PngInfo(), io.BytesIO()
+    for name, value in stamp.items():
+        fields.add_text(name, value)
+    picture = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
+        out, "PNG", pnginfo=fields
+    )
+    return out.getvalue()
+
+
+def _marker(colour: str, marker: str = "o", face: str | None = None) -> Line2D:
+    return Line2D([], [], color=colour, marker=marker, markerfacecolor=face or colour, linestyle="")
+
+
+def _intervals(figure: Figure, panels: list[tuple[str, list[tuple[str, float, float, bool]]]]) -> None:
+    most = max(len(lines) for _, lines in panels)
+    figure.set_size_inches(_WIDTH if len(panels) > 1 else 6, 1.4 + 0.18 * most)
+    for axes, (title, lines) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        axes.axvline(0, color="0.4", linewidth=0.8)
+        for row, (_, mean, margin, clear) in enumerate(lines):
+            colour = "0.45" if not clear else _BLUE if mean > 0 else _ORANGE
+            axes.errorbar(
+                mean, row, xerr=margin, fmt="o", ms=4.5, color=colour, mfc=colour if clear else "white"
+            )
+        axes.set_title(title, loc="left")
+        axes.set_yticks(range(len(lines)), [name for name, *_ in lines])
+        axes.set_ylim(len(lines) - 0.4, -0.6)
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.grid()
+    figure.supxlabel("Points of accuracy, with the 95% interval over classes", fontsize=9)
+    keys = [_marker(_BLUE), _marker(_ORANGE), _marker("0.45", face="white")]
+    figure.legend(
+        keys, ["better", "worse", "unresolved after correction"], loc="outside upper right", ncols=3
+    )
+
+
+def _time(figure: Figure, points: list[tuple[str, float, float, bool]], note: str) -> None:
+    figure.set_size_inches(_WIDTH, 4.8 if len(points) > 10 else 3.2)
+    axes = figure.subplots()
+    for _, seconds, accuracy, transductive in points:
+        axes.plot(
+            seconds, accuracy, "^" if transductive else "o", color=_ORANGE if transductive else _BLUE, ms=5
+        )
+    times = [seconds for _, seconds, _, _ in points]
+    axes.set(xscale="log", xlabel="Seconds to fit and score, without tuning", ylabel="Accuracy, %")
+    axes.set_xlim(min(times) / 4, max(times) * 4)
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.margins(y=0.08)
+    axes.grid()
+    axes.set_title(note, loc="left")
+    if any(transductive for *_, transductive in points):
+        keys = [_marker(_BLUE), _marker(_ORANGE, "^")]
+        figure.legend(keys, ["inductive", "transductive"], loc="outside upper right", ncols=2)
+    _name_points(figure, axes, [(name, (seconds, accuracy)) for name, seconds, accuracy, _ in points])
+
+
+def _name_points(figure: Figure, axes: Axes, points: list[tuple[str, Point]]) -> None:
+    """Put each name at the nearest free place, with a line to its point if that is not beside it."""
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    spots = [axes.transData.transform(point) for _, point in points]
+    taken = [Bbox.from_bounds(x - 4, y - 4, 8, 8) for x, y in spots]
+    for (name, point), (x, y) in zip(points, spots, strict=True):
+        label = axes.text(0, 0, name, fontsize=8, va="center", transform=None)
+        width, height = label.get_window_extent().size
+        places = [
+            Bbox.from_bounds(x + gap if right else x - gap - width, y + (lines - 0.5) * height, width, height)
+            for lines, right in product([0, 0.7, -0.7, 1.5, -1.5, 2.5, -2.5, 3.5, -3.5], [True, False])
+            for gap in [6 if abs(lines) < 1 else 14]
+        ]
+        inside = [box for box in places if axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1)]
+        box = min(
+            inside or places, key=lambda box: box.count_overlaps(taken) + (not axes.bbox.containsy(box.y0))
+        )
+        taken.append(box)
+        label.set_position((box.x0, box.y0 + height / 2))
+        if abs(box.y0 + height / 2 - y) > height:
+            end = axes.transData.inverted().transform((box.x0 if box.x0 > x else box.x1, box.y0 + height / 2))
+            axes.plot(
+                *zip(point, end, strict=True), color="0.6", lw=0.6, scalex=False, scaley=False, zorder=1
+            )
+
+
+def _curves(figure: Figure, lines: list[tuple[str, list[Point], Point | None, bool]], note: str) -> None:
+    figure.set_size_inches(7, 4.2)
+    axes = figure.subplots()
+    keys, names = [], []
+    for (name, curve, chosen, transductive), colour in zip(lines, _COLOURS, strict=False):
+        unseen, seen = [u for u, _ in curve], [s for _, s in curve]
+        keys += axes.plot(unseen, seen, "--" if transductive else "-", color=colour, linewidth=1.3)
+        names.append(name + " (transductive)" * transductive)
+        if chosen:
+            axes.plot(*chosen, "o", color=colour, markersize=5)
+    axes.set(
+        xlabel="Unseen-class accuracy U, %", ylabel="Seen-class accuracy S, %", xlim=(0, None), ylim=(0, None)
+    )
+    axes.set_title(note, loc="left")
+    axes.grid()
+    figure.legend(
+        [*keys, _marker("0.45")], [*names, "calibrated on validation data"], loc="outside right center"
+    )
+
+
+def _classes(
+    figure: Figure, entries: list[str], names: list[str], values: list[list[float]], inductive: int
+) -> None:
+    named = len(names) <= _MOST_CLASS_NAMES
+    below = 0.055 * max(map(len, names)) if named else 0
+    figure.set_size_inches(min(_WIDTH + 1, 3.5 + 0.4 * len(names)), 1.0 + below + 0.16 * len(entries))
+    axes = figure.subplots()
+    image = axes.imshow(values, cmap="viridis", vmin=0, vmax=100, aspect="auto", interpolation="nearest")
+    axes.set_yticks(range(len(entries)), entries, fontsize=8)
+    axes.set_xticks(range(len(names)) if named else [], names if named else [], rotation=90, fontsize=7)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    split = 0 < inductive < len(entries)
+    if split:
+        axes.axhline(inductive - 0.5, color="white", linewidth=3)
+    axes.set_title(
+        f"{len(names)} classes, hardest first" + "; transductive below the gap" * split, loc="left"
+    )
+    figure.colorbar(image, label="Accuracy, %", aspect=10 + len(entries) / 2, pad=0.02)
+
+
+_DRAW: dict[str, Callable[..., None]] = {
+    "intervals": _intervals,
+    "time": _time,
+    "curves": _curves,
+    "classes": _classes,
+}

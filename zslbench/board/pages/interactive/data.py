@@ -1,0 +1,132 @@
+"""The tracks as the data that the page's script reads. The script computes no rank, mean or test."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from zslbench.api.names import printable
+from zslbench.board.pages.interactive import cells
+from zslbench.board.pages.interactive.cells import Cells, Entry, Json
+from zslbench.board.pages.sections import Section, budget_traits
+from zslbench.catalog.registry import TrackName
+from zslbench.report import rows
+from zslbench.report.contest import Contest, base_among, grouped
+from zslbench.report.escaping import shortened
+from zslbench.report.result import Result
+
+MOST_CLASSES = 1000  # of one contest, which bounds the size of the page
+_LONGEST_CLASS_NAME = 120
+_ABOUT: dict[TrackName, str] = {
+    "equal-help": "Every method is offered the same choices of preprocessing, and the same tuning budget.",
+    "as-published": "Each method runs as its paper describes it, with no extra help.",
+    "joint-space": "Samples and class descriptions are encoded by one pretrained model.",
+    "papers": "The experiments of the papers' own tables. Each column stands alone.",
+    "controls": "Checks on what a gain is due to. Each column stands alone.",
+}
+
+
+def tracks_data(sections: Sequence[Section]) -> list[Json]:
+    shown = [section for section in sections if section.scored]
+    ids = _distinct(section.track or section.title for section in shown)
+    return [{"id": id_, **_track(section)} for id_, section in zip(ids, shown, strict=True)]
+
+
+def _track(section: Section) -> Json:
+    """An entry's `cells` follow the track's `columns`, and its `byClass` the track's `contests`."""
+    found, overall = section.scored, section.overall
+    classes = {contest: _listed_classes(contest) for contest in found}
+    notes = rows.conditions(found, section.name)
+    columns: list[tuple[Json, Cells]] = []
+    if overall and len(overall.contests) > 1:
+        columns.append(({"id": "Overall", "label": "Overall"}, cells.overall_cells(overall)))
+        needed = ", ".join(map(section.name, overall.contests))
+        notes.insert(0, f"{overall.weighting} An entry needs a figure of one version on each of {needed}.")
+    contests = []
+    for index, name in enumerate(_distinct(map(section.name, found))):
+        contest = found[index]
+        contests.append({"id": name, "column": len(columns), **_contest(contest, found, classes[contest])})
+        columns += [(column | {"contest": index}, own) for column, own in _columns(contest, name)]
+    ids = _distinct(column["id"] for column, _ in columns)
+    about = [_ABOUT[section.track]] if section.track else []
+    return {
+        "title": printable(section.title),
+        "about": printable(" ".join(about + rows.demo_notice(found))),
+        "notes": list(map(printable, notes)),
+        "contests": contests,
+        "columns": [column | {"id": id_} for id_, (column, _) in zip(ids, columns, strict=True)],
+        "entries": _entries(classes, [own for _, own in columns]),
+    }
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    """Printable, and numbered where they would then read the same."""
+    taken: dict[str, None] = {}
+    for name in map(printable, names):
+        own, number = name, 1
+        while own in taken:
+            number += 1
+            own = f"{name} ({number})"
+        taken[own] = None
+    return list(taken)
+
+
+def _contest(contest: Contest, found: Sequence[Contest], classes: Sequence[str]) -> Json:
+    """Its `details` are the features, and whatever else differs among the track's contests on its dataset."""
+    traits = [[c.aux, *budget_traits(c)] for c in [contest, *found] if c.dataset == contest.dataset]
+    unlike = [own[0] for own in zip(*traits, strict=True) if len(set(own)) > 1]
+    return {
+        "dataset": printable(contest.dataset),
+        "details": printable(", ".join([contest.features, *unlike])),
+        "total": len(contest.classes),
+        "classes": [shortened(each, _LONGEST_CLASS_NAME) for each in classes],
+    }
+
+
+def _listed_classes(contest: Contest) -> list[str]:
+    """All of them, or as many as the page takes, evenly spaced by name so that the sample favours nobody."""
+    names = sorted(contest.classes)
+    listed = min(len(names), MOST_CLASSES)
+    return [names[index * len(names) // listed] for index in range(listed)]
+
+
+def _columns(contest: Contest, name: str) -> Iterator[tuple[Json, Cells]]:
+    """Accuracy, then H where there is one. A `detail` is shown only when a single dataset is."""
+    label = printable(contest.label)
+    chance = {} if contest.chance is None else {"chance": cells.rounded(contest.chance)}
+    yield {"id": name, "label": label, **chance}, cells.accuracy_cells(contest)
+    if calibrated := cells.harmonic_cells(contest, calibrated=True):
+        yield {"id": f"{name} H", "label": f"{label} H"}, calibrated
+    if raw := cells.harmonic_cells(contest, calibrated=False):
+        yield {"id": f"{name} raw H", "label": f"{label} raw H", "detail": bool(calibrated)}, raw
+
+
+def _entries(classes: dict[Contest, list[str]], columns: Sequence[Cells]) -> list[Json]:
+    """A name whose versions fall into both pools is an entry of each."""
+    results = grouped(
+        (result for contest in classes for result in contest.results.values()),
+        lambda result: (result.entry, result.transductive),
+    )
+    entries, names = sorted(results), sorted({name for name, _ in results})
+
+    def data(entry: Entry, own: list[Result]) -> Json:
+        name, transductive = entry
+        by_class = [
+            _tenths(result, listed) if (result := contest.results.get(name)) in own else None
+            for contest, listed in classes.items()
+        ]
+        return {
+            "name": printable(name),
+            "base": printable(base_among(own[0].base, names) or "") or None,
+            "transductive": transductive,
+            "sawClasses": any("unseen classes" in result.sees for result in own),
+            "cells": [column.get(entry) for column in columns],
+            "byClass": by_class,
+        }
+
+    ids = _distinct(name for name, _ in entries)
+    return [{"id": id_, **data(entry, results[entry])} for id_, entry in zip(ids, entries, strict=True)]
+
+
+def _tenths(result: Result | None, classes: Sequence[str]) -> list[int | None] | None:
+    if result is None or not result.scored:
+        return None
+    figures = map(result.by_class.get, classes)
+    return [None if value is None else round(10 * cells.rounded(value)) for value in figures]

@@ -1,0 +1,39 @@
+"""Puts the page's markup, style, script and data into one file."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from zslbench.board.pages.files import FRONT
+from zslbench.board.pages.interactive.data import tracks_data
+from zslbench.board.pages.sections import Section
+
+_SCRIPTS = ["elements.js", "state.js", "ranking.js", "compare.js", "main.js"]
+
+
+def interactive_page(sections: Sequence[Section]) -> str:
+    """The whole document. Its policy lets the browser run this script and style alone, and fetch nothing."""
+    style, script = _asset("page.css"), "".join(map(_asset, _SCRIPTS))
+    policy = f"default-src 'none'; img-src data:; style-src {_source(style)}; script-src {_source(script)}"
+    data = _embedded(tracks_data(sections))
+    fields = {"policy": policy, "style": style, "script": script, "data": data, "front": FRONT}
+    return Template(_asset("page.html")).substitute(fields).strip()
+
+
+def _asset(name: str) -> str:
+    return "\n" + (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _source(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _embedded(data: Any) -> str:
+    """JSON with no `<`, so no name can end its element, and with a line for each item, so diffs are short."""
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+    # Within a string a quote is escaped, so this pattern is always the start of an object.
+    return text.replace("<", "\\u003c").replace('{"id":', '\n{"id":')

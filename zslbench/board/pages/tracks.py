@@ -1,0 +1,135 @@
+"""The pages between the front page and the datasets': one for each track, and one for unranked records."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from zslbench.board.pages import preprocessing, standings, verdicts
+from zslbench.board.pages.files import FRONT, QUOTED, RANKING
+from zslbench.board.pages.sections import Section, Unranked
+from zslbench.catalog.registry import TrackName
+from zslbench.report import escaping, rows
+from zslbench.report.contest import contests, grouped
+from zslbench.report.table import METHOD, Cell, Column, Row, Table, markdown_notes, to_markdown
+
+METRIC = "Mean per-class top-1 accuracy on unseen classes, in percent."
+_INTRODUCTIONS: dict[TrackName | None, str] = {
+    None: f"{METRIC} Compare figures only within a table.",
+    "equal-help": f"{METRIC} Within a column, all entries have the same features, choices and tuning budget.",
+    "as-published": f"{METRIC} Each entry keeps its paper's own preprocessing and settings, so the order "
+    "reflects those as well as the methods.",
+    "joint-space": f"{METRIC} A pretrained model puts samples and class descriptions in one space.",
+    "papers": "The papers' own protocols, measured here.",
+    "controls": f"{METRIC} These runs change one thing at a time, and count towards no ranking.",
+}
+
+
+def path_of(section: Section) -> str:
+    return RANKING if section.track in (None, "equal-help") else f"{section.track}.md"
+
+
+def track_page(
+    sections: Sequence[Section], datasets: Mapping[str, str], controls: Collection[str], quoted: bool
+) -> str:
+    """The page of a track's section, or of all sections if there is no declaration."""
+    track = sections[0].track
+    title = "Full ranking" if path_of(sections[0]) == RANKING else sections[0].title
+    introduction = _INTRODUCTIONS[track]
+    if track == "papers" and quoted:
+        introduction += f" Their figures are [quoted apart]({QUOTED}), and may rest on other features."
+    own = {c.dataset: datasets[c.dataset] for section in sections for c in section.contests}
+    blocks = [f"# {escaping.markdown(title)}", f"[Leaderboard]({FRONT})", introduction, details_line(own)]
+    return "\n\n".join(blocks + section_blocks(sections, controls))
+
+
+def details_line(datasets: Mapping[str, str]) -> str:
+    links = ", ".join(f"[{escaping.markdown(name)}]({path})" for name, path in datasets.items())
+    return f"Each column's spreads, intervals, generalised zero-shot, settings and provenance: {links}."
+
+
+def section_blocks(sections: Sequence[Section], controls: Collection[str]) -> list[str]:
+    found = [contest for section in sections for contest in section.contests]
+    blocks = [f"**{escaping.markdown(notice)}**" for notice in rows.demo_notice(found)]
+    tests = False
+    for section in (section for section in sections if section.scored):
+        figures, tested = _figures(section), [t for t in _tests(section, controls) if t.rows]
+        blocks += [to_markdown(table, level=2) for table in figures if table.rows]
+        blocks += [to_markdown(table, level=2 if section.track else 3) for table in tested]
+        tests |= bool(tested)
+    blocks += ["## Reading the tests", escaping.markdown(verdicts.HOW_TO_READ)] * tests
+    empty = [
+        problem
+        for section in sections
+        for problem in rows.problems([c for c in section.contests if not c.scored], section.name)
+    ]
+    return blocks + ["## Without a result", markdown_notes(empty)] * bool(empty)
+
+
+def _figures(section: Section) -> list[Table]:
+    if section.overall:
+        table = standings.ranking(section)
+        return [replace(table, title="Ranking") if section.track else table]
+    if section.track == "papers":
+        alike = grouped(section.scored, lambda c: (c.dataset, c.features, c.split, c.protocol)).values()
+        return [
+            standings.per_image(f"{own[0].dataset} {own[0].label}: {own[0].budget}", section, own)
+            for own in alike
+        ]
+    tables = []
+    for own in grouped(section.scored, lambda contest: contest.protocol).values():
+        title = "Imbalanced test classes" if any(contest.imbalance for contest in own) else "Other controls"
+        tables += [
+            standings.side_by_side(title, section, own, lambda entry: not _fixes_preprocessing(entry)),
+            standings.side_by_side("Fixed preprocessing", section, own, _fixes_preprocessing),
+        ]
+    return tables
+
+
+def _fixes_preprocessing(entry: str) -> bool:
+    return preprocessing.fixed_preprocessing(entry) is not None
+
+
+def _tests(section: Section, controls: Collection[str]) -> list[Table]:
+    tables = []
+    if (overall := section.overall) and len(overall.contests) > 1:  # one contest's are on its dataset's page
+        tables += [verdicts.gaps(overall), verdicts.wrappers(overall, controls)]
+        tables.append(verdicts.gains(overall.gains, overall.kept_all))
+    return [*tables, _preprocessing(preprocessing.effects(section))]
+
+
+def _preprocessing(effects: Sequence[preprocessing.Effect]) -> Table:
+    body = [
+        Row([Cell(name), Cell(effect.preprocess), *verdicts.test_cells(gain, verdicts.gain_verdict)])
+        for effect in effects
+        for name, gain in [
+            *effect.by_method.items(),
+            *[("mean of these methods", effect.mean)] * (len(effect.by_method) > 1),
+        ]
+    ]
+    notes = [f"Each method minus itself with no preprocessing. {e.overall.weighting}" for e in effects[:1]]
+    columns = [METHOD, *map(Column, ["Preprocessing", "Gain", *verdicts.TEST_COLUMNS])]
+    return Table("What preprocessing alone gives", columns, body, notes)
+
+
+def unranked_page(unranked: Sequence[Unranked]) -> str:
+    blocks = [
+        "# Unranked records",
+        f"[Leaderboard]({FRONT})",
+        "These records fit none of the columns that board.yaml declares, so they are compared with nothing. "
+        + METRIC,
+    ]
+    for reason, own in sorted(grouped(unranked, lambda each: each.reason).items()):
+        body = [
+            Row(
+                [
+                    Cell(entry),
+                    Cell(f"{c.dataset} {c.features} {c.aux} {c.label}"),
+                    Cell(rows.figure(result.accuracy) if result.scored else result.state),
+                    Cell(str(len(result.records))),
+                ]
+            )
+            for c in contests(each.record for each in own)
+            for entry, result in c.results.items()
+        ]
+        columns = [METHOD, *map(Column, ["Data", "Accuracy", "Runs"])]
+        blocks += [f"**{escaping.markdown(reason)}**", to_markdown(Table("", columns, body), level=0)]
+    return "\n\n".join(blocks)

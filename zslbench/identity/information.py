@@ -1,0 +1,104 @@
+"""Class information with its identity, which must be the same on every machine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zslbench.api.arrays import digest
+from zslbench.api.auxiliary import Auxiliary, AuxiliaryRequest, ClassGraph, ClassInformation, ClassVectors
+from zslbench.api.dataset import Dataset
+from zslbench.api.errors import InputError
+from zslbench.identity.sources import file_digest
+
+Identity: TypeAlias = tuple[NDArray[Any] | str, ...]  # the arguments of `digest`
+
+_DIGITS = 8  # of the largest value: far above float64's rounding error, and far below any real edit
+
+
+@dataclass(frozen=True, eq=False)
+class Identified:
+    information: ClassInformation
+    identity: Identity
+    computed: bool  # False for one of the dataset's own tables, whose values are read and so exact
+    texts: Sequence[Sequence[str]] = ()  # that were embedded for each class
+
+
+def ask(
+    auxiliary: Auxiliary,
+    label: str,
+    code: str | None,
+    dataset: Dataset,
+    resolve: Callable[[str], Identified],
+    device: str,
+) -> Identified:
+    """Call the auxiliary, noting what it reads. `code` is a digest of its own, or None if that is unknown."""
+    read: list[Identified] = []
+    declared: list[list[str]] = []
+    shown: list[Sequence[Sequence[str]]] = []
+
+    def table(name: str) -> ClassVectors:
+        read.append(Identified(vectors := dataset.table(name), by_values(vectors), computed=False))
+        return vectors
+
+    def other(aux: str) -> ClassInformation:
+        read.append(resolve(aux))
+        return read[-1].information
+
+    def identify_by(*inputs: str | Path) -> None:
+        declared.append([file_digest(item) if isinstance(item, Path) else str(item) for item in inputs])
+
+    name, _, argument = label.partition(":")
+    names, phrases = tuple(dataset.class_names), dataset.phrases
+    descriptions = tuple(map(" ".join, phrases))
+    information = auxiliary(
+        AuxiliaryRequest(
+            argument,
+            names,
+            descriptions,
+            table,
+            other,
+            identify_by,
+            phrases,
+            dataset.text_tower,
+            device,
+            shown.append,
+        )
+    )
+    if not isinstance(information, (ClassVectors, ClassGraph)):
+        raise InputError(f"The auxiliary {name} must return ClassVectors or a ClassGraph.")
+    if (rows := len(information.values)) != len(names):
+        raise InputError(f"{label} has {rows} rows, but {dataset.name} has {len(names)} classes.")
+    texts = next(filter(len, [*shown, *(source.texts for source in read)]), ())
+    if len(texts) not in (0, len(names)):
+        raise InputError(
+            f"{label} shows texts for {len(texts)} classes, but {dataset.name} has {len(names)}."
+        )
+    for source in read:
+        if digest(*by_values(source.information)) == digest(*by_values(information)):
+            return Identified(information, source.identity, source.computed, texts)
+    if declared and code is not None:
+        sources = [digest(*source.identity) for source in read]
+        identity = (label.casefold(), code, *sources, ascii(declared), *_space(information))
+        return Identified(information, identity, computed=True, texts=texts)
+    decimals = _DIGITS - round(np.log10(np.abs(information.values).max() or 1))
+    rounded = information.values.round(decimals) + 0.0  # adding zero turns -0.0 into 0.0
+    return Identified(information, (rounded, *by_values(information)[1:]), computed=True, texts=texts)
+
+
+def by_values(information: ClassInformation) -> Identity:
+    if isinstance(information, ClassVectors) and information.optional_names:
+        information = replace(information, columns=())
+    columns = ("graph",) if isinstance(information, ClassGraph) else information.columns
+    return (information.values, *columns, *_space(information))
+
+
+def is_joint(information: ClassInformation) -> bool:
+    return isinstance(information, ClassVectors) and information.joint
+
+
+def _space(information: ClassInformation) -> Identity:
+    return ("in the space of the features",) * is_joint(information)

@@ -1,0 +1,29 @@
+"""The cache keys of tunings and runs. Each hashes all that could change its result, and nothing else."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from zslbench.api.arrays import digest
+
+
+def part_key(name: str, code_hash: str | None, settings: Any) -> str:
+    """The key of a method or wrapper. Numbers are rounded, since computed grids differ in their last bits."""
+    rounded = json.loads(json.dumps(settings), parse_float=lambda number: float(f"{float(number):.12g}"))
+    return digest(name, code_hash, json.dumps(rounded))
+
+
+def tuning_key(fingerprint: str, protocol: BaseModel, parts: Sequence[str], has_twins: bool) -> str:
+    """The key of a tuning. It differs for data with twin classes, whose older records scored by luck."""
+    return digest(fingerprint, protocol.model_dump_json(), *parts, *(["twins"] if has_twins else []))
+
+
+def run_key(tuning: str, experiment: str, entry: str, aux: str, split: str, seed: int) -> str:
+    return digest(tuning, experiment, spelling(entry), aux, split, seed)
+
+
+def spelling(entry: str) -> str:
+    """An entry's name without case and spaces, which users type in different ways."""
+    return "".join(entry.casefold().split())

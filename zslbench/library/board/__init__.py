@@ -1,1 +1,0 @@
-"""Declaring a board, running entries on its columns, and merging their records into it."""

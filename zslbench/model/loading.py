@@ -1,0 +1,139 @@
+"""`zslbench.load_model`."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zslbench.api.arrays import read_only
+from zslbench.api.auxiliary import ClassGraph
+from zslbench.api.dataset import Split
+from zslbench.api.errors import InputError
+from zslbench.api.learner import Fitted
+from zslbench.api.method import Part
+from zslbench.api.regressor import regressor
+from zslbench.catalog.catalog import Catalog, PathLike, blaming
+from zslbench.catalog.entries import learner_of
+from zslbench.catalog.settings import build
+from zslbench.engine.cases import listed
+from zslbench.engine.device import resolve_device
+from zslbench.model.file import Arrays, Header, read
+from zslbench.model.model import Model
+from zslbench.model.names import NotData
+from zslbench.model.route import CutVectors
+from zslbench.model.scorer import check_scores, estimator_of, plugin_of, scorer_of
+from zslbench.model.training import Training
+from zslbench.protocol.problem import Problem
+
+log = logging.getLogger("zslbench")
+
+
+def load_model(
+    path: PathLike,
+    *,
+    plugins: PathLike | Sequence[PathLike] | None = None,
+    registry: PathLike | None = None,
+    device: str = "cpu",
+) -> Model:
+    """The model that `Model.save` wrote. Your own method must be in `plugins`, installed or imported."""
+    catalog = Catalog.load(registry, listed(plugins), resolve_device(device))
+    header, arrays = read(Path(path).expanduser())
+    try:
+        training = _training(header, arrays, catalog, catalog.device)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"{path} is damaged, or names what zslbench does not load: {error}.") from error
+
+    def around(fitted: Fitted) -> Model:
+        return Model(header.params, fitted, training, header.penalty, catalog)
+
+    unsuited = ""
+    if header.scorer is not None:
+        try:
+            model = around(scorer_of(header, arrays, training, catalog))
+            check_scores(model.scores, header, arrays)
+            return model
+        except Exception as error:
+            unsuited = f"The scorer in {path} does not suit the code or device here ({error})."
+    if not len(training.problem.features):
+        raise InputError(f"{unsuited} {path} was saved without its training rows, so fit it again.".strip())
+    with blaming(f"{unsuited} The entry {header.origin.entry}".strip()):
+        model = around(training.fit())
+        try:
+            check_scores(model.scores, header, arrays)
+            change = ""
+        except NotData:
+            change = ", and gives other scores than it did"
+    if unsuited or change:
+        log.warning("%s", f"{unsuited} {path} was fitted again from its training rows{change}.".strip())
+    return model
+
+
+def _check_shapes(header: Header, held: dict[str, NDArray[Any]]) -> None:
+    """The header and the arrays must describe one model."""
+    if missing := {"features", "labels", "unseen", "information", "probes", "probe scores"} - held.keys():
+        raise NotData(f"it lacks its {min(missing)}")
+    labels, unseen, probes, count = held["labels"], held["unseen"], held["probes"], len(header.class_names)
+    used = np.concatenate([np.unique(labels), unseen])
+    agreements = {
+        "classes": len(held["information"]) == count and 0 <= used.min() <= used.max() < count,
+        "attributes": held["information"].shape[1] == len(header.columns or header.class_names),
+        "rows": held["features"].shape in {(0, probes.shape[1]), (len(labels), probes.shape[1])},
+        "candidates": held["probe scores"].shape
+        == (len(probes), len(used if header.generalised else unseen)),
+    }
+    for what, agree in agreements.items():
+        if not agree:
+            raise NotData(f"its parts disagree about the {what}")
+
+
+def _training(header: Header, arrays: Arrays, catalog: Catalog, device: str) -> Training:
+    held = {purpose: read_only(arrays(name)) for purpose, name in header.arrays.items()}
+    _check_shapes(header, held)
+    parts = [_part(depth, header, arrays, catalog) for depth in range(len(header.parts))]
+    values, origin = held["information"], header.origin
+    known = (
+        ClassGraph(values)
+        if header.columns is None
+        else CutVectors(values, header.columns, joint=header.joint, threshold=origin.threshold)
+    )
+    split, names = (
+        Split("all", np.arange(len(held["labels"])), np.empty(0, np.int64)),
+        tuple(header.class_names),
+    )
+    problem = Problem(
+        held["features"], held["labels"], names, known, split, "saved", device, targets=held["unseen"]
+    )
+    learner = learner_of(parts, header.seed, [saved.epoch for saved in header.parts])
+    plugins = tuple(saved.name for saved in header.parts)
+    return Training(learner, plugins, problem, held.get("unlabelled"), header.generalised, origin)
+
+
+def _part(depth: int, header: Header, arrays: Arrays, catalog: Catalog) -> Part:
+    saved = header.parts[depth]
+    if saved.estimator is not None:
+        own = {name: saved.settings[name] for name in ("preprocess", "attributes")}
+        return build(regressor(estimator_of(saved.estimator, header.nodes, arrays)), own)
+    imported = [each for each in _subclasses(Part) if each.__qualname__ == saved.qualname]
+    # The latest of that module, or else of one that holds it today. A built-in is never a user's class.
+    imported = [each for each in imported if each.__module__ == saved.module] or [
+        each for each in imported if each.__module__ not in catalog.discovery.built_in
+    ]
+    if not (factory := plugin_of(catalog, depth, saved) or next(reversed(imported), None)):
+        if failures := [f"{each.origin} failed to load: {each.reason}." for each in catalog.discovery.broken]:
+            raise InputError(f"The model needs the plugin {saved.name}. {' '.join(failures)}")
+        raise InputError(
+            f"The model needs the plugin {saved.name}. Name its file with --plugin, or with plugins= in "
+            f"Python, or import the class {saved.qualname} first."
+        )
+    return build(factory, saved.settings)
+
+
+def _subclasses(parent: type[Part]) -> Iterator[type[Part]]:
+    for child in parent.__subclasses__():
+        yield child
+        yield from _subclasses(child)

@@ -1,0 +1,236 @@
+"""Adds classes to a problem: their descriptions go through the auxiliary that described the others."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from zslbench.api.arrays import Floats
+from zslbench.api.auxiliary import ClassGraph, ClassInformation, ClassVectors
+from zslbench.api.dataset import Dataset
+from zslbench.api.errors import InputError
+from zslbench.api.names import clean_name
+from zslbench.catalog.catalog import Catalog
+from zslbench.model.descriptions import attribute_row, mentions, named, texts_of
+from zslbench.model.route import TEXT_AUX, CutVectors, HeldTable, Route, text_parts
+from zslbench.model.training import Origin
+from zslbench.protocol.problem import Problem
+from zslbench.protocol.twins import Twins
+
+_PROBES = 2
+_SAME = 1e-3  # of a vector's length: above the differences between devices, and below any between routes
+
+
+def with_new_classes(
+    problem: Problem, descriptions: Any, origin: Origin, catalog: Catalog, generalised: bool
+) -> tuple[Problem, Origin]:
+    known, route = problem.information, origin.route or _guessed_route(problem, origin)
+    source = _source(route, known)
+    given = named(descriptions, problem.class_names, source.columns if source else ())
+    if not given:
+        return problem, origin
+    if (
+        source is not known
+        and isinstance(known, ClassVectors)
+        and _fit(given, known)
+        and not _fit(given, source)
+    ):
+        route, source = _direct_route(known), known  # a plugin's own vectors, which its tables cannot follow
+    texts = {name: _phrases(name, each, problem, origin, route) for name, each in given.items()}
+    rows = {name: _row(name, each, source, route) for name, each in given.items() if texts[name] is None}
+    phrases = [texts[name] or [name] for name in given]
+    grown = route.with_texts(phrases)
+    if route.tables and not route.is_direct:
+        grown, values = _from_tables(rows, problem, origin, grown, catalog)
+    elif isinstance(known, ClassGraph):
+        names = [*problem.class_names[: len(known.values) - len(route.added)], *grown.added]
+        values = _described(names, grown.phrases, problem, origin, grown, catalog, range(len(known.values)))
+    else:
+        rows |= _embedded({name: own for name, own in texts.items() if own}, problem, origin, route, catalog)
+        values = np.vstack([known.values, *(rows[name] for name in given)])
+    information: ClassInformation = (
+        ClassGraph(values)
+        if isinstance(known, ClassGraph)
+        else CutVectors(values, known.columns, joint=known.joint, threshold=origin.threshold)
+    )
+    larger = replace(
+        problem,
+        class_names=(*problem.class_names, *given),
+        information=information,
+        targets=np.r_[problem.unseen_labels, len(known.values) : len(values)].astype(np.int64),
+    )
+    twins = origin.twins | _twins(larger, len(known.values), generalised)
+    return larger, origin.model_copy(update={"route": grown if origin.route else None, "twins": twins})
+
+
+def _guessed_route(problem: Problem, origin: Origin) -> Route:
+    """For a file that holds none. Its own vectors stand for the table, which suits any form but binary."""
+    known, aux = problem.information, origin.aux.casefold()
+    if isinstance(known, ClassGraph):
+        raise InputError("This model's file lacks what its graph was made from. Fit it again to add a class.")
+    if TEXT_AUX.match(aux):
+        return Route()
+    route = _direct_route(known, takes_bits_only=aux == "attributes:binary")
+    return Route(tables=[route.tables[0].with_rows(known.values)]) if aux == "attributes:unit" else route
+
+
+def _direct_route(known: ClassVectors, takes_bits_only: bool = False) -> Route:
+    table = HeldTable(name="attributes", columns=list(known.columns), values=[], threshold=0)
+    return Route(tables=[table], takes_bits_only=takes_bits_only)
+
+
+def _fit(given: Mapping[str, Any], table: ClassVectors | None) -> bool:
+    """Whether all the descriptions are in this table's terms."""
+    try:
+        return table is not None and all(attribute_row(*each, table).size for each in given.items())
+    except InputError:
+        return False
+
+
+def _source(route: Route, known: ClassInformation) -> ClassVectors | None:
+    """The table in whose terms a class is described: those that the auxiliary read, side by side."""
+    if route.tables and not route.is_direct:
+        columns = [column for table in route.tables for column in table.columns]
+        return ClassVectors(np.hstack([table.values for table in route.tables]), columns)
+    return known if isinstance(known, ClassVectors) else None
+
+
+def _phrases(name: str, description: Any, problem: Problem, origin: Origin, route: Route) -> list[str] | None:
+    """None if the class is described by numbers. An empty text stands for the name."""
+    known = problem.information
+    if route.tables or (texts := texts_of(description)) is None:
+        return None
+    columns = getattr(known, "columns", ())
+    if not TEXT_AUX.match(origin.aux) and any(mentions(text, columns) for text in texts):
+        return None
+    if len(texts) > 1 and not origin.has_descriptions:
+        raise InputError(f"This model knows each class by its name alone, so give {name!r} one text.")
+    own = [*problem.class_names, *(phrase for phrases in route.phrases for phrase in phrases)]
+    spelling = {clean_name(text): text for text in own}
+    return [spelling.get(text, text) for text in texts or [name]]
+
+
+def _row(name: str, description: Any, source: ClassVectors | None, route: Route) -> Floats:
+    if source is None:
+        raise InputError(f"This model knows classes by texts, so describe {name!r} by one.")
+    row = attribute_row(name, description, source)
+    if route.takes_bits_only and not np.isin(row, (0, 1)).all():
+        raise InputError(
+            f"This model's file lacks the threshold of its binary attributes. Describe {name!r} by 0 and 1, "
+            "or fit it again."
+        )
+    return np.where(row == -1, 0, row) if any(table.has_unknowns for table in route.tables) else row
+
+
+def _from_tables(
+    rows: Mapping[str, Floats], problem: Problem, origin: Origin, route: Route, catalog: Catalog
+) -> tuple[Route, Floats]:
+    """The route with these rows in its tables, and all the classes' values."""
+    labels, new = range(len(problem.class_names)), np.array(list(rows.values()))
+    if origin.aux.casefold().endswith("attributes:binary"):
+        new = np.array([_from_bits(row, route.tables[0]) for row in new])
+    parts = np.split(new, np.cumsum([len(table.columns) for table in route.tables])[:-1], axis=1)
+    tables = [table.with_rows(part) for table, part in zip(route.tables, parts, strict=True)]
+    route = route.model_copy(update={"tables": tables})
+    values = _described([*problem.class_names, *rows], route.phrases, problem, origin, route, catalog, labels)
+    return route, values
+
+
+def _from_bits(row: Floats, table: HeldTable) -> Floats:
+    """A row of 0 and 1 has the binary form already, so it gets the values that the cut turns back into it."""
+    if not np.isin(row, (0, 1)).all() or row.tolist() in table.values:
+        return row
+    return np.where(row == 1, np.max(table.values), np.min(table.values))
+
+
+def _embedded(
+    texts: Mapping[str, list[str]], problem: Problem, origin: Origin, route: Route, catalog: Catalog
+) -> dict[str, Floats]:
+    """Each text stands both for a name and for a description, since the auxiliary chooses between them."""
+    if not texts:
+        return {}
+    probes = _probes(texts, problem, origin, route)
+    names = [*(problem.class_names[label] for label in probes), *map(", ".join, texts.values())]
+    phrases = (
+        [*(route.phrases[label] for label in probes), *texts.values()] if origin.has_descriptions else []
+    )
+    values = _described(names, phrases, problem, origin, route, catalog, probes)
+    return dict(zip(texts, values[len(probes) :], strict=True))
+
+
+def _probes(texts: Mapping[str, list[str]], problem: Problem, origin: Origin, route: Route) -> list[int]:
+    """The dataset's classes that are embedded again as a check: the first few, and any that a text names."""
+    if origin.has_descriptions and not route.phrases:
+        return []
+    own = problem.class_names[: len(problem.class_names) - len(route.added)]
+    given = {text for phrases in texts.values() for text in phrases}
+    return [label for label, name in enumerate(own) if label < _PROBES or name in given]
+
+
+def _described(
+    names: Sequence[str],
+    phrases: Sequence[Sequence[str]],
+    problem: Problem,
+    origin: Origin,
+    route: Route,
+    catalog: Catalog,
+    labels: Sequence[int],
+) -> Floats:
+    """The auxiliary's values. The first classes are the model's `labels`, and must come out as before."""
+    distinct: dict[str, None] = {}
+    for name in names:
+        while name in distinct:  # a text may be another class's name, and a dataset has no name twice
+            name += " "
+        distinct[name] = None
+    stand_in = Dataset(
+        origin.dataset,
+        np.zeros((1, problem.features.shape[1]), np.float32),
+        np.zeros(1, np.int64),
+        list(distinct),
+        {table.name: table.vectors() for table in route.tables},
+        descriptions=phrases,
+        text_tower=origin.text_tower,
+    )
+    catalog = replace(catalog, device=problem.device)
+    with TemporaryDirectory() as folder:
+        values = np.array(catalog.information(stand_in, _aux(origin.aux, route, Path(folder))).values)
+    then, count = problem.information.values[list(labels)], len(labels)
+    is_graph = isinstance(problem.information, ClassGraph)
+    now = values[:count, :count] if is_graph else values[:count]
+    lengths = np.linalg.norm(then, axis=1)
+    if now.shape != then.shape or (np.linalg.norm(now - then, axis=1) > _SAME * lengths).any():
+        raise InputError(
+            f"--aux {origin.aux} no longer gives the model's own classes the vectors that it was fitted "
+            "with, so a new class would not be comparable with them. Its encoder or its code has changed, "
+            "or it depends on the set of classes. Restore it, or fit again with the class in the dataset."
+        )
+    now[:] = then
+    return values
+
+
+def _aux(aux: str, route: Route, folder: Path) -> str:
+    """`--aux` with the templates that the model holds, and with paths that work from any folder."""
+    start, parts = text_parts(aux)
+    files = {part: folder / f"{n}.txt" for n, part in enumerate(route.templates)}
+    for part, file in files.items():
+        file.write_text(route.templates[part], "utf-8")
+    moved = {part: path for part, path in route.folders.items() if Path(path).is_dir()}
+    return start + "|".join(str(files.get(part) or moved.get(part, part)) for part in parts)
+
+
+def _twins(problem: Problem, first_new: int, generalised: bool) -> dict[str, str]:
+    """For each new class that is described just as an earlier candidate is, that candidate."""
+    names, twins = problem.class_names, {}
+    candidates = np.sort(problem.class_labels if generalised else problem.unseen_labels)
+    firsts = candidates[Twins.of(problem.information, "raw")[candidates].first]
+    for label, first in zip(candidates, firsts, strict=True):
+        if label >= first_new and first != label:
+            twins[names[label]] = names[first]
+            logging.getLogger("zslbench").warning(
+                "%r is described just as %r is, so the two get the same scores.", names[label], names[first]
+            )
+    return twins
