@@ -12,7 +12,7 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 OFFERS_CPU = $(BIN)/pip index versions torch --retries 0 --timeout 5 $(1) 2>/dev/null | grep -qF 2.13.0+cpu
 $(if $(filter cpu cuda,$(TORCH)),,$(error TORCH must be cpu or cuda))
 
-.PHONY: compare open test test-browser test-oldest lint docs benchmark leaderboard
+.PHONY: compare open test test-slow test-all test-browser test-oldest lint docs benchmark leaderboard
 
 compare: $(VENV)/.installed
 	$(BIN)/zslbench compare
@@ -21,9 +21,15 @@ open: $(VENV)/.text-installed
 	$(BIN)/zslbench compare --suite open --jobs -1
 
 test: $(VENV)/.dev-installed
+	$(call PYTEST,$(VENV)) -m "not slow"
+
+test-slow: $(VENV)/.browser-installed
+	$(call PYTEST,$(VENV)) -m slow
+
+test-all: $(VENV)/.browser-installed
 	$(call PYTEST,$(VENV))
 
-# `make test` skips these tests unless a browser and Playwright are there. Here a missing browser is an error.
+# The two targets above skip these tests if no browser is on PATH. Here that is an error.
 test-browser: $(VENV)/.browser-installed
 	$(BIN)/pytest tests/report/interactive/test_browser.py
 

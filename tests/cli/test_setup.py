@@ -102,6 +102,7 @@ def url(port):
     return f"http://127.0.0.1:{port.getsockname()[1]}"
 
 
+@pytest.mark.slow
 def test_the_default_is_the_cpu_build_and_cuda_stays_once_asked_for(clone):
     output = clone.install(TORCH="2.4.0")
     assert clone.installed() == CPU
@@ -112,6 +113,7 @@ def test_the_default_is_the_cpu_build_and_cuda_stays_once_asked_for(clone):
     assert clone.installed() == CUDA
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["refuses", "never answers", "lacks the file"])
 def test_without_the_cpu_index_a_warning_comes_before_the_cuda_build(clone, port, fault):
     if fault == "never answers":
@@ -126,6 +128,7 @@ def test_without_the_cpu_index_a_warning_comes_before_the_cuda_build(clone, port
     assert output.index(WARNING) < output.index("torch-2.13.0-py3-none-any.whl")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["pip finds a CPU build", "macOS"])
 def test_the_cpu_index_is_not_asked_without_need(clone, port, case):
     port.listen()

@@ -24,6 +24,7 @@ def test_export_and_reload_give_the_same_scores(tmp_path):
     assert renamed.demo and renamed.provenance == zslbench.load_dataset("digits").provenance
 
 
+@pytest.mark.slow
 def test_real_data_reloads_under_its_official_name(real_data, tmp_path):
     data_command(
         "export", "--dataset", "CUB", "--data", real_data, "--features", "resnet_fc1000", "--out", tmp_path

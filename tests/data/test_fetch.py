@@ -93,6 +93,7 @@ def test_a_local_archive_is_known_by_its_content_and_overwrites_nothing(server, 
     assert not server.asked and [path.name for path in (tmp_path / "data").iterdir()] == ["xlsa17"]
 
 
+@pytest.mark.slow
 def test_the_real_split_files_verify(real_data, tmp_path):
     paths = [*real_data.glob("xlsa17/data/*/att_splits.mat"), *real_data.glob("standard_split/*/*")]
     (tmp_path / "a.zip").write_bytes(zipped({str(p.relative_to(real_data)): p.read_bytes() for p in paths}))

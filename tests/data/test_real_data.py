@@ -17,6 +17,8 @@ from zslbench.api.arrays import digest
 from zslbench.catalog.catalog import Catalog
 from zslbench.identity.information import by_values
 
+pytestmark = pytest.mark.slow
+
 # Training, seen test and unseen test rows; then seen, unseen and validation classes.
 SIZES = {
     "AWA1": {"SS": (24295, 0, 6180, 40, 10, 13), "PS": (19832, 4958, 5685, 40, 10, 13)},

@@ -173,6 +173,7 @@ def test_clinc150_has_the_published_split_and_one_of_whole_domains(offer, model,
     assert sizes == {"published": (12, 6, 6), "domains": (10, 5, 9)} and list(dataset.class_names) == NAMES
 
 
+@pytest.mark.slow
 def test_the_real_text_files_are_the_pinned_ones(real_data, tmp_path):
     request = FetchRequest((), tmp_path, str(real_data / "open"))
     if not (real_data / "open/clinc").exists():

@@ -53,6 +53,7 @@ def started(folder, cluster, *arguments):
     return process, int((folder / "pid").read_text())
 
 
+@pytest.mark.slow
 def test_serial_parallel_and_cluster_runs_agree(tmp_path, cluster):
     path = write_plugin(tmp_path, mine="beside_the_plugin.note(HERE)")
     path.write_text("import beside_the_plugin\n" + path.read_text())
@@ -86,6 +87,7 @@ def test_serial_parallel_and_cluster_runs_agree(tmp_path, cluster):
     assert any((tmp_path / f"ran-{nanny.pid}").exists() for nanny in cluster.workers.values())
 
 
+@pytest.mark.slow
 def test_on_a_cluster_a_crash_or_a_hang_fails_its_own_run_only(tmp_path, cluster):
     kill_the_dask_worker = "os.kill(os.getppid(), signal.SIGKILL); time.sleep(60)"
     faults = {"crashes": "os.abort()", "hangs": "time.sleep(400)", "loses_worker": kill_the_dask_worker}
@@ -110,6 +112,7 @@ def test_workers_map_the_features_and_divide_the_cores(tmp_path):
     assert [run["reason"] for run in json.loads(result.stdout)] == ["True 1", "True 1"]
 
 
+@pytest.mark.slow
 def test_retired_workers_hand_their_runs_on_and_an_empty_cluster_ends_the_command(tmp_path):
     write_plugin(tmp_path, waits=WAITING)
     with local_cluster() as cluster, cluster.get_client() as client:
@@ -129,6 +132,7 @@ def test_retired_workers_hand_their_runs_on_and_an_empty_cluster_ends_the_comman
         assert run["status"] == "failed" and ("no worker" in run["reason"] or "--timeout" in run["reason"])
 
 
+@pytest.mark.slow
 def test_a_killed_command_leaves_nothing_running_on_the_cluster(tmp_path, cluster):
     write_plugin(tmp_path, waits=WAITING)
     process, pid = started(tmp_path, cluster, *comparing("waits"))
@@ -143,6 +147,7 @@ def test_a_killed_command_leaves_nothing_running_on_the_cluster(tmp_path, cluste
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["--jobs", "--scheduler"])
 def test_workers_find_their_own_device_and_take_the_gpus_in_turn(tmp_path, cluster, where):
     report = """

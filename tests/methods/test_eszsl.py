@@ -22,6 +22,7 @@ def test_eszsl_agrees_with_its_formula(gamma, lam, attributes):
     np.testing.assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
 
 
+@pytest.mark.slow
 def test_tuned_eszsl_on_cub_reaches_its_floor_and_calibration_raises_h(real_data, tmp_path):
     zslbench.compare("eszsl", "CUB", data=real_data, features="resnet_fc1000", splits="PS", out=tmp_path)
     (record,) = Store(tmp_path).records()

@@ -7,6 +7,8 @@ import pytest
 from tests.report.interactive.boards import AWKWARD, awkward, many_classes, page_of, two_tracks
 from tests.report.simulated import unfinished
 
+pytestmark = pytest.mark.slow
+
 BROWSERS = ["chromium", "chromium-browser", "google-chrome", "chrome"]
 BROWSER = next(filter(None, map(shutil.which, BROWSERS)), None)
 if BROWSER is None:
