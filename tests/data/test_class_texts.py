@@ -12,10 +12,10 @@ from zslbench.cli.main import app
 from zslbench.engine.cases import _first_texts
 from zslbench.records.store import Store
 from zslbench_plugins.auxiliaries import text
-from zslbench_plugins.datasets.layouts.formats.name_lists import is_code, readable
 from zslbench_plugins.datasets.layouts.formats.word_vectors import read_word_vectors
 from zslbench_plugins.datasets.layouts.inventory import Source
 from zslbench_plugins.numerics.words import Words
+from zslbench_plugins.wording import is_code, readable
 
 READINGS = {
     "001.Black_footed_Albatross": "Black footed Albatross",

@@ -9,12 +9,11 @@ from sklearn.linear_model import LogisticRegression
 from tests.literal import dap as literal
 from tests.toys import accuracy_of, toy_problem
 from zslbench.api import ClassVectors, Learner
-from zslbench_plugins.methods import dap
 from zslbench_plugins.methods.amp import AMP, absorption, seen_graph
 from zslbench_plugins.methods.conse import ConSE
 from zslbench_plugins.methods.dap import DAP
 from zslbench_plugins.methods.iap import IAP
-from zslbench_plugins.numerics import classifiers, posteriors
+from zslbench_plugins.numerics import attribute_classifiers, classifiers, posteriors
 from zslbench_plugins.numerics.posteriors import seen_posteriors
 
 
@@ -56,7 +55,7 @@ def test_dap_on_an_attribute_subset_fits_nothing_again_and_scores_as_a_fresh_fit
     problem, columns = toy_problem(), np.array([7, 2, 4])
     rows, classes = problem.features, problem.unseen.with_columns(columns)
     fresh = Learner(DAP()).fit(toy_problem().task().with_columns(columns))(rows, classes)
-    calls = counted_fits(monkeypatch, dap)
+    calls = counted_fits(monkeypatch, attribute_classifiers)
     Learner(DAP()).fit(problem.task())
     reused = Learner(DAP()).fit(problem.task().with_columns(columns))(rows, classes)
     assert len(calls) == 1

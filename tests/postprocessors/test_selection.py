@@ -18,7 +18,7 @@ from zslbench_plugins.methods.sae import SAE
 from zslbench_plugins.methods.stzsl import STZSL
 from zslbench_plugins.numerics import avae
 from zslbench_plugins.postprocessors import zslas
-from zslbench_plugins.postprocessors.ias import IAS, generator
+from zslbench_plugins.postprocessors.ias import IAS
 from zslbench_plugins.postprocessors.ias.wrapper import steps_until_flat
 from zslbench_plugins.postprocessors.random_subset import RandomSubset
 from zslbench_plugins.postprocessors.zslas import ZSLAS
@@ -126,13 +126,13 @@ def test_ias_names_no_base_method():
     methods = Catalog.load().discovery.plugins["method"].keys() - {"cosine", "residual"}  # also plain words
     names = "|".join(name for name in methods if "-" not in name)
     sources = {source.path: source.text for source in code_of(IAS).sources.values()}
-    assert Path(generator.__file__).resolve() in sources
+    assert Path(avae.__file__).resolve() in sources
     assert [path for path, text in sources.items() if re.search(rf"\b({names})\b", text.decode(), re.I)] == []
 
 
 def test_the_generator_is_trained_once_per_task_and_seed(monkeypatch):
-    calls, train, problem = [], generator.train, toy_problem()
-    monkeypatch.setattr(generator, "train", lambda *arguments: calls.append(1) or train(*arguments))
+    calls, train, problem = [], avae.train, toy_problem()
+    monkeypatch.setattr(avae, "train", lambda *arguments: calls.append(1) or train(*arguments))
     for seed in (0, 1):
         for base in DAP(), SAE(preprocess="whiten"), STZSL():
             fit(base, IAS(keep=0.5), problem, seed)
@@ -155,7 +155,7 @@ def test_generated_rows_have_the_unseen_classes_means_and_about_their_spread():
 def test_the_decoder_learns_how_rows_vary_within_a_class():
     problem, rng = toy_problem(per_class=150, noise=0.05), np.random.default_rng(0)
     lighting = rng.normal(size=(len(problem.features), 1)).astype(np.float32)
-    model = generator.train(replace(problem, features=problem.features + lighting).task(), rng)
+    model = avae.train(replace(problem, features=problem.features + lighting).task(), rng)
     assert model.residuals.std() < 0.6  # 1 for a decoder that explains nothing
 
 

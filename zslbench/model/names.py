@@ -10,7 +10,9 @@ from types import ModuleType
 
 # What users' files call something, and its name today. Either is "module" or "module:Name", and covers all
 # that lies inside. Never remove a line; if a name moves again, change its right side.
-RENAMED: dict[str, str] = {}
+RENAMED: dict[str, str] = {
+    "zslbench_plugins.methods.iap:_IAPScorer": "zslbench_plugins.numerics.posteriors:IndirectScorer",
+}
 
 
 def _names(prefix: str, **by_module: str) -> frozenset[str]:

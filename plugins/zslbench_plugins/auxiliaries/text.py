@@ -20,10 +20,9 @@ from zslbench.api import (
     read_text,
     unit_rows,
 )
-from zslbench_plugins.datasets.layouts.files import some
-from zslbench_plugins.datasets.layouts.formats.name_lists import is_code, readable
 from zslbench_plugins.encoders.batches import embed
 from zslbench_plugins.encoders.texts import DEFAULT_MODEL, TextEncoder, TextTower, text_encoder
+from zslbench_plugins.wording import is_code, readable, some
 
 _SOURCES = ("names", "descriptions")
 _PINNED = re.compile(r"(.+)@([0-9a-f]{40})")

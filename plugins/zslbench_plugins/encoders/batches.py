@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from zslbench.api import Floats, check_size, chunks
-from zslbench_plugins.datasets.layouts.files import staging
+from zslbench_plugins.staging import staging
 
 RULES = 2  # of decoding and pooling. Raise it only when every model's features change: it names them all.
 

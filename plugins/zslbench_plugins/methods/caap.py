@@ -22,7 +22,7 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.attribute_odds import attribute_log_odds
+from zslbench_plugins.numerics.attribute_classifiers import attribute_evidence
 from zslbench_plugins.numerics.classifiers import Linear
 from zslbench_plugins.numerics.mixtures import ward_groups
 from zslbench_plugins.numerics.recipe import Recipe
@@ -76,9 +76,8 @@ class CAAP(Method):
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         key = (self.lam, self.rank, self.relations, self.max_steps, self.words, self.attribute_names)
         associations = task.memo(("associations", task.seen.names, key), lambda: self.associate(task.seen))
-        odds, bits = attribute_log_odds(task, self.ridge, self.recipe), task.seen.vectors
-        prior = scipy.special.logit(np.where(np.ptp(bits, axis=0), bits.mean(axis=0), 0.5))
-        return _CAAPScorer(Linear(odds.weights, odds.bias - prior), associations, bits, self.threshold)
+        evidence = attribute_evidence(task, self.ridge, self.recipe)
+        return _CAAPScorer(evidence, associations, task.seen.vectors, self.threshold)
 
     def associate(self, seen: Classes) -> "Associations":
         bits, words = seen.vectors, Words.of(self.words, seen.names)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from zslbench.api import AttributeTerms, Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
-from zslbench_plugins.numerics.attribute_odds import attribute_log_odds
+from zslbench_plugins.numerics.attribute_classifiers import attribute_log_odds
 from zslbench_plugins.numerics.classifiers import Linear
 from zslbench_plugins.numerics.recipe import Recipe
 

@@ -1,17 +1,13 @@
 """IAP: indirect attribute prediction."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import scipy
 
-from zslbench.api import AttributeTerms, Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
-from zslbench_plugins.numerics.posteriors import RIDGES, seen_posteriors
+from zslbench.api import Fidelity, Method, Positive, Scorer, Task, hookimpl
+from zslbench_plugins.numerics.posteriors import RIDGES, IndirectScorer, seen_posteriors
 from zslbench_plugins.numerics.recipe import Recipe
-
-_CLIP = 1e-6
 
 
 @dataclass(frozen=True)
@@ -42,35 +38,7 @@ class IAP(Method):
     recipe: Recipe = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
-        return _IAPScorer(seen_posteriors(task, self.ridge, self.recipe), task.seen)
-
-
-def attribute_bits(classes: Classes, seen: Classes) -> Floats:
-    """The binary attributes of `classes`, made from the graph if there is nothing else."""
-    if seen.has_vectors:
-        return classes.vectors
-    return (classes.similarity(seen) > seen.similarity(seen).mean(axis=0)).astype(np.float64)
-
-
-@dataclass(frozen=True, eq=False)
-class _IAPScorer:
-    posteriors: Callable[[Floats], Floats]
-    seen: Classes
-
-    def __call__(self, features: Floats, classes: Classes) -> Floats:
-        return self._evidence(features) @ attribute_bits(classes, self.seen).T
-
-    def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms:
-        return AttributeTerms(self._evidence(features)[None], classes.vectors)
-
-    def _evidence(self, features: Floats) -> Floats:
-        """Posterior less prior log-odds. Both are clipped alike, so a constant attribute gives 0."""
-        bits = attribute_bits(self.seen, self.seen)
-        return _log_odds(self.posteriors(features) @ bits) - _log_odds(bits.mean(axis=0))
-
-
-def _log_odds(probabilities: Floats) -> Floats:
-    return scipy.special.logit(np.clip(probabilities, _CLIP, 1 - _CLIP))
+        return IndirectScorer(seen_posteriors(task, self.ridge, self.recipe), task.seen)
 
 
 @hookimpl

@@ -20,11 +20,10 @@ from zslbench.api import (
     chunks,
     hookimpl,
 )
-from zslbench_plugins.methods.dap import squared_hinge
-from zslbench_plugins.numerics.classifiers import Linear, fit_linear, relative_ridge
+from zslbench_plugins.numerics.classifiers import Linear, fit_svms, relative_ridge, spare_rows
 from zslbench_plugins.numerics.recipe import Recipe
 
-_HOLD_OUT_EVERY, _HELD_OUT = 5, -1
+_HOLD_OUT_EVERY = 5
 _MOST_HELD_OUT, _MOST_RIVALS = 1024, 64
 _PRIOR_ROWS = 4  # at the root's rates, added to a node's own
 _KEPT_FORESTS = 4
@@ -75,15 +74,10 @@ class RandomForest(Method):
 
 def held_out_svms(task: Task, ridge: float) -> tuple[Linear, Ints]:
     """An SVM per attribute, and the rows to measure them on: any rows, if the classes can spare none."""
-    bits, labels = task.seen.vectors, task.labels.copy()
-    every = _HOLD_OUT_EVERY
-    spare = np.concatenate([np.flatnonzero(labels == label)[every - 1 :: every] for label in task.seen.ids])
-    rows = spare if len(spare) else np.arange(len(labels))
+    spare = spare_rows(task, _HOLD_OUT_EVERY)
+    rows = spare if len(spare) else np.arange(len(task.labels))
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_HELD_OUT)).astype(int)]
-    if len(spare):
-        labels[rows] = _HELD_OUT
-    start = 2 * task.class_counts() @ bits / len(labels) - 1
-    return fit_linear(task, squared_hinge(bits), start, ridge, separable=True, labels=labels), rows
+    return fit_svms(task, task.seen.vectors, ridge, rows if len(spare) else None), rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.attribute_odds import attribute_log_odds
+from zslbench_plugins.numerics.attribute_classifiers import attribute_log_odds
 from zslbench_plugins.numerics.class_kernels import typical_squared_distance
 from zslbench_plugins.numerics.graphs import NearestRow, largest, links, log_shares, nearest_others, propagate
 from zslbench_plugins.numerics.recipe import Recipe

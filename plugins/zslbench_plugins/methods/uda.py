@@ -21,12 +21,13 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.methods.iap import IAP
 from zslbench_plugins.numerics.candidates import Candidates
+from zslbench_plugins.numerics.posteriors import IndirectScorer, seen_posteriors
 from zslbench_plugins.numerics.ridge import solve_ridge
 from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
 
 _LASSO_STEPS = 25
+_IAP_RIDGE = 0.1
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class UDA(Method):
         energy = float(np.sum(source**2)) / len(source) or 1.0
         coder = Coder(source, self.lam2 * energy, self.lam3 * energy * square**0.5)
         binary, present = task.in_form("binary"), vectors_by_id(task)[unlabelled_classes(task)]
-        guess = _Guess(Candidates.of(IAP().fit(binary, rng), binary), present - origin)
+        iap = IndirectScorer(seen_posteriors(binary, _IAP_RIDGE), binary.seen)
+        guess = _Guess(Candidates.of(iap, binary), present - origin)
         expected, tie = guess(rows), self.lam1 * square * len(rows)
         for _ in range(self.rounds):
             codes = coder(rows, expected)

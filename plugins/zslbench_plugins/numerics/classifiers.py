@@ -71,6 +71,29 @@ def fit_linear(
     return fit.model(fit.point)
 
 
+def fit_svms(task: Task, bits: Floats, ridge: float, held_out: Ints | None = None) -> Linear:
+    """A squared-hinge SVM per column of `bits`, which has a row per class, without the `held_out` rows."""
+    signs = np.vstack([2 * bits - 1, np.zeros(bits.shape[1])]).astype(np.float32)
+    labels = task.labels.copy()
+    if held_out is not None:
+        labels[held_out] = -1  # the last row of `signs`, where the loss has no slope
+
+    def squared_hinge(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
+        targets = signs[labels]
+        slope = -2 * targets * np.maximum(1 - targets * outputs, 0)
+        return slope, 2 * (slope != 0).astype(np.float32)
+
+    start = 2 * task.class_counts() @ bits / len(labels) - 1
+    return fit_linear(task, squared_hinge, start, ridge, separable=True, labels=labels)
+
+
+def spare_rows(task: Task, every: int) -> Ints:
+    """Training rows to hold out: one in `every` of each class, class by class."""
+    return np.concatenate(
+        [np.flatnonzero(task.labels == label)[every - 1 :: every] for label in task.seen.ids]
+    )
+
+
 def relative_ridge(task: Task, ridge: float) -> float:
     """The `ridge` with which `fit_linear` minimises the summed loss + (ridge/2)‖weights‖². This is 1/C."""
     return ridge / len(task.labels) / _mean_variance(task)

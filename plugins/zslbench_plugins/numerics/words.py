@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from zslbench.api import Floats, unit_rows
-from zslbench_plugins.datasets.layouts.formats.name_lists import readable
 from zslbench_plugins.encoders.texts import TextEncoder, text_encoder
+from zslbench_plugins.wording import readable
 
 _PIECE = 4  # letters
 _READING = 2  # the version of the rules by which a name becomes a text

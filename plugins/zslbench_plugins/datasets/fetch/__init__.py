@@ -9,11 +9,11 @@ from pathlib import Path
 from zslbench.api import FetchRequest, InputError, hookimpl, read_text
 from zslbench_plugins.datasets.fetch.archives import is_archive, local_archive, unpack
 from zslbench_plugins.datasets.fetch.download import is_url
-from zslbench_plugins.datasets.layouts.files import staging
 from zslbench_plugins.datasets.layouts.formats.mat_file import mat_shapes, positions, read_mat
 from zslbench_plugins.datasets.layouts.standard import STANDARD
 from zslbench_plugins.datasets.layouts.xlsa import HOMES
 from zslbench_plugins.datasets.layouts.xlsa_splits import SPLIT_FILE, STANDARD_SPLITS, has_split
+from zslbench_plugins.staging import staging
 
 _AWA = "Animals_with_Attributes2"
 _AWA_TABLES = {"classes.txt": 50, "predicates.txt": 85, "predicate-matrix-continuous.txt": 50}

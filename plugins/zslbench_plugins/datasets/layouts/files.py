@@ -1,11 +1,11 @@
 """Listing a folder, and reading and writing its files so that a fault gives one message."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from zslbench.api import InputError
+from zslbench_plugins.wording import some as some
 
 # In the order of preference, where two files have one name.
 JSON_LINES = (".jsonl", ".ndjson")
@@ -32,12 +32,6 @@ def feature_files(folder: Path) -> list[Path]:
     ]
 
 
-def some(names: Iterable[str], most: int = 6) -> str:
-    """The first few names, for a message."""
-    listed = list(names)
-    return ", ".join(listed[:most]) + f" and {len(listed) - most:,} more" * (len(listed) > most)
-
-
 def multi_label(fact: str) -> InputError:
     return InputError(
         f"{fact}. Multi-label data is out of scope: give each sample one class, or remove those with several."
@@ -56,14 +50,3 @@ def reading(path: Path | str, kind: str) -> Iterator[None]:
             f"Cannot read {path} as {kind}: {str(error).rstrip('.') or type(error).__name__}. "
             "If it is cut short or damaged, copy or download it again."
         ) from error
-
-
-@contextmanager
-def staging(target: Path) -> Iterator[Path]:
-    """A hidden folder in `target` to write in and rename from, so a failure leaves nothing half-written."""
-    try:
-        target.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".partial-", dir=target) as stage:
-            yield Path(stage)
-    except OSError as error:
-        raise InputError(f"Cannot write to {target}: {error.strerror or error}.") from error

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from zslbench.api import Dataset, ExportRequest, InputError, Ints, Split, unit_rows
-from zslbench_plugins.datasets.layouts.files import staging
 from zslbench_plugins.datasets.layouts.formats.mat_file import Variables, write_mat
 from zslbench_plugins.datasets.layouts.formats.yaml_file import write_yaml
 from zslbench_plugins.datasets.layouts.parts.descriptions import write_descriptions
 from zslbench_plugins.datasets.layouts.parts.features import DEFAULT, MISSING, recipe_setting
 from zslbench_plugins.datasets.layouts.xlsa import HOMES
 from zslbench_plugins.datasets.layouts.xlsa_splits import MORE_SPLITS, SPLIT_FILE, STANDARD_SPLITS
+from zslbench_plugins.staging import staging
 
 MAX_MAT_BYTES = 2**31 - 2**10  # what MATLAB reads from one variable of a version 5 file
 _FILE_NAME = re.compile(r"\w[\w .+()-]*")

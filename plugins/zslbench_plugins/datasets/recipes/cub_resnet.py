@@ -10,11 +10,11 @@ import numpy as np
 from zslbench.api import Dataset, DatasetRequest, FetchRequest, InputError, match_classes
 from zslbench_plugins.datasets import fetch as archives
 from zslbench_plugins.datasets import folder, official
-from zslbench_plugins.datasets.layouts.files import staging
 from zslbench_plugins.datasets.layouts.formats.mat_file import read_mat, texts, write_mat
 from zslbench_plugins.datasets.layouts.xlsa import HOMES
 from zslbench_plugins.datasets.layouts.xlsa_splits import SPLIT_FILE, STANDARD_SPLITS, has_split
 from zslbench_plugins.datasets.recipes.pinned import Contents, Pinned
+from zslbench_plugins.staging import staging
 
 NAME, FEATURES = "cub-resnet", "resnet_fc1000"
 FILES = Pinned(

@@ -20,10 +20,11 @@ from zslbench.api import (
 from zslbench_plugins.datasets import folder
 from zslbench_plugins.datasets.extract.samples import Samples
 from zslbench_plugins.datasets.extract.writing import features_name, write_features
-from zslbench_plugins.datasets.layouts.files import entries, staging
+from zslbench_plugins.datasets.layouts.files import entries
 from zslbench_plugins.datasets.layouts.formats.yaml_file import read_yaml, write_yaml
 from zslbench_plugins.encoders.images import ImageEncoder
 from zslbench_plugins.encoders.texts import DEFAULT_MODEL, text_encoder
+from zslbench_plugins.staging import staging
 
 _MARK = "fetched_as"
 

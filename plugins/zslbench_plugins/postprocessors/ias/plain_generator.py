@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 
 from zslbench.api import Classes, Floats, Ints, Needs, Task, check_size
+from zslbench_plugins.numerics.avae import check_room_for_rows
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, array, descend, perceptron, tensor
-from zslbench_plugins.postprocessors.ias.generator import check_room_for_rows
 
 _LATENT, _HIDDEN = 32, 256
 _RATE, _BATCH, _EPOCHS, _MAX_STEPS = 1e-3, 128, 20, 1000

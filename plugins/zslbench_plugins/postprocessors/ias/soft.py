@@ -21,10 +21,10 @@ from zslbench.api import (
     Scorer,
     Task,
 )
+from zslbench_plugins.numerics.avae import generate
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import array, tensor
 from zslbench_plugins.numerics.scores import spread
-from zslbench_plugins.postprocessors.ias.generator import generate
 from zslbench_plugins.postprocessors.ias.masks import additive_terms
 
 Adaptation: TypeAlias = Literal["neither", "offsets", "weights", "both"]

@@ -18,7 +18,7 @@ from zslbench.api import (
     Task,
 )
 from zslbench_plugins.numerics.attribute_subsets import SHARES, SubsetScorer, attribute_count, kept_count
-from zslbench_plugins.postprocessors.ias.generator import generate
+from zslbench_plugins.numerics.avae import generate
 from zslbench_plugins.postprocessors.ias.masks import masked_order
 from zslbench_plugins.postprocessors.ias.own_model import bilinear_order
 from zslbench_plugins.postprocessors.ias.plain_generator import generate_plainly
