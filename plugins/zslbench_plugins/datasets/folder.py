@@ -19,7 +19,7 @@ def load(request: DatasetRequest) -> Dataset:
     folder = Path(os.path.normpath(request.folder.absolute()))
     if not _has_samples(folder) and (home := _xlsa_home(folder)):
         return read_dataset(home, request.features)
-    return read_own(Inventory(folder), request.features)
+    return read_own(Inventory.of(folder), request.features)
 
 
 def named(name: str, root: Path) -> Path | None:

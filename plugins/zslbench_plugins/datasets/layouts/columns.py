@@ -39,9 +39,7 @@ class Choice:
 
 def is_dropped(source: Source, heading: str) -> bool:
     """Whether `drop_columns` lists it. Such a column is not even compared with the labels."""
-    return any(
-        _fits(heading, name) for name in source.inventory.settings.get("drop_columns", *source.aliases)
-    )
+    return any(_fits(heading, name) for name in source.settings("drop_columns"))
 
 
 def _fits(heading: str, name: str) -> bool:
@@ -49,10 +47,10 @@ def _fits(heading: str, name: str) -> bool:
 
 
 def _listed(source: Source, key: str, headings: Sequence[str]) -> frozenset[int]:
-    settings, found = source.inventory.settings, set[int]()
-    for name in settings.get(key, *source.aliases):
+    found = set[int]()
+    for name in source.settings(key):
         own = {n for n, heading in enumerate(headings) if name == f"#{n + 1}" or _fits(heading, name)}
-        if not own and settings.own(key, *source.aliases):
+        if not own and source.stated(key):
             offered = some(near_matches(name, headings) or headings)
             raise InputError(
                 f"{key} in dataset.yaml lists {name!r}, which is no column of {source}. "

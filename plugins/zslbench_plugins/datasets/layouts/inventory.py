@@ -1,24 +1,27 @@
-"""A dataset folder's files, and the account of what each was taken for."""
+"""A dataset folder's files and settings, and the roles that say what each file was used for.
+
+Readers return roles with their results and never store them here, so a step depends only on its arguments.
+"""
 
 import logging
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from zslbench.api import Dataset, InputError, clean_name, read_text
+from zslbench.api import InputError, clean_name, read_text
 from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES, TEXTS, entries, reading, some
 from zslbench_plugins.datasets.layouts.formats.typed_tables import sheet_names
 from zslbench_plugins.datasets.layouts.formats.yaml_file import as_facts, parse_yaml, yaml_file
-from zslbench_plugins.datasets.layouts.settings import READING, Settings, is_setting
+from zslbench_plugins.datasets.layouts.settings import READING, Settings, is_setting, parse_settings
 
 T = TypeVar("T")
-ROLES = ("samples", "attributes", "splits", "split", "descriptions", "features")  # names of files or sheets
+_PARTS = ("samples", "attributes", "splits", "split", "descriptions", "features")  # names of files or sheets
 STREAMED_BYTES = 2**24  # a larger .txt file is never held whole
 _SUFFIXES = (*TABLES, ".json", *ARRAYS, *TEXTS)
 _PROSE = re.compile(
@@ -27,9 +30,26 @@ _PROSE = re.compile(
 _ASSUMED = "Windows-1252"
 
 
+class FileKind(NamedTuple):
+    """The names, most preferred first, and the suffixes under which a folder may hold one of its parts."""
+
+    names: Sequence[str]
+    suffixes: Sequence[str] = TABLES
+
+
+@dataclass(frozen=True)
+class Unused:
+    """The role of a file that could not be used."""
+
+    reason: str
+
+
+Roles: TypeAlias = Mapping["Source", str | Unused]
+
+
 @dataclass(frozen=True)
 class Source:
-    """A file, or a sheet that stands for one."""
+    """A file to read, or a workbook's sheet that is treated as a file."""
 
     path: Path
     inventory: "Inventory" = field(compare=False, repr=False)
@@ -38,7 +58,7 @@ class Source:
     @classmethod
     def alone(cls, path: Path) -> "Source":
         """A file outside any dataset folder, to which no dataset.yaml applies."""
-        return cls(path, Inventory(path.parent, is_dataset=False))
+        return cls(path, Inventory(path.parent))
 
     def __str__(self) -> str:
         return f"{self.path}{self._sheet}"
@@ -61,12 +81,6 @@ class Source:
         return self.file + self._sheet
 
     @property
-    def described(self) -> str:
-        """Its label, with the reason if it could not be used."""
-        reason = self.inventory.reasons.get(self.label)
-        return self.label + "/" * self.path.is_dir() + f" ({reason})" * bool(reason)
-
-    @property
     def aliases(self) -> list[str]:
         """The names by which dataset.yaml may refer to it."""
         return [clean_name(name) for name in (self.name, self.file, self.path.name)]
@@ -82,21 +96,27 @@ class Source:
 
     @property
     def _sheet(self) -> str:
-        return f", sheet {self.sheet}" * bool(self.sheet)
+        return f", sheet {self.sheet}" if self.sheet else ""
+
+    def stated(self, key: str) -> list[str]:
+        """A setting's values where dataset.yaml gives them for this file by name."""
+        settings = self.inventory.settings
+        return next((settings[key, name] for name in self.aliases if (key, name) in settings), [])
+
+    def settings(self, key: str) -> list[str]:
+        """A setting's values for this file, or else for the whole folder."""
+        settings = self.inventory.settings
+        return next((settings[key, name] for name in (*self.aliases, "") if (key, name) in settings), [])
 
     def setting(self, key: str) -> str:
-        return "".join(self.inventory.settings.get(key, *self.aliases))
-
-    def states(self, key: str) -> bool:
-        """Whether the setting is given for this very file."""
-        return bool(self.inventory.settings.own(key, *self.aliases))
+        return "".join(self.settings(key))
 
     def example(self, key: str, value: str) -> str:
         """The line of dataset.yaml that sets `key` for this file."""
         return f"`{key}: {{{self.name if self.sheet else self.file}: {value}}}`"
 
     def advice(self, in_dataset: str, alone: str) -> str:
-        """The first names a setting, which cannot reach a file outside a dataset folder."""
+        """Pick the advice for a message: dataset.yaml applies only to files in a dataset folder."""
         return in_dataset if self.inventory.is_dataset else alone
 
     def text(self) -> str:
@@ -111,34 +131,28 @@ class Source:
         if not self.is_large:
             yield from self.text().split("\n")
             return
-        encoding = "".join(self.inventory.settings.own("encoding", *self.aliases)) or "utf-8-sig"
+        encoding = "".join(self.stated("encoding")) or "utf-8-sig"
         with reading(self.path, "text"), self.path.open(encoding=encoding, errors="replace") as stream:
             yield from stream
 
-    def take(self, role: str) -> None:
-        self.inventory.roles[self.label] = role
-
-    def leave(self, reason: str) -> None:
-        self.inventory.roles.pop(self.label, None)
-        self.inventory.reasons[self.label] = reason.replace(str(self), "it").rstrip(".")
-
-    @property
-    def is_free(self) -> bool:
-        return self.label not in self.inventory.roles and self.label not in self.inventory.reasons
+    def unused(self, reason: str) -> Roles:
+        return {self: Unused(reason.replace(str(self), "it").rstrip("."))}
 
     @property
     def is_ignored(self) -> bool:
         names = {self.file.casefold(), (self.sheet or self.file).casefold()}
-        patterns = [each.casefold().rstrip("/") for each in self.inventory.settings.get("ignore_files")]
+        patterns = [
+            each.casefold().rstrip("/") for each in self.inventory.settings.get(("ignore_files", ""), [])
+        ]
         return any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
     @property
     def _or_state_it(self) -> str:
-        return ", or state its encoding in dataset.yaml, as in `encoding: gbk`" * self.inventory.is_dataset
+        return self.advice(", or state its encoding in dataset.yaml, as in `encoding: gbk`", "")
 
     def _decoded_as(self, encoding: str) -> None:
         if encoding != "UTF-8":
-            self.inventory.encodings[self.label] = encoding
+            self.inventory.log.encodings[self.label] = encoding
         if encoding == _ASSUMED and not self.setting("encoding"):
             self.inventory.warn(
                 f"{self.label} is not UTF-8, so it was read as {_ASSUMED}",
@@ -146,109 +160,132 @@ class Source:
             )
 
 
+@dataclass
+class ReadLog:
+    """What reading a folder has warned of, decoded and parsed. No file's role depends on it."""
+
+    warnings: dict[str, bool] = field(default_factory=dict)  # with whether each belongs in the record
+    encodings: dict[str, str] = field(default_factory=dict)  # by label, of the files that are not UTF-8
+    parsed: dict[Any, Any] | None = field(default_factory=dict)  # None once the dataset is loaded
+
+
+def cached_while_loading(parse: Callable[[Source], T]) -> Callable[[Source], T]:
+    """Parse a file only once while its dataset loads, and keep nothing in memory afterwards."""
+
+    def cached(source: Source) -> T:
+        if (parsed := source.inventory.log.parsed) is None:
+            return parse(source)
+        if (parse, source) not in parsed:
+            parsed[parse, source] = parse(source)
+        return parsed[parse, source]
+
+    return cached
+
+
+@dataclass(frozen=True, eq=False)
 class Inventory:
-    """One reading of a folder. Whatever nothing has taken by the end is named to the user."""
+    """The listing of a folder, with what its dataset.yaml says."""
 
-    def __init__(self, path: Path, is_dataset: bool = True) -> None:
-        self.path, self.is_dataset = path, is_dataset
-        self.settings = Settings()
-        self.facts: dict[str, str] = {}  # the rest of dataset.yaml
-        self.sources: list[Source] = []
-        self.roles: dict[str, str] = {}
-        self.reasons: dict[str, str] = {}  # why a file could not be used
-        self.encodings: dict[str, str] = {}
-        self._warnings: dict[str, bool] = {}  # with whether each belongs in the record
-        self._cache: dict[Any, Any] | None = {}
-        if is_dataset:
-            self._list()
+    path: Path
+    is_dataset: bool = False
+    listing: Sequence[tuple[Path, str]] = ()  # each file, with a sheet's name or ""
+    yaml: Path | None = None
+    settings: Settings = field(default_factory=dict)
+    facts: Mapping[str, str] = field(default_factory=dict)  # the rest of dataset.yaml
+    log: ReadLog = field(default_factory=ReadLog)
 
-    def named(self, *names: str, suffixes: Sequence[str] = TABLES) -> Source | None:
-        """The preferred file of one of these names. Its twins are left unused."""
-        found = [each for each in self.sources if each.name in names and each.suffix in suffixes]
-        found.sort(key=lambda each: (bool(each.sheet), names.index(each.name)))
-        for twin in (each for each in found[1:] if each.is_free):
-            twin.leave(f"{found[0].label} is read instead")
-        return found[0] if found else None
+    @classmethod
+    def of(cls, folder: Path) -> "Inventory":
+        listing = [(path, sheet) for path in _paths(folder) for sheet in _sheets(path)]
+        plain = cls(folder, True, listing, yaml_file(folder, "dataset"))
+        return plain._with_settings(plain.yaml) if plain.yaml else plain
+
+    @cached_property
+    def sources(self) -> Sequence[Source]:
+        """The files that are not under `ignore_files`."""
+        listed = (Source(path, self, sheet) for path, sheet in self.listing)
+        return tuple(source for source in listed if not source.is_ignored)
 
     def source(self, path: Path) -> Source:
         return Source(path, self)
 
-    def once(self, compute: Callable[[Source], T], source: Source) -> T:
-        """Parse a file once while the dataset loads, and hold on to nothing afterwards."""
-        if self._cache is None:
-            return compute(source)
-        if (compute, source) not in self._cache:
-            self._cache[compute, source] = compute(source)
-        return self._cache[compute, source]
+    def find(self, kind: FileKind) -> Source | None:
+        """The preferred file of this kind."""
+        return next(iter(self._all(kind)), None)
+
+    def passed_over(self, *kinds: FileKind) -> Roles:
+        """The roles of the files of these kinds to which `find` prefers another."""
+        groups = map(self._all, kinds)
+        return {each: Unused(f"{found[0].label} is read instead") for found in groups for each in found[1:]}
 
     def warn(self, fact: str, mend: str, for_record: bool = True) -> None:
-        if fact not in self._warnings:
-            self._warnings[fact] = for_record
-            text = f"{self.path.name}: " * self.is_dataset + f"{fact}. {mend}."
+        if fact not in self.log.warnings:
+            self.log.warnings[fact] = for_record
+            text = f"{self.path.name}: {fact}. {mend}." if self.is_dataset else f"{fact}. {mend}."
             shown = (char if char.isprintable() else ascii(char)[1:-1] for char in text)
             logging.getLogger("zslbench").warning("%s", "".join(shown))
 
-    def note(self, fact: str) -> None:
-        """For the record, where the user has been told already."""
-        self._warnings[fact] = True
-
-    def close(self, make: Callable[..., Dataset], provenance: dict[str, str]) -> Dataset:
-        """The dataset with the account of its files, once the user has been told of those not used."""
-        self._cache, files, unused = None, dict(self.roles), []
-        for source in self.sources:
-            if (label := source.label) not in files:
-                reason = self.reasons.get(label, "")
-                files[label] = "not used" + f": {reason}" * bool(reason)
-                if not source.is_prose:
-                    unused.append(source.described)
-        if unused:
+    def close(self, roles: Roles) -> tuple[dict[str, str], str]:
+        """Warn of the unused files. Return each file's role by label, and the warnings for the record."""
+        self.log.parsed = None
+        stated = some(dict.fromkeys(key for key, _ in self.settings), len(READING))
+        about = f"provenance and settings: {stated}" if stated else "provenance and settings"
+        used: dict[Source, str] = {self.source(self.yaml): about} if self.yaml else {}
+        listed = (Source(path, self, sheet) for path, sheet in self.listing)
+        used |= {each: "not used: it is under ignore_files" for each in listed if each.is_ignored}
+        used |= {source: role for source, role in roles.items() if isinstance(role, str)}
+        unused = {source: roles.get(source) for source in self.sources if source not in used}
+        if shown := [with_reason(source, roles) for source in unused if not source.is_prose]:
             mend = "To silence this, list them under `ignore_files` in dataset.yaml"
-            self.warn(f"not used: {some(unused, 20)}", mend, for_record=False)
-        for label in files.keys() & self.encodings.keys():
-            files[label] += f"; read as {self.encodings[label]}"
-        notes = "; ".join(fact for fact, for_record in self._warnings.items() if for_record)
-        provenance = provenance | ({"reading": notes} if notes else {})
-        return make(provenance=provenance, files=dict(sorted(files.items())))
+            self.warn(f"not used: {some(shown, 20)}", mend, for_record=False)
+        files = {source.label: role for source, role in used.items()}
+        for source, role in unused.items():
+            files[source.label] = f"not used: {role.reason}" if isinstance(role, Unused) else "not used"
+        for label in files.keys() & self.log.encodings.keys():
+            files[label] += f"; read as {self.log.encodings[label]}"
+        notes = "; ".join(fact for fact, for_record in self.log.warnings.items() if for_record)
+        return dict(sorted(files.items())), notes
 
-    def _list(self) -> None:
-        paths = entries(self.path)
-        for folder in [path for path in paths if path.name == "Features" and path.is_dir()]:  # as AwA has it
-            if inner := [path for each in entries(folder) if each.is_dir() for path in entries(each)]:
-                paths = [path for path in paths if path != folder] + inner
-        paths.sort(key=lambda path: (*_SUFFIXES, path.suffix.casefold()).index(path.suffix.casefold()))
-        sources = [source for path in paths for source in self._sources_in(path)]
-        if path := yaml_file(self.path, "dataset"):
-            self._read_settings(path, sources)
-        for source in sources:
-            if source.is_ignored:
-                source.take("not used: it is under ignore_files")
-            else:
-                self.sources.append(source)
+    def _all(self, kind: FileKind) -> list[Source]:
+        found = [each for each in self.sources if each.name in kind.names and each.suffix in kind.suffixes]
+        return sorted(found, key=lambda each: (bool(each.sheet), kind.names.index(each.name)))
 
-    def _sources_in(self, path: Path) -> list[Source]:
-        """A workbook is one table, unless its sheets are named as a folder's files would be."""
-        whole = self.source(path)
-        try:
-            names = sheet_names(path) if whole.suffix == ".xlsx" else []
-        except InputError:  # reported if the file is wanted
-            names = []
-        sheets = [replace(whole, sheet=name) for name in names]
-        own = [sheet for sheet in sheets if sheet.name in ROLES]
-        if not own or (whole.name in ROLES and len(sheets) == 1):
-            return [whole]
-        return [whole, *own] if whole.name in set(ROLES) - {sheet.name for sheet in own} else sheets
-
-    def _read_settings(self, path: Path, sources: Sequence[Source]) -> None:
-        source, used = self.source(path), list[str]()
-        content = parse_yaml(path, partial(read_text, tell=used.append))
-        names = {name for each in sources for name in each.aliases}
-        self.settings = Settings.of(content, path, names)
-        if used != ["UTF-8"]:  # it may be in the encoding that it states
+    def _with_settings(self, path: Path) -> "Inventory":
+        names, encodings = {name for each in self.sources for name in each.aliases}, list[str]()
+        content = parse_yaml(path, partial(read_text, tell=encodings.append))
+        if encodings != ["UTF-8"]:  # it may be in the encoding that it states
+            source = replace(self, settings=parse_settings(content, path, names)).source(path)
             content = parse_yaml(path, lambda _: source.text())
-            self.settings = Settings.of(content, path, names)
-        self.facts = as_facts({key: value for key, value in content.items() if not is_setting(key, value)})
-        for key in sorted(self.facts.keys() - READING):
+        settings = parse_settings(content, path, names)
+        facts = as_facts({key: value for key, value in content.items() if not is_setting(key, value)})
+        for key in sorted(facts.keys() - READING):
             for near in get_close_matches(key, READING, 1, 0.85):
                 self.warn(f"{key} in {path.name} is no setting", f"Write {near} if you meant that", False)
-        stated = dict.fromkeys(key for key, _ in self.settings.values)
-        source.take("provenance and settings" + f": {some(stated, len(READING))}" * bool(stated))
+        return replace(self, settings=settings, facts=facts)
+
+
+def with_reason(source: Source, roles: Roles) -> str:
+    """A file's label for a message, with the reason if it could not be used."""
+    label = f"{source.label}/" if source.path.is_dir() else source.label
+    return f"{label} ({role.reason})" if isinstance(role := roles.get(source), Unused) else label
+
+
+def _paths(folder: Path) -> list[Path]:
+    """A folder's entries, with the preferred formats first."""
+    paths = entries(folder)
+    for nested in [path for path in paths if path.name == "Features" and path.is_dir()]:  # as AwA has it
+        if inner := [path for each in entries(nested) if each.is_dir() for path in entries(each)]:
+            paths = [path for path in paths if path != nested] + inner
+    return sorted(paths, key=lambda path: (*_SUFFIXES, path.suffix.casefold()).index(path.suffix.casefold()))
+
+
+def _sheets(path: Path) -> list[str]:
+    """The sheets that count as files, where they are named like a folder's files. "" is the whole file."""
+    try:
+        sheets = sheet_names(path) if path.suffix.casefold() == ".xlsx" else []
+    except InputError:  # reported if the file is wanted
+        sheets = []
+    stem, parts = path.stem.casefold(), [sheet for sheet in sheets if sheet.strip().casefold() in _PARTS]
+    if not parts or (stem in _PARTS and len(sheets) == 1):
+        return [""]
+    return ["", *parts] if stem in set(_PARTS) - {sheet.strip().casefold() for sheet in parts} else sheets

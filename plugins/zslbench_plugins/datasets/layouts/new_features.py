@@ -11,12 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api import Floats, InputError, is_totals_row, match_columns
-from zslbench_plugins.datasets.layouts.columns import (
-    as_texts,
-    is_key_heading,
-    is_label_heading,
-    is_whole,
-)
+from zslbench_plugins.datasets.layouts.columns import as_texts, is_key_heading, is_label_heading, is_whole
 from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.cells import (
     as_number,

@@ -3,28 +3,25 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from zslbench.api import Dataset, InputError, Ints, Split, match_classes, near_matches
 from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES, some
-from zslbench_plugins.datasets.layouts.formats.name_lists import ALL_CLASSES, class_list
-from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
+from zslbench_plugins.datasets.layouts.formats.name_lists import ANY_CLASS_LIST
+from zslbench_plugins.datasets.layouts.inventory import Inventory, Roles, Source, Unused, with_reason
 from zslbench_plugins.datasets.layouts.own_classes import (
     check_repeated_rows,
     name_classes,
     notice_left_out,
     plainly_listed,
 )
-from zslbench_plugins.datasets.layouts.own_splits import read_own_splits, split_files
-from zslbench_plugins.datasets.layouts.parts.class_tables import ClassTable, read_table_of
-from zslbench_plugins.datasets.layouts.parts.contents import Contents
-from zslbench_plugins.datasets.layouts.parts.descriptions import (
-    descriptions_file,
-    read_descriptions,
-    texts_by_class,
-)
+from zslbench_plugins.datasets.layouts.own_splits import SPLITS, read_own_splits, split_files
+from zslbench_plugins.datasets.layouts.parts.class_tables import ClassTable
+from zslbench_plugins.datasets.layouts.parts.contents import Contents, Sorter
+from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS, texts_by_class
+from zslbench_plugins.datasets.layouts.parts.feature_rows import read_features
 from zslbench_plugins.datasets.layouts.parts.features import choose_features
 from zslbench_plugins.datasets.layouts.parts.samples import (
+    SAMPLES,
     Samples,
     features_of,
     label_files,
@@ -37,61 +34,51 @@ _FOOTERS = ("total", "sum", "mean", "average")
 
 
 def read_own(inventory: Inventory, features: str | None) -> Dataset:
+    """Give each file a role, by its name and then by its content, read the parts, and join them."""
+    listed, described = inventory.find(ANY_CLASS_LIST), inventory.find(DESCRIPTIONS)
+    passed_over = inventory.passed_over(SAMPLES, ANY_CLASS_LIST, DESCRIPTIONS, SPLITS)
     samples, features = _samples(inventory, features)
-    listed, described = class_list(inventory, ALL_CLASSES), descriptions_file(inventory)
-    samples, rows = name_classes(inventory, samples, listed)
+    free = [each for each in inventory.sources if each not in passed_over and each not in samples.roles]
+    samples, rows = name_classes(inventory, samples, free)
     sampled = sorted({samples.classes[row] for row in rows})
 
-    other_labels = _other_labels(inventory, samples)
-    apart = {listed, described, *split_files(inventory)}
-    contents = Contents(inventory, sampled, len(samples.classes), listed)
-    contents.sort([source for source in inventory.sources if source not in apart])
-    if not (defaults := contents.feature_files()) and not (features and contents.shapes):
-        raise InputError(expected(inventory, "feature file"))
-    file = choose_features(inventory, defaults, list(contents.shapes), features)
+    others = _other_labels([each for each in label_files(inventory) if each in free], len(samples.classes))
+    roles = {**passed_over, **samples.roles}
+    for source in others:
+        roles |= source.unused(f"the classes come from {samples.listed_in}")
+    apart = {listed, described, *others, *split_files(inventory)}
+    contents = Sorter(sampled, len(samples.classes), listed).sort(
+        [each for each in free if each not in apart]
+    )
+    roles |= contents.roles
+    if not contents.feature_files() and not (features and contents.shapes):
+        raise InputError(_expected(inventory, "feature file", roles))
+    file = choose_features(inventory, contents, features)
+
     own = {
-        each.label: names
-        for each, names in other_labels.items()
-        if features_of(each) in ("", file.source.name)
+        source: other.classes
+        for source, other in others.items()
+        if not other.columns and features_of(source) in ("", file.source.name)  # a table has its own order
     }
-    matrix, headings = file.read(samples, own)
-    check_repeated_rows(inventory, samples, matrix)
-    if len(rows) < len(matrix):
+    matrix = read_features(file.source, samples, file.sample_per, own)
+    check_repeated_rows(inventory, samples, matrix.values)
+    if len(rows) < len(matrix.values):
         held_out = None if samples.held_out is None else samples.held_out[rows]
-        matrix = matrix[rows]
+        matrix = matrix._replace(values=matrix.values[rows])
         samples = replace(samples, classes=[samples.classes[row] for row in rows], held_out=held_out)
-    tables = {name: table for name, table in contents.tables.items() if table.source != file.source}
 
     class_names = sampled + _classes_without_samples(contents, file.source, described, sampled)
     if listed and samples.numbers:
         notice_left_out(listed, class_names)
     labels = match_classes(samples.classes, class_names, "")
-    readers = {
-        n: partial(read_table_of, t, class_names, file.minus_one_is_missing) for n, t in tables.items()
-    }
-    splits = read_own_splits(inventory, labels, sampled, samples.held_out)
+    splits, split_roles = read_own_splits(inventory, labels, sampled, samples.held_out)
     _refuse_untrained(samples, rows, splits)
-    make = partial(
-        Dataset,
-        inventory.path.name,
-        matrix,
-        labels,
-        class_names,
-        file.marking_joint(dict(readers)),
-        splits,
-        file.name,
-        samples.held_out,
-        read_descriptions(described, class_names),
-        default_aux=file.default_aux,
-        text_tower=file.text_tower,
-        recipe=file.recipe,
-        feature_names=headings,
-    )
-    return inventory.close(make, file.provenance)
+    tables, roles = file.readers(contents, class_names), {**roles, **file.roles, **split_roles}
+    return file.dataset(matrix, labels, class_names, tables, roles, splits=splits, held_out=samples.held_out)
 
 
-def expected(inventory: Inventory, lacking: str) -> str:
-    found = [source.described for source in inventory.sources]
+def _expected(inventory: Inventory, lacking: str, roles: Roles) -> str:
+    found = [with_reason(source, roles) for source in inventory.sources]
     return (
         f"{inventory.path} has no {lacking}; it holds {some(found, 12) or 'nothing'}. A dataset folder needs "
         "features (such as NAME.npy or features.csv), samples.csv with a class column, and attributes.csv or "
@@ -117,7 +104,7 @@ def _refuse_untrained(samples: Samples, file_rows: Ints, splits: Sequence[Split]
 
 def _samples(inventory: Inventory, features: str | None) -> tuple[Samples, str | None]:
     """The samples, and the feature file that they belong to if not to all."""
-    if table := inventory.named("samples"):
+    if table := inventory.find(SAMPLES):
         return read_samples(table), features
     by_features = {features_of(source): source for source in reversed(label_files(inventory))}
     names = {source.name for source in inventory.sources}
@@ -138,7 +125,7 @@ def _samples(inventory: Inventory, features: str | None) -> tuple[Samples, str |
 
 
 def _carried_by_features(inventory: Inventory, features: str | None) -> tuple[Samples, str]:
-    found, problems = {}, {}
+    found, problems = {}, dict[Source, str | Unused]()
     for source in inventory.sources:
         is_wanted = not features or features.casefold() in (source.name, source.path.name.casefold())
         is_apart = source.name in ("attributes", "descriptions", "splits", "split")
@@ -149,11 +136,9 @@ def _carried_by_features(inventory: Inventory, features: str | None) -> tuple[Sa
             except InputError as error:
                 if features or source.name == "features":
                     raise
-                problems[source] = str(error)
+                problems |= source.unused(str(error))
     if not found:
-        for source, problem in problems.items():
-            source.leave(problem)
-        raise InputError(expected(inventory, "samples.csv"))
+        raise InputError(_expected(inventory, "samples.csv", problems))
     # JSON Lines beside another labelled file holds the texts that were embedded.
     found = {source: found[source] for source in found if source.suffix not in JSON_LINES} or found
     if len(found) > 1:
@@ -163,18 +148,13 @@ def _carried_by_features(inventory: Inventory, features: str | None) -> tuple[Sa
     return samples, source.sheet or source.path.name
 
 
-def _other_labels(inventory: Inventory, samples: Samples) -> dict[Source, Sequence[str]]:
-    """The further lists with a label for each sample, which must agree with the samples."""
-    found: dict[Source, Sequence[str]] = {}
-    for source in filter(lambda each: each.is_free, label_files(inventory)):
+def _other_labels(sources: Sequence[Source], count: int) -> dict[Source, Samples]:
+    """The files that also hold a label for each sample. Any other of these may be a class table."""
+    found = {}
+    for source in sources:
         with suppress(InputError):
-            listed = read_labels(source)
-            if len(listed.classes) == len(samples.classes):
-                source.leave(f"the classes come from {samples.listed_in}")
-                found |= {} if listed.columns else {source: listed.classes}  # a table has an order of its own
-                continue
-        inventory.roles.pop(source.label, None)
-    return found
+            found[source] = read_labels(source)
+    return {source: labels for source, labels in found.items() if len(labels.classes) == count}
 
 
 def _classes_without_samples(
@@ -187,7 +167,7 @@ def _classes_without_samples(
         names: list[str] = []
         with suppress(InputError):
             if isinstance(table, Source):
-                names = plainly_listed(table, sampled) if plainly else list(texts_by_class(table, sampled))
+                names = plainly_listed(table, sampled) if plainly else [*texts_by_class(table, sampled)[0]]
             else:
                 names = table.listed(sampled)
         return set(names) - {""} if set(names).issuperset(sampled) else set()

@@ -10,12 +10,17 @@ from zslbench.api import Floats, InputError, Ints, labelled_rows
 from zslbench_plugins.datasets.layouts.columns import is_key_heading
 from zslbench_plugins.datasets.layouts.files import TABLES, some
 from zslbench_plugins.datasets.layouts.formats.cells import is_file_heading
-from zslbench_plugins.datasets.layouts.formats.name_lists import lists_classes, name_numbers, read_list
+from zslbench_plugins.datasets.layouts.formats.name_lists import (
+    ANY_CLASS_LIST,
+    LIST_ROLE,
+    lists_classes,
+    name_numbers,
+    read_list,
+)
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
 from zslbench_plugins.datasets.layouts.own_splits import read_own_splits
 from zslbench_plugins.datasets.layouts.parts.class_tables import NamedTable
-from zslbench_plugins.datasets.layouts.parts.contents import LIST_ROLE
-from zslbench_plugins.datasets.layouts.parts.descriptions import descriptions_file, texts_by_class
+from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS, texts_by_class
 from zslbench_plugins.datasets.layouts.parts.labels import (
     are_numbers,
     conflicts,
@@ -27,23 +32,27 @@ from zslbench_plugins.datasets.layouts.parts.labels import (
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
 
 
-def name_classes(inventory: Inventory, samples: Samples, listed: Source | None) -> tuple[Samples, Ints]:
-    """The samples with names in place of class numbers, and the rows of those that have a class."""
+def name_classes(inventory: Inventory, samples: Samples, free: Sequence[Source]) -> tuple[Samples, Ints]:
+    """The samples with names in place of class numbers, and the rows of those that have a class.
+
+    `free` are the files without a role so far, among which a class table may know the numbers as names.
+    """
     labels = sorted(set(samples.classes))
     numbers = [label for label in labels if plain_number(label).isdecimal()]
-    if numbers and are_numbers(labels) and not _in_tables(inventory, labels):
-        if listed:
+    if numbers and are_numbers(labels) and not _in_tables(free, labels):
+        if listed := inventory.find(ANY_CLASS_LIST):
             names = name_numbers([*map(plain_number, numbers)], listed, samples.listed_in)
             by_number = dict(zip(numbers, names, strict=True))
             samples = _renamed(samples, [by_number.get(label, "") for label in samples.classes], str(listed))
-            listed.take(LIST_ROLE)
+            samples = replace(samples, roles={**samples.roles, listed: LIST_ROLE})
         elif samples.names and not _needs_numbers(inventory, labels):
             samples = _renamed(samples, samples.names, samples.listed_in)
         labels = sorted(set(samples.classes))
-    described = _in_tables(inventory, labels) | _in_json(inventory, labels)
+    described = _in_tables(free, labels) | _in_json(inventory, labels)
     rows = labelled_rows(samples.classes, str(inventory.path / samples.listed_in), described)
     if left_out := len(samples.classes) - len(rows):
-        inventory.note(f"{left_out:,} unlabelled rows of {samples.listed_in} were left out")
+        # For the record only, as `labelled_rows` has warned.
+        inventory.log.warnings[f"{left_out:,} unlabelled rows of {samples.listed_in} were left out"] = True
     return samples, rows
 
 
@@ -78,16 +87,16 @@ def _renamed(samples: Samples, names: Sequence[str], where: str) -> Samples:
 def _needs_numbers(inventory: Inventory, labels: Sequence[str]) -> bool:
     """Whether the splits or the descriptions know the classes by number, or a file of vectors may."""
     with suppress(InputError):
-        if read_own_splits(inventory, np.arange(len(labels)), labels, None):
+        if read_own_splits(inventory, np.arange(len(labels)), labels, None)[0]:
             return True
     has_vectors = any(each.name == "attributes" and each.suffix not in TABLES for each in inventory.sources)
     return has_vectors or bool(_in_json(inventory, labels))
 
 
-def _in_tables(inventory: Inventory, labels: Sequence[str]) -> set[str]:
+def _in_tables(sources: Sequence[Source], labels: Sequence[str]) -> set[str]:
     """The names in the first table that knows the classes by these labels."""
-    for source in inventory.sources:
-        if source.suffix in TABLES and source.is_free and source.name != "features":
+    for source in sources:
+        if source.suffix in TABLES and source.name != "features":
             with suppress(InputError):
                 listed = plainly_listed(source, labels)
                 is_per_class = source.name == "descriptions" or len(set(listed)) == len(listed)
@@ -99,6 +108,6 @@ def _in_tables(inventory: Inventory, labels: Sequence[str]) -> set[str]:
 def _in_json(inventory: Inventory, labels: Sequence[str]) -> set[str]:
     """Those of the labels that descriptions.json has."""
     with suppress(InputError):
-        if (source := descriptions_file(inventory)) and source.suffix == ".json":
-            return set(labels).intersection(texts_by_class(source, labels))
+        if (source := inventory.find(DESCRIPTIONS)) and source.suffix == ".json":
+            return set(labels).intersection(texts_by_class(source, labels)[0])
     return set()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,11 +16,16 @@ from zslbench_plugins.datasets.layouts.formats.mat_file import (
     read_mat,
     texts,
 )
-from zslbench_plugins.datasets.layouts.formats.name_lists import ALL_CLASSES, class_list, read_list
+from zslbench_plugins.datasets.layouts.formats.name_lists import (
+    ALL_CLASSES,
+    ANY_CLASS_LIST,
+    CLASS_LIST,
+    read_list,
+)
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
-from zslbench_plugins.datasets.layouts.parts.class_tables import read_table_of
-from zslbench_plugins.datasets.layouts.parts.contents import Contents
-from zslbench_plugins.datasets.layouts.parts.descriptions import descriptions_file, read_descriptions
+from zslbench_plugins.datasets.layouts.parts.contents import Sorter
+from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS
+from zslbench_plugins.datasets.layouts.parts.feature_rows import read_features
 from zslbench_plugins.datasets.layouts.parts.features import DEFAULT, choose_features
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
 from zslbench_plugins.datasets.layouts.standard import STANDARD
@@ -27,30 +33,29 @@ from zslbench_plugins.datasets.layouts.xlsa_splits import SPLIT_FILE, read_split
 from zslbench_plugins.datasets.layouts.xlsa_tables import NAMES, SUFFIX, mat_tables
 
 HOMES = Path("xlsa17", "data")
-_CLASS_LIST = re.compile(r"(all|train|trainval|val|test)classes\d*\.txt")
+_OWN_LAYOUT = ("samples", "splits", "split")  # files for which the .mat files stand
+_SPLIT_LIST = re.compile(r"(all|train|trainval|val|test)classes\d*\.txt")
 
 
 def read_dataset(home: Path, features: str | None) -> Dataset:
-    inventory, folders = Inventory(home), split_family(home) or [home]
-    split_file, described = folders[0] / SPLIT_FILE, descriptions_file(inventory)
-    for source in inventory.sources:
-        if _CLASS_LIST.fullmatch(source.path.name):
-            source.take(f"a class list, for which {SPLIT_FILE} stands")
-    labelled = _label_files(inventory)
+    """Give each file a role, by its name and then by its content, read the parts, and join them."""
+    inventory, folders = Inventory.of(home), split_family(home) or [home]
+    split_file, labelled = folders[0] / SPLIT_FILE, _label_files(inventory)
     first = read_mat(labelled[0].path, ("labels",))
     class_names, names_from = _class_names(inventory, folders, first)
+    lists = [source for source in inventory.sources if _SPLIT_LIST.fullmatch(source.path.name)]
+    roles = dict(inventory.passed_over(DESCRIPTIONS, CLASS_LIST))
+    roles |= dict.fromkeys(lists, f"a class list, for which {SPLIT_FILE} stands")
+    if names_from:
+        roles[names_from] = "the classes, in the order of the labels"
 
-    contents = Contents(inventory, class_names, np.size(first["labels"]), class_list(inventory), class_names)
-    contents.sort(
-        [
-            each
-            for each in inventory.sources
-            if each != described and each.name not in ("samples", "splits", "split")
-        ]
+    apart = {*roles, inventory.find(DESCRIPTIONS)}
+    free = [each for each in inventory.sources if each not in apart and each.name not in _OWN_LAYOUT]
+    contents = Sorter(class_names, np.size(first["labels"]), inventory.find(CLASS_LIST), class_names).sort(
+        free
     )
-    file = choose_features(inventory, contents.feature_files(), list(contents.shapes), features)
-    exported = file.provenance.pop("exported_from", None)
-    standard = None if exported else STANDARD.get(home.name)
+    file = choose_features(inventory, contents, features)
+    standard = None if file.provenance.get("exported_from") else STANDARD.get(home.name)
     root = home.parents[2] if home.parent.parts[-2:] == HOMES.parts else home.parent
 
     # Features with no labels of their own go with those of a .mat file beside them.
@@ -58,49 +63,28 @@ def read_dataset(home: Path, features: str | None) -> Dataset:
     variables = read_mat(labels_in.path, ("labels",), ("held_out_loc", "demo"))
     if not len(labels := positions(variables, "labels", len(class_names), labels_in.path)):
         raise InputError(f"labels in {labels_in} is empty.")
-    held_out = np.isin(
-        np.arange(len(labels)), positions(variables, "held_out_loc", len(labels), labels_in.path)
-    )
-    labels_in.take("the labels")
-
-    splits = read_splits(inventory, root, labels, class_names, standard)
+    held = positions(variables, "held_out_loc", len(labels), labels_in.path)
+    splits, split_roles = read_splits(inventory, root, labels, class_names, standard)
     if names_from:
-        unseen = positions(
-            read_mat(split_file, ("test_unseen_loc",)), "test_unseen_loc", len(labels), split_file
-        )
-        _check_names(inventory, names_from, folders[0], class_names, labels[unseen])
-    matrix, headings = file.read(Samples(labels_in.label, [class_names[label] for label in labels]))
-    provenance = {"citation": standard.citation} if standard else {}
-    if standard and file.name == DEFAULT and matrix.shape[1] == 2048:
-        provenance["backbone"] = "ResNet-101, going by the name and width of res101.mat"
+        _check_names(names_from, split_file, class_names, labels)
+    samples = Samples(labels_in.label, [class_names[label] for label in labels])
+    matrix = read_features(file.source, samples, file.sample_per, {})
+    facts = {"citation": standard.citation} if standard else {}
+    if standard and file.name == DEFAULT and matrix.values.shape[1] == 2048:
+        facts["backbone"] = "ResNet-101, going by the name and width of res101.mat"
+    facts |= {key: value for key, value in file.provenance.items() if key != "exported_from"}
 
     attribute_names = partial(standard.attribute_names, root) if standard else list
-    is_numbered = NAMES not in mat_shapes(split_file)
-    tables = mat_tables(
-        inventory, folders, class_names, attribute_names, file.minus_one_is_missing, is_numbered
+    tables, table_roles = mat_tables(
+        inventory, folders, class_names, attribute_names, file.minus_one_is_missing, split_roles
     )
-    for name, table in contents.tables.items():
-        if table.source != file.source:
-            reader = partial(read_table_of, table, class_names, file.minus_one_is_missing)
-            tables[name + table.source.suffix if name in tables else name] = reader
-    make = partial(
-        Dataset,
-        home.name,
-        matrix,
-        labels,
-        class_names,
-        file.marking_joint(tables),
-        splits,
-        file.name,
-        held_out if held_out.any() else None,
-        read_descriptions(described, class_names),
-        demo="demo" in variables,
-        default_aux=file.default_aux,
-        text_tower=file.text_tower,
-        recipe=file.recipe,
-        feature_names=headings,
+    for name, reader in file.readers(contents, class_names).items():
+        tables[name + contents.tables[name].source.suffix if name in tables else name] = reader
+    roles |= {**contents.roles, **file.roles, labels_in: "the labels", **split_roles, **table_roles}
+    held_out = np.isin(np.arange(len(labels)), held) if len(held) else None
+    return replace(file, provenance=facts).dataset(
+        matrix, labels, class_names, tables, roles, splits=splits, held_out=held_out, demo="demo" in variables
     )
-    return inventory.close(make, provenance | file.provenance)
 
 
 def _label_files(inventory: Inventory) -> list[Source]:
@@ -111,7 +95,8 @@ def _label_files(inventory: Inventory) -> list[Source]:
     ]
     for source in sorted(files, key=lambda each: each.path.stem != DEFAULT):
         try:
-            found += [source] * ("labels" in mat_shapes(source.path))
+            if "labels" in mat_shapes(source.path):
+                found.append(source)
         except InputError as error:
             problem = problem or error
     if found:
@@ -145,7 +130,7 @@ def _class_names(
     shape = np.atleast_2d(read_mat(path, ("att",))["att"]).shape
     highest = positions(labelled, "labels", max(shape), inventory.path).max(initial=0) + 1
     count = shape[0] if highest == shape[0] or highest > shape[1] else shape[1]
-    if (source := class_list(inventory, ALL_CLASSES)) is None:
+    if (source := inventory.find(ANY_CLASS_LIST)) is None:
         inventory.warn(
             f"{SPLIT_FILE} has no {NAMES}, so the classes are numbered 1 to {count}",
             f"To name them, list them in that order in {ALL_CLASSES}.txt",
@@ -155,17 +140,16 @@ def _class_names(
         raise InputError(
             f"{source} lists {len(names)} classes, but att in {path} has {count}. List them all."
         )
-    source.take("the classes, in the order of the labels")
     fact = f"{SPLIT_FILE} has no {NAMES}, so the classes are named from {source.label}"
     inventory.warn(fact, "Its order must be that of the labels")
     return names, source
 
 
-def _check_names(
-    inventory: Inventory, listed: Source, folder: Path, names: Sequence[str], unseen: Ints
-) -> None:
-    """A list in another order than the labels shows, if the unseen classes are listed too."""
-    test = inventory.source(folder / "testclasses.txt")
+def _check_names(listed: Source, split_file: Path, names: Sequence[str], labels: Ints) -> None:
+    """Refuse a class list whose order gives other unseen classes than testclasses.txt has."""
+    variables = read_mat(split_file, ("test_unseen_loc",))
+    unseen = labels[positions(variables, "test_unseen_loc", len(labels), split_file)]
+    test = listed.inventory.source(split_file.with_name("testclasses.txt"))
     if test.path.exists() and set(read_list(test, names)) != {names[label] for label in unseen}:
         raise InputError(
             f"{listed} is not in the order of the labels: the unseen classes would not be those of "

@@ -10,8 +10,8 @@ import numpy as np
 from zslbench.api import Ints, Split
 from zslbench_plugins.datasets.layouts.files import entries
 from zslbench_plugins.datasets.layouts.formats.mat_file import positions, read_mat, texts
-from zslbench_plugins.datasets.layouts.formats.name_lists import listed_classes, validation_lists
-from zslbench_plugins.datasets.layouts.inventory import Inventory
+from zslbench_plugins.datasets.layouts.formats.name_lists import fold_files, listed_classes, read_folds
+from zslbench_plugins.datasets.layouts.inventory import Inventory, Roles, Source, Unused
 from zslbench_plugins.datasets.layouts.standard import Standard
 
 SPLIT_FILE = "att_splits.mat"
@@ -40,12 +40,12 @@ def _number(folder: Path) -> int:
 
 def read_splits(
     inventory: Inventory, root: Path, labels: Ints, class_names: Sequence[str], standard: Standard | None
-) -> list[Split]:
-    home = inventory.path
+) -> tuple[list[Split], Roles]:
+    home, roles = inventory.path, dict[Source, str | Unused]()
     folders = [("SS", root / STANDARD_SPLITS / home.name, standard), ("PS", home, standard)]
     if (home / MORE_SPLITS).is_dir():
         folders += [(folder.name, folder, None) for folder in entries(home / MORE_SPLITS)]
-        inventory.source(home / MORE_SPLITS).take("further splits")
+        roles[inventory.source(home / MORE_SPLITS)] = "further splits"
     family = split_family(home)
     splits: dict[tuple[str, str], Split] = {}
     for name, folder, known in [*folders, *((FAMILY, folder, None) for folder in family)]:
@@ -53,9 +53,10 @@ def read_splits(
             split = _read_split(name, inventory, folder, labels, class_names, known)
             split = replace(split, name=FAMILY, member=str(_number(folder))) if folder in family else split
             role = f"the rows of {split.name} {split.member}".strip()
-            inventory.source(folder / SPLIT_FILE if folder == home else folder).take(role)
+            roles[inventory.source(folder / SPLIT_FILE if folder == home else folder)] = role
+            roles |= fold_files(inventory, folder)
             splits.setdefault((split.name, split.member), split)
-    return list(splits.values())
+    return list(splits.values()), roles
 
 
 def _read_split(
@@ -75,7 +76,7 @@ def _read_split(
             np.flatnonzero(np.isin(labels, listed_classes(inventory.source(folder / file), class_names)))
             for file in ("trainvalclasses.txt", "testclasses.txt")
         )
-        folds = validation_lists(inventory, folder, labels[train], class_names)
+        folds = read_folds(fold_files(inventory, folder), labels[train], class_names)
         return Split(name, train, unseen, validation=folds, notes={"release": "class lists only"})
 
     optional = ("trainval_loc", "test_seen_loc", "train_loc", "val_loc", *_EXPORTED)
@@ -105,7 +106,7 @@ def _read_split(
         if sizes != standard.sizes[name]:
             notes["sizes"] = f"not those of the official {name}"
 
-    folds = validation_lists(inventory, folder, labels[train], class_names)
+    folds = read_folds(fold_files(inventory, folder), labels[train], class_names)
     if not folds and len(classes := np.setdiff1d(labels[np.intersect1d(validating, train)], labels[fitting])):
         folds = [classes]
     folds = [] if exported["generated_folds"] else folds

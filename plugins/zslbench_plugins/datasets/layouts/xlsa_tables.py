@@ -9,10 +9,10 @@ import numpy as np
 
 from zslbench.api import ClassVectors, Floats, InputError, match_classes, unit_rows
 from zslbench_plugins.datasets.layouts.files import entries
-from zslbench_plugins.datasets.layouts.formats.mat_file import read_mat, texts
-from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
+from zslbench_plugins.datasets.layouts.formats.mat_file import mat_shapes, read_mat, texts
+from zslbench_plugins.datasets.layouts.inventory import Inventory, Roles, Source, Unused
 from zslbench_plugins.datasets.layouts.parts.class_tables import Reader, missing_as_zero
-from zslbench_plugins.datasets.layouts.parts.contents import order_mend, stated_order
+from zslbench_plugins.datasets.layouts.parts.contents import Order, order_mend, stated_order
 from zslbench_plugins.datasets.layouts.xlsa_splits import SPLIT_FILE
 
 NAMES, SUFFIX = "allclasses_names", "_splits.mat"
@@ -26,10 +26,11 @@ def mat_tables(
     class_names: Sequence[str],
     attribute_names: Callable[[], list[str]],
     zero_missing: bool,
-    is_numbered: bool,
-) -> dict[str, Reader]:
-    """Those in the folders of splits. Where the dataset `is_numbered`, a table needs no names either."""
-    tables: dict[str, Reader] = {}
+    split_roles: Roles,
+) -> tuple[dict[str, Reader], Roles]:
+    """A reader for each NAME_splits.mat in the folders of splits, and the roles of the files used."""
+    tables, roles = dict[str, Reader](), dict[Source, str | Unused]()
+    is_numbered = NAMES not in mat_shapes(folders[0] / SPLIT_FILE)  # then no table needs class names
     paths = [path for path in entries(folders[0]) if path.name.endswith(SUFFIX)]
     for path in sorted(paths, key=lambda path: path.name != SPLIT_FILE):
         sources = [
@@ -39,16 +40,12 @@ def mat_tables(
             continue
         is_main = path.name == SPLIT_FILE
         name = "attributes" if is_main else path.name.removesuffix(SUFFIX)
-        stated = stated_order(sources[0], class_names)
-        order = stated[0] if stated else class_names if is_numbered else ()
-        tables[name] = _MatTable(
-            sources, class_names, order, attribute_names if is_main else list, zero_missing
-        )
-        role = inventory.roles.get(sources[0].label)
-        sources[0].take(
-            f"{role}, and the attributes" if role else "the attributes" if is_main else "a class table"
-        )
-    return tables
+        order = stated_order(sources[0], class_names) or Order(class_names if is_numbered else (), "", {})
+        headings = attribute_names if is_main else list
+        tables[name] = _MatTable(sources, class_names, order.names, headings, zero_missing)
+        role, rows = "the attributes" if is_main else "a class table", split_roles.get(sources[0])
+        roles |= {**order.roles, sources[0]: f"{rows}, and {role}" if rows else role}
+    return tables, roles
 
 
 @dataclass(frozen=True)

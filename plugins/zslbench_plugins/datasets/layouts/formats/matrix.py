@@ -16,7 +16,7 @@ from zslbench_plugins.datasets.layouts.formats.array_files import Shape, Stored,
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
 from zslbench_plugins.datasets.layouts.formats.table import Table, read_grid
 from zslbench_plugins.datasets.layouts.formats.typed_tables import HEADER_WITHIN, Columns, as_text
-from zslbench_plugins.datasets.layouts.inventory import Source
+from zslbench_plugins.datasets.layouts.inventory import Source, cached_while_loading
 
 NEVER_VALUES = ("class", "image", "heldout", "label", "target")
 NO_KEY = "none"
@@ -132,11 +132,8 @@ def _as_names(source: Source, stored: Stored) -> list[str]:
     return [names[position] for position in positions.ravel().tolist()]
 
 
+@cached_while_loading
 def _arrays(source: Source) -> dict[str, Stored]:
-    return source.inventory.once(_stored_arrays, source)
-
-
-def _stored_arrays(source: Source) -> dict[str, Stored]:
     return stored_arrays(source.path)
 
 

@@ -1,17 +1,19 @@
 """Text files with a name on each line, which may be numbered as in AwA's and CUB's own downloads."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from zslbench.api import InputError, Ints, clean_name, match_classes
 from zslbench_plugins.datasets.layouts.files import some
-from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
+from zslbench_plugins.datasets.layouts.inventory import FileKind, Inventory, Roles, Source
 
-CLASS_LISTS = ("classes", "class_names", "classnames")
 ALL_CLASSES = "allclasses"
+CLASS_LIST = FileKind(("classes", "class_names", "classnames"), [".txt"])
+ANY_CLASS_LIST = FileKind((*CLASS_LIST.names, ALL_CLASSES), [".txt"])
+LIST_ROLE = "the classes in order, for files that only number them"
 SPELLING = "Spell each as the samples do, or remove it."
 _NUMBERED = re.compile(r"([0-9]{1,9})[.:)]? (.+)")
 
@@ -19,11 +21,6 @@ _NUMBERED = re.compile(r"([0-9]{1,9})[.:)]? (.+)")
 def lists_classes(names: Collection[str], classes: Collection[str]) -> bool:
     """Whether most of the classes are among the names. The rest are then reported as missing."""
     return 2 * len(set(names).intersection(classes)) > len(classes)
-
-
-def class_list(inventory: Inventory, *more_names: str) -> Source | None:
-    """The folder's list of all its classes."""
-    return inventory.named(*CLASS_LISTS, *more_names, suffixes=[".txt"])
 
 
 def read_lines(source: Source) -> list[str]:
@@ -44,21 +41,22 @@ def listed_classes(source: Source, class_names: Sequence[str]) -> Ints:
     return np.unique(match_classes(read_list(source, class_names), class_names, problem, SPELLING))
 
 
-def validation_lists(
-    inventory: Inventory, folder: Path, training: Ints, class_names: Sequence[str]
-) -> list[Ints]:
-    """The classes of each valclasses*.txt, which must be among the `training` labels."""
+def fold_files(inventory: Inventory, folder: Path) -> Roles:
+    """A folder's valclasses*.txt files, with their role."""
+    sources = map(inventory.source, sorted(folder.glob("valclasses*.txt")))
+    return {source: "the validation classes of a fold" for source in sources if not source.is_ignored}
+
+
+def read_folds(files: Iterable[Source], training: Ints, class_names: Sequence[str]) -> list[Ints]:
+    """The validation classes that each file lists, which must be among the `training` labels."""
     folds = []
-    for source in map(inventory.source, sorted(folder.glob("valclasses*.txt"))):
-        if source.is_ignored:
-            continue
+    for source in files:
         folds.append(listed_classes(source, class_names))
         if len(unseen := np.setdiff1d(folds[-1], training)):
             raise InputError(
                 f"{source} lists {class_names[unseen[0]]!r}, which is not a training class of this split. "
                 "Use the class lists that came with the split, or remove them."
             )
-        source.take("the validation classes of a fold")
     return folds
 
 

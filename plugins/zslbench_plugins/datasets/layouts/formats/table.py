@@ -27,7 +27,7 @@ from zslbench_plugins.datasets.layouts.formats.typed_tables import (
     read_parquet,
     read_sheets,
 )
-from zslbench_plugins.datasets.layouts.inventory import Source
+from zslbench_plugins.datasets.layouts.inventory import Roles, Source, cached_while_loading
 
 Cut: TypeAlias = Delimited | Sheet | Columns  # one way to get rows from a file, such as a delimiter
 
@@ -111,16 +111,16 @@ class Table:
         """The column that dataset.yaml names. A name given for all files need not be in each."""
         if not (name := self.source.setting(setting)):
             return None
-        if self.source.states(setting) and self.find(name) is None:
+        if self.source.stated(setting) and self.find(name) is None:
             headings = [*map(self.heading, range(len(self.header)))]
             return headings.index(find_name(f"{setting} of {self}:", name, headings))
         return self.find(name)
 
-    def take(self, role: str) -> None:
-        self.source.take(
-            role + f"; from sheet {self.cut.name}" * bool(self.cut.name and not self.source.sheet)
-        )
+    def used_as(self, role: str) -> Roles:
+        """The role of the table's file. It warns of a workbook's other sheets."""
         self.name_other_sheets()
+        is_one_sheet = self.cut.name and not self.source.sheet
+        return {self.source: f"{role}; from sheet {self.cut.name}" if is_one_sheet else role}
 
     def name_other_sheets(self) -> None:
         source = self.source
@@ -275,11 +275,9 @@ def widest_tables(source: Source) -> list[Table]:
     return tables if source.suffix == ".xlsx" else tables[:1]
 
 
+@cached_while_loading
 def cuts(source: Source) -> Sequence[Cut]:
-    return source.inventory.once(_cuts, source)
-
-
-def _cuts(source: Source) -> Sequence[Cut]:
+    """The candidate ways to split a file into rows: one for each sheet, or for each possible delimiter."""
     if source.suffix == ".parquet":
         return [read_parquet(source.path)]
     if source.suffix == ".xlsx":

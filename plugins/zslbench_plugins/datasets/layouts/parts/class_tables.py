@@ -15,7 +15,7 @@ from zslbench_plugins.datasets.layouts.formats.matrix import read_matrix
 from zslbench_plugins.datasets.layouts.formats.name_lists import lists_classes
 from zslbench_plugins.datasets.layouts.formats.table import NoHeader, Table, read_grid, read_table
 from zslbench_plugins.datasets.layouts.formats.word_vectors import read_word_vectors
-from zslbench_plugins.datasets.layouts.inventory import Source
+from zslbench_plugins.datasets.layouts.inventory import Roles, Source
 
 Reader = Callable[[], ClassVectors]
 
@@ -65,7 +65,7 @@ class NamedTable:
                 table = read_table(self.source, stated)
                 return table, table.position(stated), False
             except NoHeader:
-                if self.source.states("class_column"):
+                if self.source.stated("class_column"):
                     raise
         try:
             table, key, is_transposed = self.open_plain(classes)
@@ -114,15 +114,17 @@ class NamedTable:
             raise table.doubt_of_class(fitting)
         return (table, fitting[0], False) if fitting else None
 
-    def check(self, classes: Sequence[str]) -> None:
-        """Raise unless this looks like a class table, at the cost of its names and one row."""
+    def check(self, classes: Sequence[str]) -> Roles:
+        """The file's role, if its names and first rows look like a class table. Else raise InputError."""
         table, key, is_transposed = self.open(classes)
         if not lists_classes(self.listed(classes), classes):
             raise InputError(f"{self.source} lists few or none of the classes")
         cells = [cell for _, row in islice(table.rows(), 5) for n, cell in enumerate(row) if n != key]
         if not any(map(is_number, cells)):
             raise InputError(f"{self.source} has no numbers beside the classes")
-        table.take("a class table" + ", with a column for each class" * is_transposed)
+        return table.used_as(
+            "a class table, with a column for each class" if is_transposed else "a class table"
+        )
 
 
 @dataclass(frozen=True)

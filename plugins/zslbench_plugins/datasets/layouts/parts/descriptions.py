@@ -1,7 +1,7 @@
 """The descriptions of the classes: a table with a row for each text, or JSON."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,44 +11,39 @@ from zslbench_plugins.datasets.layouts.formats.cells import heading_key
 from zslbench_plugins.datasets.layouts.formats.csv_file import write_csv
 from zslbench_plugins.datasets.layouts.formats.name_lists import lists_classes
 from zslbench_plugins.datasets.layouts.formats.table import read_table
-from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
+from zslbench_plugins.datasets.layouts.inventory import FileKind, Roles, Source
 
+DESCRIPTIONS = FileKind(["descriptions"], (*TABLES, ".json"))
 _JSON_FORM = 'Give each class a text or a list of texts, as in {"zebra": ["striped", "hoofed"]}.'
 
 
-def descriptions_file(inventory: Inventory) -> Source | None:
-    return inventory.named("descriptions", suffixes=(*TABLES, ".json"))
-
-
-def read_descriptions(source: Source | None, class_names: Sequence[str]) -> list[str | tuple[str, ...]]:
-    """The text, or the several texts, of each class.
+def read_descriptions(source: Source | None, class_names: Sequence[str]) -> tuple[list[Sequence[str]], Roles]:
+    """The text, or the several texts, of each class, and the file's role.
 
     A faulty file in a format other than CSV is only named as unused, since it may not be meant for us.
     """
     if source is None:
-        return []
+        return [], {}
     try:
-        by_class = texts_by_class(source, class_names)
+        by_class, roles = texts_by_class(source, class_names)
         listed = list(by_class)
         order = match_classes(class_names, listed, f"{source} needs a row for each of these classes")
     except InputError as error:
         if source.suffix == ".csv":
             raise
-        source.leave(str(error))
-        return []
-    return [texts if len(texts := by_class[listed[row]]) > 1 else texts[0] for row in order]
+        return [], source.unused(str(error))
+    return [texts if len(texts := by_class[listed[row]]) > 1 else texts[0] for row in order], roles
 
 
-def texts_by_class(source: Source, classes: Sequence[str]) -> dict[str, tuple[str, ...]]:
+def texts_by_class(source: Source, classes: Sequence[str]) -> tuple[Mapping[str, tuple[str, ...]], Roles]:
+    pairs, roles = _from_json(source) if source.suffix == ".json" else _from_table(source, classes)
     by_class: dict[str, tuple[str, ...]] = {}
-    for name, text in dict.fromkeys(
-        _from_json(source) if source.suffix == ".json" else _from_table(source, classes)
-    ):
+    for name, text in dict.fromkeys(pairs):
         by_class[name] = (*by_class.get(name, ()), text)
-    return by_class
+    return by_class, roles
 
 
-def _from_table(source: Source, classes: Sequence[str]) -> Iterable[tuple[str, str]]:
+def _from_table(source: Source, classes: Sequence[str]) -> tuple[Iterable[tuple[str, str]], Roles]:
     table = read_table(source, "description")
     text, key = table.position("description"), table.stated("class_column")
     key = table.find("class") if key is None else key
@@ -57,18 +52,15 @@ def _from_table(source: Source, classes: Sequence[str]) -> Iterable[tuple[str, s
         key = next((n for n, names in others.items() if lists_classes(names, classes)), None)
     if key is None:
         raise InputError(f"{source} needs a column named class beside description.")
-    pairs = zip(table.texts(key), table.texts(text), strict=True)
-    table.take(
-        f"the descriptions; column {table.heading(key)} is the class, and {table.heading(text)} the text"
-    )
-    return pairs
+    role = f"the descriptions; column {table.heading(key)} is the class, and {table.heading(text)} the text"
+    return zip(table.texts(key), table.texts(text), strict=True), table.used_as(role)
 
 
 class _Pairs(list[tuple[str, Any]]):
     """A JSON object, in which a key may be repeated."""
 
 
-def _from_json(source: Source) -> Iterable[tuple[str, str]]:
+def _from_json(source: Source) -> tuple[Iterable[tuple[str, str]], Roles]:
     """An object from class to texts, or a list of objects with `class` and `description`."""
     try:
         content = json.loads(source.text(), object_pairs_hook=_Pairs, parse_int=str)
@@ -85,8 +77,7 @@ def _from_json(source: Source) -> Iterable[tuple[str, str]]:
         if not all(isinstance(text, str) for text in texts) or not any(texts := [*map(clean_name, texts)]):
             raise InputError(f"{source} has no text for {name!r}. {_JSON_FORM}")
         pairs += [(clean_name(name), text) for text in texts if text]
-    source.take("the descriptions")
-    return pairs
+    return pairs, {source: "the descriptions"}
 
 
 def write_descriptions(folder: Path, phrases: Iterable[tuple[str, Sequence[str]]]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from zslbench_plugins.datasets.layouts.columns import (
     text_doubt,
 )
 from zslbench_plugins.datasets.layouts.files import ARRAYS, some
+from zslbench_plugins.datasets.layouts.formats.array_files import shape_text
 from zslbench_plugins.datasets.layouts.formats.cells import (
     heading_key,
     is_counter_heading,
@@ -27,17 +28,23 @@ from zslbench_plugins.datasets.layouts.formats.cells import (
     is_quantity,
 )
 from zslbench_plugins.datasets.layouts.formats.matrix import ARRAY_NAMES, NEVER_VALUES, Matrix, read_matrix
-from zslbench_plugins.datasets.layouts.inventory import Source
+from zslbench_plugins.datasets.layouts.inventory import Roles, Source
 from zslbench_plugins.datasets.layouts.parts.joining import check_labels, join
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
 
 _EDGE = 2  # of an array, only this many columns at each end are examined, where labels get stacked on
 
 
+class Features(NamedTuple):
+    values: Floats
+    headings: Sequence[str]  # empty if the file has none
+    roles: Roles
+
+
 def read_features(
-    source: Source, samples: Samples, sample_per: str, labels: Mapping[str, Sequence[str]]
-) -> tuple[Floats, list[str]]:
-    """The features and their headings, if any. `labels` are those of other files, in this file's order."""
+    source: Source, samples: Samples, sample_per: str, labels: Mapping[Source, Sequence[str]]
+) -> Features:
+    """Read a row for each sample. `labels` are those of other files, in this file's order, to check."""
     count = len(samples.classes)
     matrix = _as_rows(source, read_matrix(source, count, bool(samples.columns)), samples, sample_per)
     values, headings = matrix.values, matrix.headings or [f"#{n + 1}" for n in range(matrix.values.shape[1])]
@@ -55,13 +62,13 @@ def read_features(
             fact = f"{spare:,} rows of {source.label} are not in {samples.listed_in}, so they were left out"
             source.inventory.warn(fact, "List them there to use them")
         values = values if np.array_equal(rows, np.arange(len(values))) else values[rows]
-        beside, labels = ({n: [c[row] for row in rows] for n, c in each.items()} for each in (beside, labels))
+        beside = {name: [column[row] for row in rows] for name, column in beside.items()}
+        labels = {file: [column[row] for row in rows] for file, column in labels.items()}
     elif len(values) != count:
         raise _wrong_size(source, values.shape, samples)
 
-    for name, column in labels.items():
-        if check_labels(column, name, samples, "list the file under `ignore_files` in dataset.yaml"):
-            source.inventory.roles[name] = f"labels, which agree with {samples.listed_in}"
+    mend = "list the file under `ignore_files` in dataset.yaml"
+    agreeing = [file for file, column in labels.items() if check_labels(column, file.label, samples, mend)]
     for name, column in beside.items():
         roles[name] = roles.get(name) or _role(source, matrix, name, column, samples)
     open_columns = [n for n in whole if headings[n] not in {*roles, *matrix.trusted}]
@@ -73,15 +80,17 @@ def read_features(
     kept = [n for n, name in enumerate(headings) if name not in roles]
     shown = f"array {matrix.array}" if matrix.array else f"columns {some(headings[n] for n in kept)}"
     shown = "an array for each sample" if matrix.array == ARRAY_NAMES else shown
-    parts = ["the features" + f", from {shown}" * bool(matrix.array or matrix.headings)]
+    parts = [f"the features, from {shown}" if matrix.array or matrix.headings else "the features"]
     kind = "array" if matrix.array else "column"
     parts += [f"{'its name' if n == ARRAY_NAMES else f'{kind} {n}'} {role}" for n, role in roles.items()]
-    source.take(
-        "; ".join(parts + ["rows matched by position"] * (not joined and samples.listed_in != source.label))
-    )
+    if not joined and samples.listed_in != source.label:
+        parts.append("rows matched by position")
     values = values if len(kept) == len(headings) else values[:, kept]
     _notice_class_codes(source, values, samples)
-    return values, [headings[n] for n in kept if matrix.headings]
+    files = dict.fromkeys(agreeing, f"labels, which agree with {samples.listed_in}")
+    return Features(
+        values, [headings[n] for n in kept if matrix.headings], files | {source: "; ".join(parts)}
+    )
 
 
 def _notice_class_codes(source: Source, values: NDArray[Any], samples: Samples) -> None:
@@ -100,12 +109,13 @@ def _notice_class_codes(source: Source, values: NDArray[Any], samples: Samples) 
 def _as_rows(source: Source, matrix: Matrix, samples: Samples, sample_per: str) -> Matrix:
     """A row for each sample, whichever way round the file has them, without the columns that are dropped."""
     count, shape = len(samples.classes), matrix.values.shape
+    size = shape_text(shape)
     if sum(length > 1 for length in shape) > 2:
-        raise InputError(f"{source} holds a {_size(shape)} array. Features must be one vector per sample.")
+        raise InputError(f"{source} holds a {size} array. Features must be one vector per sample.")
     is_named = bool(matrix.headings) and not all(name.startswith("#") for name in matrix.beside)
     if shape == (count, count) and not sample_per and not is_named:
         raise InputError(
-            f"{source} is {_size(shape)}, so a sample may be a row or a column. Say which in dataset.yaml "
+            f"{source} is {size}, so a sample may be a row or a column. Say which in dataset.yaml "
             "beside it, with `sample_per: row` or `sample_per: column`."
         )
     if shape[1:] == (count,) and (shape[0] != count or sample_per == "column"):
@@ -115,7 +125,7 @@ def _as_rows(source: Source, matrix: Matrix, samples: Samples, sample_per: str) 
     if not shape or (len(matrix.values) != count and not matrix.beside):
         raise _wrong_size(source, shape, samples)
     values = matrix.values.reshape(len(matrix.values), matrix.values.size // max(len(matrix.values), 1))
-    if matrix.headings or not (source.states("drop_columns") or source.states("use_columns")):
+    if matrix.headings or not (source.stated("drop_columns") or source.stated("use_columns")):
         return replace(matrix, values=values)
     headings = [f"#{n + 1}" for n in range(values.shape[1])]
     choice = Choice.of(source, [*headings, *matrix.beside])
@@ -200,12 +210,8 @@ def _doubts(
     return []  # such columns are all that these features are
 
 
-def _size(shape: Sequence[int]) -> str:
-    return " × ".join(map(str, shape)) or "one number"
-
-
 def _wrong_size(source: Source, shape: Sequence[int], samples: Samples) -> InputError:
     return InputError(
-        f"{source} is {_size(shape)}, but there are {len(samples.classes)} samples in {samples.listed_in}. "
-        "Give both a row for each sample."
+        f"{source} is {shape_text(shape)}, but there are {len(samples.classes)} samples in "
+        f"{samples.listed_in}. Give both a row for each sample."
     )

@@ -101,7 +101,7 @@ def join(
 def _stated_keys(
     source: Source, stated: str, columns: Mapping[str, Sequence[str]], samples: Samples
 ) -> list[Key]:
-    if not (stated or samples.key) or not (columns or source.states("key_column")):
+    if not (stated or samples.key) or not (columns or source.stated("key_column")):
         return []
     own = find_name(f"key_column of {source}:", stated or samples.key, columns)
     listed = samples.key or find_name(f"key_column of {samples.listed_in}:", stated, samples.columns)

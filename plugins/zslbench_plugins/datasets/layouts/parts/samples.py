@@ -15,7 +15,7 @@ from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_numb
 from zslbench_plugins.datasets.layouts.formats.csv_file import as_name
 from zslbench_plugins.datasets.layouts.formats.matrix import label_matrices, read_vector, vectors_beside
 from zslbench_plugins.datasets.layouts.formats.name_lists import (
-    class_list,
+    CLASS_LIST,
     lists_classes,
     read_lines,
     read_list,
@@ -28,10 +28,11 @@ from zslbench_plugins.datasets.layouts.formats.table import (
     widest_tables,
 )
 from zslbench_plugins.datasets.layouts.formats.typed_tables import as_text
-from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
+from zslbench_plugins.datasets.layouts.inventory import FileKind, Inventory, Roles, Source
 from zslbench_plugins.datasets.layouts.parts.descriptions import texts_by_class
 from zslbench_plugins.datasets.layouts.parts.labels import are_numbers, named, names_column, refuse_multi_hot
 
+SAMPLES = FileKind(["samples"])
 _LABEL_FILE = re.compile(r"(.*[ _-])?labels?|y|targets?")
 _TIP_ADAPTER = {r"_l$": "_f", r"^values_(?=\d+shots)": "keys_"}  # from its labels' name to its features'
 PART = re.compile(r"(train(ing|val)?|val(id|idation)?|dev|test)([ _-]?(un)?seen)?|(un)?seen", re.IGNORECASE)
@@ -46,6 +47,7 @@ class Samples:
     key: str = ""  # the heading of that one, if dataset.yaml states it
     numbers: Sequence[str] = ()  # the classes as the file has them, if a list has given them names
     names: Sequence[str] = ()  # each sample's, from a column such as label_text
+    roles: Roles = field(default_factory=dict)  # of the files that these came from
 
 
 def label_files(inventory: Inventory) -> list[Source]:
@@ -77,14 +79,13 @@ def read_samples(source: Source) -> Samples:
     else:
         classes = table.texts(column)
     held_out = table.flags("held_out")
-    roles = [f"the samples; column {table.heading(column)} is the class"]
-    roles += [f"column {table.heading(held)} marks rows to test on"] if held is not None else []
-    table.take("; ".join(roles + [f"its other columns are {some(columns)}"] * bool(columns)))
+    role = f"the samples; column {table.heading(column)} is the class"
+    role += "" if held is None else f"; column {table.heading(held)} marks rows to test on"
+    roles = table.used_as(f"{role}; its other columns are {some(columns)}" if columns else role)
     _notice_parts(source, columns)
     names = columns.get(names_column(table.heading(column), [*columns]), ())
-    return Samples(
-        source.label, classes, held_out, columns, "" if key is None else table.heading(key), (), names
-    )
+    key_heading = "" if key is None else table.heading(key)
+    return Samples(source.label, classes, held_out, columns, key_heading, names=names, roles=roles)
 
 
 def _numbers_named_by(heading: str, columns: dict[str, list[str]], source: Source) -> Sequence[str]:
@@ -120,8 +121,7 @@ def read_labels(source: Source) -> Samples:
         classes = [as_name(line.strip('"')) for line in read_lines(source)]
         if all(re.fullmatch(r"-?\d\.\d+e\+\d+|-?\d+\.0+|nan", each) for each in classes):  # as by savetxt
             classes = [as_text(float(each)) for each in classes]
-    source.take("the class of each sample")
-    return Samples(source.label, classes)
+    return Samples(source.label, classes, roles={source: "the class of each sample"})
 
 
 def own_labels(source: Source) -> Samples | None:
@@ -169,7 +169,7 @@ def _class_column(source: Source) -> tuple[Table, int]:
             table = read_table(source, heading)
             return table, table.position(heading)
         except NoHeader as error:
-            if heading == stated and source.states("class_column"):
+            if heading == stated and source.stated("class_column"):
                 raise
             problem = error
     if found := _by_values(source):
@@ -203,11 +203,11 @@ def _by_values(source: Source) -> tuple[Table, int] | None:
 def _known_classes(inventory: Inventory) -> Iterator[set[str]]:
     """Each list of names that the folder's class information holds."""
     with suppress(InputError):
-        if listed := class_list(inventory):
+        if listed := inventory.find(CLASS_LIST):
             yield set(read_list(listed))
     with suppress(InputError):
-        if described := inventory.named("descriptions", suffixes=[".json"]):
-            yield set(texts_by_class(described, ()))
+        if described := inventory.find(FileKind(["descriptions"], [".json"])):
+            yield set(texts_by_class(described, ())[0])
     others = [each for each in inventory.sources if each.suffix in TABLES and not each.is_large]
     for source in others:
         if source.name not in ("samples", "features", "splits", "split") and source not in label_files(
