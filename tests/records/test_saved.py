@@ -90,7 +90,7 @@ def test_saved_runs_give_the_same_hits_until_the_protocol_version_is_raised():
 def test_records_of_an_earlier_protocol_reproduce_with_the_settings_that_they_chose(saved):
     catalog = Catalog.load(saved / "registry.yaml")
     for record in Store(saved / "results").records():
-        fresh, caveats = verification.rerun(record, catalog, saved, None, "cpu")
+        fresh, caveats = verification.rerun(record, catalog, saved, None)
         assert verification.differences(record, fresh) == [] and "protocol 1" in caveats[-1]
 
 

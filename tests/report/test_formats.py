@@ -12,7 +12,7 @@ from tests.report.simulated import generalised, run, unfinished
 from zslbench.api import InputError
 from zslbench.records.quoted import QuotedTable
 from zslbench.report.formats import render
-from zslbench.report.frame import to_frame
+from zslbench.report.run_table import to_frame
 from zslbench.report.terminal import show
 
 RECORDS = [
@@ -187,7 +187,7 @@ def test_the_terminal_and_json_import_nothing_heavy():
     script = (
         "import sys, rich\n"
         "from tests.report.simulated import run\n"
-        "from zslbench.report import formats, frame, terminal\n"
+        "from zslbench.report import formats, run_table, terminal\n"
         "records = [run('a'), run('a+w', [1, 2, 9])]\n"
         "terminal.show(records, rich.get_console()), formats.render(records, 'json')\n"
         "assert not {'pandas', 'matplotlib', 'scipy.stats', 'torch'} & set(sys.modules)"

@@ -1,7 +1,7 @@
-"""Names that stand for two things. A board shows one version of an entry, so the other would vanish."""
+"""Finds records of different code under one name, of which a board would show only one."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from zslbench.api.errors import InputError
@@ -12,7 +12,7 @@ from zslbench.records.schema import Record
 
 
 def unrelated(ours: Sequence[Record], theirs: Sequence[Record]) -> list[str]:
-    """The names of which both have records, and no version in common."""
+    """The names that both sets of records use, with no version of the code in common."""
 
     def clashing(known: Collection[str]) -> list[str]:
         here, there = _versions(ours, known), _versions(theirs, known)
@@ -22,7 +22,7 @@ def unrelated(ours: Sequence[Record], theirs: Sequence[Record]) -> list[str]:
 
 
 def undecided(records: Sequence[Record], catalog: Catalog) -> list[str]:
-    """The names with several versions, of which no loaded plugin says which is meant."""
+    """The names that have several versions in the records, and no loaded plugin to say which is meant."""
     return sorted({name for (name, _), own in _versions(records, _names(catalog)).items() if len(own) > 1})
 
 
@@ -31,7 +31,7 @@ def _names(catalog: Catalog) -> set[str]:
 
 
 def _versions(records: Iterable[Record], known: Collection[str]) -> dict[tuple[str, int], set[str]]:
-    """By name and protocol version, since two protocols share no column.
+    """The versions of the code by name and protocol, since two protocols share no column.
 
     The code of a `known` plugin changes between releases, so its citation counts instead.
     """
@@ -41,15 +41,12 @@ def _versions(records: Iterable[Record], known: Collection[str]) -> dict[tuple[s
             name = spelling(part.name)
             version = part.citation if name in known else part.source or part.definition
             found[name, record.protocol.version].add(version)
-        for name, version in _named_entry(record):
-            if name.partition("(")[0] not in known:
+        with suppress(InputError):  # the label of a Python object cannot be parsed
+            first, *wrappers = parse_entry(record.method)
+            name = spelling(first.text)
+            # A name from the registry is known by the definitions of the parts that it stood for.
+            is_alias = record.parts and spelling(first.name) != spelling(record.parts[0].name)
+            if is_alias and name.partition("(")[0] not in known:
+                version = " ".join(record.definition[: len(record.parts) - len(wrappers)])
                 found[name, record.protocol.version].add(version)
     return found
-
-
-def _named_entry(record: Record) -> Iterator[tuple[str, str]]:
-    """The registry's name that the entry begins with, if any, and the definitions that it stood for."""
-    with suppress(InputError):  # the label of a Python object
-        first, *wrappers = parse_entry(record.method)
-        if record.parts and spelling(first.name) != spelling(record.parts[0].name):
-            yield spelling(first.text), " ".join(record.definition[: len(record.parts) - len(wrappers)])

@@ -1,4 +1,4 @@
-"""board.yaml: the columns that a board ranks. A record that fits none of them is listed apart."""
+"""The schema of board.yaml, which declares the columns that a board ranks."""
 
 import os
 import re
@@ -16,6 +16,8 @@ from zslbench.catalog.registry import Track
 from zslbench.identity.keys import spelling
 from zslbench.records.schema import Protocol, Record
 from zslbench.records.sections import Section, read_sections
+from zslbench.report.grouping import distinguishing
+from zslbench.report.wording import and_list, counted
 
 DECLARATION = "board.yaml"
 MAX_BOARD_BYTES = 1_000_000
@@ -24,10 +26,14 @@ _Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(
 _Name = Annotated[str, AfterValidator(str.strip)]
 
 
-def _in_order(kind: str, typed: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]:
-    """As a record has them, however they were typed."""
-    names = {find_name(kind, name, known) for text in typed for name in text.split(",") if name.strip()}
-    return tuple(name for name in known if name in names)
+def _choices(kind: str, known: tuple[str, ...]) -> AfterValidator:
+    """Validates a list of names, and puts it in the order and spelling that records use."""
+
+    def in_order(typed: tuple[str, ...]) -> tuple[str, ...]:
+        names = {find_name(kind, name, known) for text in typed for name in text.split(",") if name.strip()}
+        return tuple(name for name in known if name in names)
+
+    return AfterValidator(in_order)
 
 
 def _whole(entries: tuple[str, ...]) -> tuple[str, ...]:
@@ -52,8 +58,8 @@ class Column(Section):
     trials: PositiveInt
     folds: PositiveInt
     seeds: Annotated[int, Field(gt=0, le=1000)] = 1  # of an entry that draws random numbers
-    preprocess: _Names = ()
-    attributes: _Names = ()
+    preprocess: Annotated[_Names, _choices("preprocessing", get_args(Preprocessing))] = ()
+    attributes: Annotated[_Names, _choices("form of class vectors", get_args(Form))] = ()
     entries: _Entries = ()  # the only ones that it takes; without them it is open to any
     fetch: _Names = ()  # the fetchers that get its data
 
@@ -63,16 +69,6 @@ class Column(Section):
         if not re.fullmatch("[0-9a-f]{20}", pin.lower()):
             raise ValueError("a pin is 20 hexadecimal digits: the `experiment` of any record on this data")
         return pin.lower()
-
-    @field_validator("preprocess")
-    @classmethod
-    def _preprocessings(cls, typed: tuple[str, ...]) -> tuple[str, ...]:
-        return _in_order("preprocessing", typed, get_args(Preprocessing))
-
-    @field_validator("attributes")
-    @classmethod
-    def _forms(cls, typed: tuple[str, ...]) -> tuple[str, ...]:
-        return _in_order("form of class vectors", typed, get_args(Form))
 
     @property
     def budget(self) -> Protocol:
@@ -128,32 +124,29 @@ class Board(Section):
         return column if column and 0 <= record.seed < column.seeds else None
 
     def column_for(self, entry: str, data: tuple[str, str, str], budget: Protocol) -> Column | None:
-        """A column that names the entry comes before one that is open."""
+        """The column for an entry on this data and budget. One that names it comes before an open one."""
         fitting = [c for c in self.columns if c.data == data and c.budget == budget and c.takes(entry)]
         return max(fitting, key=lambda column: bool(column.entries), default=None)
 
     def why_unranked(self, record: Record) -> str:
-        """One sentence of plain text, or none if the record has a column."""
+        """A sentence on why no column ranks the record; empty if one does."""
         if column := self._column_for(record):
             seeds = "seed 0" if column.seeds == 1 else f"seeds 0 to {column.seeds - 1}"
             return "" if self.column_of(record) else f"The column takes only {seeds}."
         data = _data(record.experiment, record.aux, record.split)
         if not (same_data := [column for column in self.columns if column.data == data]):
-            if any(column.place.casefold() == _place(record).casefold() for column in self.columns):
+            place = f"{record.dataset} {record.features} {record.aux} {record.split}"
+            if any(column.place.casefold() == place.casefold() for column in self.columns):
                 return "Its data is not the board's, although it has the same name."
             return "The board has no column for this data and split."
         if not (taking := [column for column in same_data if column.takes(record.method)]):
             return "The columns on this data take only the entries that they name."
         # The tuning budget is what a user gets wrong; the offers say which track was meant.
         ours = _traits(record.protocol)
-        nearest = min(
-            taking, key=lambda c: [a != b for a, b in zip(ours, _traits(c.budget), strict=True)][::-1]
-        )
-        made, wanted = zip(
-            *(pair for pair in zip(ours, _traits(nearest.budget), strict=True) if pair[0] != pair[1]),
-            strict=True,
-        )
-        return f"Made with {_joined(made)}; the {nearest.track} column has {_joined(wanted)}."
+        nearest = min(taking, key=lambda c: [trait not in ours for trait in reversed(_traits(c.budget))])
+        made = and_list(distinguishing(record.protocol, [nearest.budget], _traits))
+        wanted = and_list(distinguishing(nearest.budget, [record.protocol], _traits))
+        return f"Made with {made}; the {nearest.track} column has {wanted}."
 
     def _column_for(self, record: Record) -> Column | None:
         data = _data(record.experiment, record.aux, record.split)
@@ -173,20 +166,12 @@ def _data(pin: str, aux: str, split: str) -> tuple[str, str, str]:
     return pin, aux.casefold(), split.casefold()
 
 
-def _place(record: Record) -> str:
-    return f"{record.dataset} {record.features} {record.aux} {record.split}"
-
-
 def _traits(budget: Protocol) -> list[str]:
+    offers = {"preprocess": budget.preprocess, "attributes": budget.attributes}
+    options = (f"--{name} {','.join(own)}" if own else f"no --{name}" for name, own in offers.items())
     return [
         f"protocol {budget.version}",
-        *(f"{n} {unit}{'s' * (n != 1)}" for n, unit in ((budget.trials, "trial"), (budget.folds, "fold"))),
-        *(
-            f"--{name} {','.join(budget.offered[name])}" if name in budget.offered else f"no --{name}"
-            for name in ("preprocess", "attributes")
-        ),
+        counted(budget.trials, "trial"),
+        counted(budget.folds, "fold"),
+        *options,
     ]
-
-
-def _joined(words: tuple[str, ...]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

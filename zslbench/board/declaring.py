@@ -1,4 +1,4 @@
-"""Makes a board's declaration from a suite, so that only the suite is kept by hand."""
+"""Generates board.yaml from a suite of the registry, for `zslbench board declare`."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -22,6 +22,7 @@ from zslbench.records.store import write_whole
 _STAMP = "# Made by zslbench board declare"
 # Not any method belongs in these tracks, so their columns take only what the suite lists.
 _CLOSED = ("as-published", "controls")
+_BUDGET = ("trials", "folds", "preprocess", "attributes")
 _PINNED = {"dataset", "features", "aux", "split", "pin"}
 
 Made = TypeVar("Made", Board, Column)
@@ -53,14 +54,7 @@ def declared(catalog: Catalog, suite: Suite, root: Path, earlier: Board | None =
     """The suite's columns. Data that is not under `root` keeps its pins from the earlier declaration."""
     cases, found = Cases(catalog), list[Column]()
     for block in suite.runs:
-        budget = protocol_of(
-            Choices(
-                trials=block.trials or suite.trials,
-                folds=block.folds or suite.folds,
-                preprocess=block.preprocess or suite.preprocess,
-                attributes=block.attributes or suite.attributes,
-            )
-        )
+        budget = protocol_of(Choices(**{n: getattr(block, n) or getattr(suite, n) for n in _BUDGET}))
         rules = budget.model_dump(exclude={"version"}) | {"protocol": budget.version, "track": block.track}
         rules |= {"seeds": block.seeds or suite.seeds or 1, "entries": block.methods}
         for wanted, data in _data(cases, block, root, earlier.columns if earlier else ()):
@@ -96,15 +90,8 @@ def _kept(earlier: Sequence[Column], name: str, features: str, aux: str, splits:
     """An earlier column for each split, or none unless the names leave no doubt."""
     kept: list[Column] = []
     for split in splits:
-        names = (name, features, aux, split)
-        fitting = {
-            c.data: c
-            for c in earlier
-            if all(
-                not a or _same(a, b)
-                for a, b in zip(names, (c.dataset, c.features, c.aux, c.split), strict=True)
-            )
-        }
+        names = {"dataset": name, "features": features, "aux": aux, "split": split}.items()
+        fitting = {c.data: c for c in earlier if all(_same(n, getattr(c, key)) for key, n in names if n)}
         if len(fitting) != 1:
             return []
         kept += fitting.values()

@@ -1,4 +1,4 @@
-"""Plans a user's entries on a board's columns, each at its own budget. It fetches nothing."""
+"""Plans the runs of `zslbench board run`: a user's entries on each column, at that column's budget."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ Obstacle = Literal["other track", "not chosen", "closed", "protocol", "missing",
 
 @dataclass(frozen=True)
 class Prospect:
-    """A column with its runs, or with what stands in their way."""
+    """A column with its planned runs, or with the reason why it cannot be run."""
 
     column: Column
     runs: Sequence[Run] = ()
@@ -30,7 +30,7 @@ class Prospect:
 
 
 def prospects(catalog: Catalog, board: Board, choices: Choices, tracks: Sequence[str] = ()) -> list[Prospect]:
-    """One for each column, in the board's order. `choices` gives the data folder, entries and datasets."""
+    """Plan each column, in the board's order. `choices` gives the data folder, entries and datasets."""
     entries, cases = _entries(catalog, list(map(str, choices.methods))), Cases(catalog)
     chosen = _tracks(board, tracks)
     known = dict.fromkeys(column.dataset for column in board.columns)

@@ -1,9 +1,8 @@
-"""Merges a checked store into another, and says what a board will make of its records."""
+"""Merges one result store into another, and says which of its records the board will rank."""
 
 import logging
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from zslbench.api.errors import InputError
 from zslbench.api.names import printable
@@ -12,22 +11,19 @@ from zslbench.board.declaration import Board, Column
 from zslbench.identity.keys import spelling
 from zslbench.records.schema import Record
 from zslbench.records.store import Store
-from zslbench.report.contest import grouped
-from zslbench.report.escaping import counted
+from zslbench.report.grouping import grouped
+from zslbench.report.wording import counted, joined
 
 _NAMED = 5
 
 log = logging.getLogger("zslbench")
 
 
-@dataclass(frozen=True)
-class Merged:
-    added: int
-    records: list[Record]  # the source's runs, as the target now has them
+def merge(source: Store, target: Store, new_versions: Sequence[str] = ()) -> tuple[int, list[Record]]:
+    """Return the number of runs added, and the source's runs as the target now has them.
 
-
-def merge(source: Store, target: Store, new_versions: Sequence[str] = ()) -> Merged:
-    """`new_versions` are the names whose other code in the source is an edit, and no namesake."""
+    Different code under a name that the target has is refused, unless the name is in `new_versions`.
+    """
     try:
         incoming = source.records()
     except InputError as error:
@@ -48,16 +44,17 @@ def merge(source: Store, target: Store, new_versions: Sequence[str] = ()) -> Mer
         if ours.status == theirs.status == "ok" and ours.hits != theirs.hits:
             run = printable(f"{ours.method} on {ours.place}, seed {ours.seed},")
             log.warning("%s has %s with other figures, and keeps its own.", target.path, run)
-    return Merged(added, held)
+    return added, held
 
 
 def verdicts(board: Board, records: Sequence[Record], stored: Sequence[Record]) -> Iterator[str]:
-    """A line for each thing that becomes of these records, given all that are `stored` with them."""
+    """Lines that say which records are ranked, and why others are not. `stored` is the whole store."""
     placed = grouped(stored, lambda record: (board.column_of(record), spelling(record.method)))
     outcomes: dict[str, tuple[bool, str, str]] = {}  # by key: whether it is ranked, where, and a remark
     for (column, entry), own in grouped(records, lambda r: (board.column_of(r), spelling(r.method))).items():
         if column is None:
-            outcomes |= {record.key: (False, _place(record), board.why_unranked(record)) for record in own}
+            for r in own:
+                outcomes[r.key] = False, joined(r.dataset, r.features, r.aux, r.split), board.why_unranked(r)
             continue
         for version in grouped(own, lambda record: tuple(record.definition)).values():
             is_ranked, remark = _standing(column, version, placed.get((column, entry), own))
@@ -91,9 +88,5 @@ def _standing(column: Column, runs: Sequence[Record], stored: Sequence[Record]) 
     return True, " ".join(remarks)
 
 
-def _place(record: Record) -> str:
-    return " ".join(filter(None, [record.dataset, record.features, record.aux, record.split]))
-
-
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from zslbench.board.declaration import Column
 from zslbench.board.entering import Obstacle, Prospect
-from zslbench.report.contest import grouped
-from zslbench.report.escaping import counted
+from zslbench.report.grouping import grouped
+from zslbench.report.wording import counted
 
 # What a user must hear of again after the runs.
 LACKS: dict[Obstacle, str] = {
@@ -18,30 +18,24 @@ LACKS: dict[Obstacle, str] = {
 
 
 def overview(found: Sequence[Prospect], data: Path | None, about: Path) -> Iterator[tuple[int, str]]:
-    """Lines with their depth. `data` is `--data` as it was given, and `about` the board's own page."""
+    """The lines to print, each with its indentation. `data` is `--data` as typed; `about` is about.md."""
     by_obstacle = grouped(found, lambda prospect: prospect.obstacle)
     ready = by_obstacle.get(None, [])
     yield 0, f"To run: {len(ready)} of the board's {counted(len(found), 'column')}."
     for prospect in ready:
-        column = prospect.column
-        yield (
-            1,
-            f"{column.place} ({column.track}): {counted(len(prospect.runs), 'run')} with {_budget(column)}",
-        )
+        column, runs = prospect.column, counted(len(prospect.runs), "run")
+        yield 1, f"{column.place} ({column.track}): {runs} with {_budget(column)}"
     for obstacle, heading in LACKS.items():
         if obstacle in by_obstacle:
             yield 0, heading
-        for own in grouped(
-            by_obstacle.get(obstacle, []), lambda p: (p.column.dataset, p.column.features)
-        ).values():
-            yield 1, _places([prospect.column for prospect in own])
+        for place, own in _by_place(by_obstacle.get(obstacle, [])):
+            yield 1, place
             yield from ((2, line) for line in _advice(own, data, about))
     for track, own in grouped(by_obstacle.get("closed", []), lambda p: p.column.track).items():
         yield 0, f"Not run: {counted(len(own), 'column')} of the track {track}, for named entries only."
     for track, own in grouped(by_obstacle.get("other track", []), lambda p: p.column.track).items():
-        places = grouped((prospect.column for prospect in own), lambda c: (c.dataset, c.features)).values()
         yield 0, f"Not run unless you give --track {track} or --track all; --dry-run counts the runs:"
-        yield from ((1, _places(columns)) for columns in places)
+        yield from ((1, place) for place, _ in _by_place(own))
 
 
 def _advice(own: Sequence[Prospect], data: Path | None, about: Path) -> Iterator[str]:
@@ -61,16 +55,19 @@ def _advice(own: Sequence[Prospect], data: Path | None, about: Path) -> Iterator
         # A fetch does not write over a user's own dataset folder.
         yield f"Get it with: {_command(fetch, data if own[0].obstacle == 'missing' else Path('NEW-FOLDER'))}"
     else:
-        yield "The board names no download for it." + f" {about} may say where it is from." * about.is_file()
+        hint = f" {about} may say where it is from." if about.is_file() else ""
+        yield f"The board names no download for it.{hint}"
 
 
 def _command(words: list[str], data: Path | None) -> str:
     return shlex.join([*words, *(["--data", str(data)] if data else [])])
 
 
-def _places(columns: Sequence[Column]) -> str:
-    splits = ", ".join(dict.fromkeys(f"{column.aux} {column.split}" for column in columns))
-    return f"{columns[0].dataset} {columns[0].features}: {splits}"
+def _by_place(found: Sequence[Prospect]) -> Iterator[tuple[str, list[Prospect]]]:
+    """The columns of each dataset and feature set, with a line that names them."""
+    for (dataset, features), own in grouped(found, lambda p: (p.column.dataset, p.column.features)).items():
+        splits = ", ".join(dict.fromkeys(f"{p.column.aux} {p.column.split}" for p in own))
+        yield f"{dataset} {features}: {splits}", own
 
 
 def _budget(column: Column) -> str:

@@ -25,7 +25,7 @@ def declare(
     from zslbench.board.declaration import DECLARATION
     from zslbench.board.declaring import write_declaration
     from zslbench.catalog.catalog import Catalog, data_root
-    from zslbench.report.escaping import counted
+    from zslbench.report.wording import counted
 
     board = write_declaration(Catalog.load(registry, plugin or ()), suite, data_root(data), pages)
     print(f"Wrote {pages / DECLARATION} with {counted(len(board.columns), 'column')}.")
@@ -68,8 +68,8 @@ def run(
     from zslbench.engine.scheduler import Resources, execute
     from zslbench.library.comparison import Comparison
     from zslbench.report import terminal
-    from zslbench.report.contest import grouped
-    from zslbench.report.escaping import counted
+    from zslbench.report.grouping import grouped
+    from zslbench.report.wording import counted
 
     places = [pages] if pages else list(dict.fromkeys([options.beside(out), options.STORE.parent]))
     folder = next((place for place in places if (place / DECLARATION).exists()), places[0])
@@ -90,7 +90,7 @@ def run(
         return
     records = execute(runs, choices.runner(), resources, progress=True)
     for name, own in grouped(records, lambda record: getattr(board.column_of(record), "track", "")).items():
-        print(f"\nTrack: {name}" * bool(name))
+        print(f"\nTrack: {name}" if name else "")
         terminal.show(own, Console())
     if lacking := sum(prospect.obstacle in LACKS for prospect in found):
         print(f"{counted(lacking, 'column')} could not be run; the list above says why.")
@@ -104,5 +104,5 @@ def _next_steps(out: Path, folder: Path) -> list[str]:
     if not store.is_dir() and options.beside(out).resolve() == folder.resolve():
         store = out
     where = [] if store == options.STORE else ["--out", str(store)]
-    steps = [["merge", str(out), *where]] * (store.resolve() != out.resolve()) + [["publish", *where]]
-    return [shlex.join(["zslbench", *step]) for step in steps]
+    steps = [["publish"]] if store.resolve() == out.resolve() else [["merge", str(out)], ["publish"]]
+    return [shlex.join(["zslbench", *step, *where]) for step in steps]

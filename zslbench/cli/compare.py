@@ -87,9 +87,10 @@ def compare(
     elif table != "summary":
         build = paper.paper_tables if table == "paper" else paper.ablation_tables
         tables = build(records, credits_of(comparison.catalog, records, ours or ()))
-        terminal.show_tables(tables, Console()) if format == "table" else print(
-            formats.typeset(tables, format)
-        )
+        if format == "table":
+            terminal.show_tables(tables, Console())
+        else:
+            print(formats.typeset(tables, format))
     elif format == "table":
         terminal.show(records, Console(), quoted)
     else:

@@ -54,7 +54,7 @@ def main() -> None:
 
 
 def _warn_of_repeats(words: list[str]) -> None:
-    """Of an option that takes one value, the last counts, which must not pass in silence."""
+    """Warn if an option that takes one value is given twice, since only the last is used."""
     command: Any = typer.main.get_command(app)
     for word in words[:2]:
         command = getattr(command, "commands", {}).get(word, command)

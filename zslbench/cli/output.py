@@ -1,4 +1,4 @@
-"""Standard output, kept for the command's results."""
+"""Keeps standard output for the command's results, and sends everything else to standard error."""
 
 import io
 import os

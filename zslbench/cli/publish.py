@@ -30,7 +30,7 @@ def publish(
     from zslbench.board.pages.contents import board
     from zslbench.catalog.catalog import Catalog
     from zslbench.records.store import Store
-    from zslbench.report.escaping import counted
+    from zslbench.report.wording import counted
 
     if not (records := Store(out).records()):
         raise InputError(

@@ -26,16 +26,16 @@ def merge(
     from zslbench.board.declaration import DECLARATION, Board
     from zslbench.records.schema import Record
     from zslbench.records.store import Store
-    from zslbench.report.escaping import counted
+    from zslbench.report.wording import counted
 
     target, board = Store(out), Board.read(pages or options.beside(out))
     records: dict[str, Record] = {}
     if pages and not board:
         raise InputError(f"There is no {pages / DECLARATION}.")
     for source in stores:
-        merged = merging.merge(Store(source), target, new_version or ())
-        records |= {record.key: record for record in merged.records}
-        print(f"{source}: {counted(merged.added, 'run')} added")
+        added, merged = merging.merge(Store(source), target, new_version or ())
+        records |= {record.key: record for record in merged}
+        print(f"{source}: {counted(added, 'run')} added")
     if board:
         print(*merging.verdicts(board, list(records.values()), target.readable()), sep="\n")
         if not all(map(board.column_of, records.values())):
@@ -57,14 +57,8 @@ def verify(
     from zslbench.library.verification import differences, rerun
     from zslbench.records.store import read_record
 
-    stored = read_record(record)
-    fresh, caveats = rerun(
-        stored,
-        Catalog.load(registry, plugin or (), resolve_device(device)),
-        data_root(data),
-        dataset,
-        resolve_device(device),
-    )
+    stored, catalog = read_record(record), Catalog.load(registry, plugin or (), resolve_device(device))
+    fresh, caveats = rerun(stored, catalog, data_root(data), dataset)
     found = differences(stored, fresh)
     print("Does not reproduce:" if found else "Reproduces: the same settings and figures.")
     for difference in found:

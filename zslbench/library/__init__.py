@@ -1,1 +1,1 @@
-"""The Python interface that `import zslbench` offers, and that the commands are thin over."""
+"""The Python interface of `import zslbench`, and the work behind the commands."""

@@ -17,7 +17,7 @@ from zslbench.records.store import Store
 def analyze(
     catalog: Catalog, study: StudySpec, choices: Choices, members: Sequence[str], store: Store
 ) -> Iterator[tuple[str, list[Finding]]]:
-    """The findings for each chosen split. A family such as `pairs` gives `members`, or else its first."""
+    """Run the study on each split. Of a family such as `pairs`, it takes `members`, or else the first."""
     entries = [str(entry) for entry in choices.methods or study.methods]
     if not entries:
         raise InputError("This study needs at least one --method.")
@@ -30,9 +30,8 @@ def analyze(
     runner = Runner(store)
     for run in _one_per_member(runs, members):
         try:
-            findings = list(
-                SplitLab(entries, run.problem, run, catalog, runner, choices.seeds or 1).conduct(study)
-            )
+            lab = SplitLab(entries, run.problem, run, catalog, runner, choices.seeds or 1)
+            findings = list(lab.conduct(study))
         except NotApplicable as reason:
             raise InputError(f"The study does not apply: {reason}.") from reason
         yield run.case.subject.place, findings

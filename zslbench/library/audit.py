@@ -1,8 +1,7 @@
-"""What is in a dataset, and what about it may mislead a comparison."""
+"""`zslbench data audit`: a dataset's sizes, and faults that may mislead a comparison."""
 
 import hashlib
 import shlex
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 
@@ -13,6 +12,7 @@ from zslbench.catalog.catalog import TABLE_AUX, Catalog
 from zslbench.protocol.imbalance import parse_imbalance
 from zslbench.protocol.splits import default_splits, has_split, split_members
 from zslbench.protocol.twins import warn_of_twins
+from zslbench.report.grouping import grouped
 
 Section = dict[str, str]
 _SHOWN = 6
@@ -42,7 +42,7 @@ def audit(dataset: Dataset) -> dict[str, Section]:
 def trial(
     catalog: Catalog, dataset: Dataset, aux: str | None, splits: Sequence[str]
 ) -> tuple[dict[str, Section], list[str]]:
-    """The texts that a comparison with these options would embed, and why it could not run."""
+    """Try the splits and class information. Return sections on the embedded texts, and any errors."""
     sections, obstacles = {}, []
     for name in splits or default_splits(dataset):
         try:
@@ -57,7 +57,7 @@ def trial(
 
 
 def _texts(catalog: Catalog, dataset: Dataset, aux: str | None) -> dict[str, Section]:
-    """A default that is computed is not tried unasked, since it may download and run a model."""
+    """The classes' texts. Computed class information needs `--aux`, since it may download a model."""
     label = catalog.aux_label(dataset, aux)
     if not aux and label.partition(":")[0] not in (Dataset.default_aux, TABLE_AUX, *dataset.tables):
         return {f"Class information {label}": {"not tried": f"add --aux {shlex.quote(label)} to try it"}}
@@ -141,10 +141,8 @@ def _table(dataset: Dataset, table: ClassVectors) -> Section:
 
 
 def _identical(values: Floats, names: Sequence[str]) -> str:
-    groups = defaultdict(list)
-    for name, row in zip(names, values + 0.0, strict=True):  # adding 0 turns −0 into 0
-        groups[row.tobytes()].append(name)
-    return _listed([" = ".join(group) for group in groups.values() if len(group) > 1])
+    groups = grouped(range(len(names)), lambda row: (values[row] + 0.0).tobytes())  # adding 0 turns −0 into 0
+    return _listed([" = ".join(names[row] for row in own) for own in groups.values() if len(own) > 1])
 
 
 def _listed(items: Sequence[str]) -> str:

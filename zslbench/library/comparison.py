@@ -18,8 +18,7 @@ from zslbench.engine.runner import Runner
 from zslbench.engine.scheduler import Resources, execute
 from zslbench.records.schema import Record
 from zslbench.records.store import Store
-from zslbench.report.frame import to_frame
-from zslbench.report.runs import COLUMNS
+from zslbench.report.run_table import COLUMNS, to_frame
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Comparison(Choices):
-    """What `zslbench.compare` and the command both carry out."""
+    """The options of `zslbench.compare` and `zslbench compare`, and the code that runs them."""
 
     plugins: Sequence[PathLike] = ()
     registry: PathLike | None = None
@@ -47,7 +46,7 @@ class Comparison(Choices):
         return Catalog.load(self.registry, self.plugins, resolve_device(device))
 
     def check_device(self) -> None:
-        """Each worker resolves the device for itself, but a GPU that this machine lacks is refused now."""
+        """Refuse a GPU that this machine lacks, before any worker starts."""
         if find_name("device", self.device, DEVICES) == "cuda" and not self.scheduler:
             resolve_device("cuda")
 
@@ -66,11 +65,8 @@ class Comparison(Choices):
             raise InputError(f"Every run has a column {taken[0]} already. Give the metric another name.")
         with redirect_stdout(sys.stderr):  # standard output is for the results
             self.catalog.fetch(FetchRequest(fetchers_first(self.catalog, self), data_root(self.data), None))
-        runs, runner, metrics = (
-            self.runs(),
-            self.runner(),
-            {plugin.name: plugin.factory for plugin in plugins},
-        )
+        runs, runner = self.runs(), self.runner()
+        metrics = {plugin.name: plugin.factory for plugin in plugins}
         records = execute(runs, runner, resources, self.progress)
         with redirect_stdout(sys.stderr):
             return [measured(record, run, runner, metrics) for record, run in zip(records, runs, strict=True)]

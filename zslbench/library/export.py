@@ -1,4 +1,4 @@
-"""The class tables and splits that an export holds."""
+"""Prepares a dataset's class tables and splits for an exporter."""
 
 import logging
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from zslbench.protocol.tuning import DEFAULT_FOLDS
 def export_request(
     catalog: Catalog, dataset: Dataset, aux: str | None, splits: Sequence[str], name: str | None, out: Path
 ) -> ExportRequest:
-    """A split with no validation classes of its own gets those that tuning would draw."""
+    """What the exporter is to write. A split with no validation classes gets those that tuning would draw."""
     vectors = catalog.information(dataset, aux)
     if not isinstance(vectors, ClassVectors):
         raise InputError("An export holds class vectors, not a similarity graph.")

@@ -1,4 +1,4 @@
-"""A dataset from arrays or DataFrames."""
+"""`zslbench.make_dataset`, which builds a dataset from arrays or DataFrames."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

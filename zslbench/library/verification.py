@@ -16,21 +16,11 @@ from zslbench.identity.information import by_values
 from zslbench.records.schema import Record
 
 
-def rerun(
-    record: Record, catalog: Catalog, root: Path, dataset: str | None, device: str
-) -> tuple[Record, list[str]]:
-    """The fresh record, and what else than chance could make it differ."""
+def rerun(record: Record, catalog: Catalog, root: Path, dataset: str | None) -> tuple[Record, list[str]]:
+    """Run the record again. Return the new record, and caveats on why the two may differ."""
     place = (dataset or record.dataset, record.method, record.split, record.features, record.aux)
-    choices = Choices(
-        root,
-        *place,
-        record.seed + 1,
-        record.protocol.trials,
-        record.protocol.folds,
-        record.protocol.preprocess,
-        record.protocol.attributes,
-        device=device,
-    )
+    budget = record.protocol.model_dump(exclude={"version"})
+    choices = Choices(root, *place, seeds=record.seed + 1, device=catalog.device, **budget)
     try:
         runs = [run for run in plan(catalog, choices) if run.seed == record.seed]
     except InputError as error:
@@ -57,7 +47,7 @@ def rerun(
 
 
 def as_it_chose(run: Run, record: Record) -> Run:
-    """Another protocol's tuning cannot be repeated, but the fit with the settings that it chose can."""
+    """The run with the record's hyperparameters fixed, for a protocol whose tuning cannot be repeated."""
     spaces = list(run.entry.spaces)
     for depth, (space, part) in enumerate(zip(spaces, record.parts, strict=False)):
         chosen = part.tuning.settings if part.tuning and part.name == space.name else {}
@@ -67,7 +57,7 @@ def as_it_chose(run: Run, record: Record) -> Run:
 
 
 def _fingerprints(case: Case) -> list[str]:
-    """Today's, and that of schema 1, which digested the values and names of any class information."""
+    """The case's fingerprint, and those of schema 1, which hashed the class information's values."""
     if case.problem is None:
         return [case.subject.fingerprint]
     known = case.problem.information
@@ -78,15 +68,14 @@ def _fingerprints(case: Case) -> list[str]:
 def _may_be(case: Case, record: Record) -> bool:
     if not (record.schema_version == 1 and case.computed and case.problem):
         return False
-    tested = Counter(
-        case.problem.class_names[label] for label in case.problem.labels[case.problem.test_rows()]
-    )
+    problem = case.problem
+    tested = Counter(problem.class_names[label] for label in problem.labels[problem.test_rows()])
     counted = dict(zip(record.classes, record.counts, strict=True))
     return case.subject.member == record.member and (not counted or +Counter(counted) == tested)
 
 
 def differences(stored: Record, fresh: Record) -> list[str]:
-    """What a reader of the two records would see as different. Times and versions may differ freely."""
+    """The settings and figures in which two records differ. Times and library versions are ignored."""
     if stored.status != fresh.status:
         return [f"status: {stored.status}, now {fresh.status} {fresh.reason}".rstrip()]
     found = [

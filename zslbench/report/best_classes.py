@@ -1,4 +1,4 @@
-"""What `zslbench predict` prints."""
+"""Formats the highest-scoring classes of each sample, for `zslbench predict`."""
 
 import json
 from typing import TYPE_CHECKING
@@ -20,24 +20,20 @@ def best_classes(scores: "DataFrame", top: int, format: str) -> str:
     values = scores.to_numpy(float)
     best = np.argsort(-values, axis=1, kind="stable")[:, :top]
     found = [
-        (sample, [(scores.columns[column], own[column]) for column in columns])
+        (sample, [{"class": scores.columns[column], "score": own[column]} for column in columns])
         for sample, own, columns in zip(scores.index, values, best, strict=True)
     ]
     if format == "json":
-        lines = (
-            json.dumps(
-                {"input": sample, "classes": [{"class": name, "score": score} for name, score in pairs]}
-            )
-            for sample, pairs in found
-        )
+        lines = (json.dumps({"input": sample, "classes": classes}) for sample, classes in found)
         return "[\n" + ",\n".join(lines) + "\n]"
-    rows = [(sample, rank, *pair) for sample, pairs in found for rank, pair in enumerate(pairs, 1)]
+    rows = [(sample, n, c["class"], c["score"]) for sample, own in found for n, c in enumerate(own, 1)]
     if format == "csv":
         safe = [(escaping.spreadsheet(a), rank, escaping.spreadsheet(b), score) for a, rank, b, score in rows]
         table = pd.DataFrame(safe, columns=["input", "rank", "class", "score"])
         return table.to_csv(index=False, lineterminator="\n").removesuffix("\n")
     shown = [
-        (escaping.shortened(a, 80) * (rank == 1), printable(b), f"{score:.4g}") for a, rank, b, score in rows
+        (escaping.shortened(a, 80) if rank == 1 else "", printable(b), f"{score:.4g}")
+        for a, rank, b, score in rows
     ]
     return tabulate(
         shown, ["Input", "Class", "Score"], disable_numparse=True, colalign=["left", "left", "right"]

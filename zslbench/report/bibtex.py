@@ -1,4 +1,4 @@
-"""The references of the entries in a comparison."""
+"""BibTeX references for the entries in a comparison."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from zslbench.report import escaping
 
 
 def bibtex(records: Sequence[Record], credits: Mapping[str, Credit]) -> str:
-    """With the keys that the LaTeX tables cite. A citation that the registry lacks becomes a comment."""
+    """BibTeX with the keys that the LaTeX tables cite. A paper that the registry lacks becomes a comment."""
     papers = {paper.key: paper for credit in credits.values() for paper in credit.papers}
     lacking = {
         f"% Not among the registry's papers: {part.name} ({part.citation})"

@@ -1,15 +1,13 @@
-"""Sorts records into contests, the only sets within which entries are compared."""
+"""Groups records into contests: the runs on the same data, split and budget, which may be compared."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from statistics import fmean
-from typing import TypeVar
 
 from zslbench.identity.keys import spelling
 from zslbench.records.schema import Protocol, Record
-from zslbench.report.escaping import counted
+from zslbench.report.grouping import distinguishing, grouped
 from zslbench.report.result import Result, class_accuracies
 from zslbench.report.statistics import (
     Contrast,
@@ -21,16 +19,7 @@ from zslbench.report.statistics import (
     tested,
 )
 from zslbench.report.versions import Definitions, agree, is_older, latest
-
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
+from zslbench.report.wording import bracketed, counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,22 +48,19 @@ class Contest:
 
     @property
     def members(self) -> list[Record]:
-        """One finished run of each member, which tells its classes; none if nothing is scored."""
+        """One finished run for each member of the split family; empty if no entry has a figure."""
         return next(iter(self.scored[0].seeds.values())) if self.scored else []
 
     @cached_property
     def all_older(self) -> bool:
-        """Then one sentence says so, in place of a mark on each of several figures."""
+        """Whether several entries have figures, and older code made them all. One note then says so."""
         return len(self.scored) > 1 and all(result.older for result in self.scored)
 
     @property
     def imbalance(self) -> str:
-        """How its test rows were thinned, if they were."""
-        return (
-            self.records[0].provenance.get("imbalance", "")
-            if "imbalance" in self.records[0].own_notes
-            else ""
-        )
+        """How the test rows were subsampled to imbalance the classes; empty if they were not."""
+        first = self.records[0]
+        return first.provenance.get("imbalance", "") if "imbalance" in first.own_notes else ""
 
     @property
     def chance(self) -> float | None:
@@ -88,17 +74,17 @@ class Contest:
 
     @property
     def test(self) -> str:
-        """How a difference is tested here."""
+        """The name of the significance test that applies to this split."""
         linked = self.scored and are_linked_pairs(list(self.scored[0].tallies.values()))
         return "leave-one-class-out jackknife" if linked else "paired t over classes"
 
     @cached_property
     def classes(self) -> set[str]:
-        """Those that are tested."""
+        """The names of the unseen classes that have test rows."""
         return {name for record in self.members for name in class_accuracies(record)}
 
     def pool(self, transductive: bool) -> list[Result]:
-        """The entries that are ranked together, best first."""
+        """The transductive entries or the inductive ones, best first. The two are ranked apart."""
         return [result for result in self.scored if result.transductive == transductive]
 
     def difference(self, first: Result, second: Result) -> Difference:
@@ -117,10 +103,8 @@ class Contest:
         """Each wrapped entry minus its base, on the seeds that both have."""
         found, known = {}, {**self.lent, **self.results}
         for result in self.scored:
-            base = known.get(base_among(result.base, known) or "")
-            if base is None or not base.scored:
-                continue
-            if not agree(result.runs[0].parts[:-1], base.runs[0].parts):
+            base = known.get(base_among(result.base, known))
+            if not (base and base.scored and agree(result.runs[0].parts[:-1], base.runs[0].parts)):
                 continue
             if not base.stochastic:  # any one of its runs stands for every seed
                 found[result.entry] = contrasted(result, base)
@@ -130,11 +114,11 @@ class Contest:
 
     @cached_property
     def gains(self) -> dict[str, Difference]:
-        """Those differences, tested, and corrected over all of them."""
+        """The significance test of each `over_base` difference, with Holm's correction."""
         return holm({entry: tested([own]) for entry, own in self.over_base.items()})
 
     def kept_all(self, entry: str) -> bool:
-        """Whether the entry is its base, because its wrapper chose to change nothing."""
+        """Whether the entry's wrapper changed nothing, so that it scores exactly as its base does."""
         gain = self.gains.get(entry)
         return bool(gain and abs(gain.mean) < 1e-9 and all(run.kept_all for run in self.results[entry].runs))
 
@@ -149,21 +133,13 @@ def contrasted(first: Result, second: Result) -> Contrast:
     return contrast(members) if all(members) else Contrast(first.accuracy - second.accuracy)
 
 
-def base_among(base: str | None, entries: Iterable[str]) -> str | None:
-    """The entry that is this base."""
-    if base is None:
-        return None
-    return next((entry for entry in entries if spelling(entry) == spelling(base)), None)
-
-
-def by_wrapper(found: Iterable[Contest]) -> list[str]:
-    """The entries that have a gain, with those of one wrapper together."""
-    wrappers = {entry: contest.results[entry].wrapper for contest in found for entry in contest.gains}
-    return sorted(wrappers, key=lambda entry: (wrappers[entry], entry))
+def base_among(base: str | None, entries: Iterable[str]) -> str:
+    """Find `base` among the entries, however it is spelt; empty if it is not there."""
+    return next((entry for entry in entries if base and spelling(entry) == spelling(base)), "")
 
 
 def newest_runs(records: Iterable[Record], definitions: Definitions) -> dict[str, Record]:
-    """For each entry, the record that says how it is spelt and which version is its latest."""
+    """Each entry's latest record, which gives its spelling and its current version."""
     by_entry = grouped(records, lambda r: spelling(r.method))
     return {entry: latest(own, definitions) for entry, own in by_entry.items()}
 
@@ -173,38 +149,28 @@ def contests(
     definitions: Definitions = lambda entry: None,
     newest: Mapping[str, Record] | None = None,
 ) -> list[Contest]:
-    """The contests in these records, in an order that does not depend on theirs.
+    """Group the records into contests, in an order that does not depend on the records' order.
 
     If they are only a part of a board, `newest` is the `newest_runs` of all of it.
     """
     records, definitions, found = list(records), cache(definitions), []
     newest = newest or newest_runs(records, definitions)
-    for (dataset, features, aux, split), named in grouped(
-        records, lambda r: (r.dataset, r.features, r.aux, r.split)
-    ).items():
-        variants = grouped(named, lambda r: (r.experiment, r.protocol))
-        for (experiment, protocol), runs in variants.items():
-            label = (split or "no split") + _distinction(experiment, protocol, list(variants))
+    for names, named in grouped(records, lambda r: (r.dataset, r.features, r.aux, r.split)).items():
+        for variant, runs in grouped(named, lambda r: (r.experiment, r.protocol)).items():
+            label = (runs[0].split or "no split") + bracketed(distinguishing(runs[0], named, _traits))
             entries = sorted(grouped(runs, lambda r: spelling(r.method)).items())
             results = {newest[e].method: _result(own, newest[e], definitions) for e, own in entries}
-            found.append(Contest(dataset, features, aux, split, experiment, protocol, label, results))
-    # The standard split is older than the proposed one, and papers print it first.
-    return sorted(
-        found,
-        key=lambda c: (
-            c.dataset.casefold(),
-            c.dataset,
-            c.features,
-            c.aux,
-            c.split != "SS",
-            c.label,
-            c.experiment,
-        ),
-    )
+            found.append(Contest(*names, *variant, label, results))
+    return sorted(found, key=_order)
+
+
+def _order(c: Contest) -> tuple[str | bool, ...]:
+    """The standard split is older than the proposed one, and papers print it first."""
+    return c.dataset.casefold(), c.dataset, c.features, c.aux, c.split != "SS", c.label, c.experiment
 
 
 def panels(found: Iterable[Contest]) -> list[list[Contest]]:
-    """Contests of one track that differ only in their split, and so stand side by side."""
+    """Group the contests that differ only in their split, to be shown side by side."""
     return list(
         grouped(found, lambda c: (c.dataset, c.features, c.aux, *c.protocol.offered.items())).values()
     )
@@ -224,14 +190,17 @@ def _result(records: list[Record], newest: Record, definitions: Definitions) -> 
     return Result(newest.method, chosen, older, set_aside, then if then != now else "")
 
 
-def _distinction(experiment: str, protocol: Protocol, variants: Sequence[tuple[str, Protocol]]) -> str:
-    def traits(experiment: str, protocol: Protocol) -> list[str]:
-        budget = [counted(protocol.trials, "trial"), counted(protocol.folds, "fold")]
-        offers = [
-            f"{name} {'/'.join(protocol.offered.get(name, ['own']))}" for name in ("preprocess", "attributes")
-        ]
-        return [f"data {experiment[:8]}", f"protocol {protocol.version}", *budget, *offers]
+def _traits(record: Record) -> list[str]:
+    trials, folds, version, *offers = budget_traits(record.protocol)
+    return [f"data {record.experiment[:8]}", version, trials, folds, *offers]
 
-    others = [traits(*variant) for variant in variants]
-    own = [trait for trait in traits(experiment, protocol) if any(trait not in other for other in others)]
-    return f" ({', '.join(own)})" if own else ""
+
+def budget_traits(budget: Protocol) -> list[str]:
+    """A phrase for each part of a tuning budget."""
+    offers = (f"{n} {'/'.join(budget.offered.get(n, ['own']))}" for n in ("preprocess", "attributes"))
+    return [
+        counted(budget.trials, "trial"),
+        counted(budget.folds, "fold"),
+        f"protocol {budget.version}",
+        *offers,
+    ]

@@ -1,4 +1,4 @@
-"""Keeps users' text as text in each place that it is written to."""
+"""Escapes users' text for Markdown, LaTeX, spreadsheets and file names."""
 
 import hashlib
 import re
@@ -58,7 +58,7 @@ def spreadsheet(text: str) -> str:
 
 
 def file_stem(name: str) -> str:
-    """A name that is safe on any file system and in a link. One that had to change gets a digest."""
+    """A name that is safe on any file system and in a link. A hash is added if it had to change."""
     stem = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:48]
     reserved = re.fullmatch(r"|con|prn|aux|nul|(com|lpt)\d", stem)
     return stem if stem == name.lower() and not reserved else f"{stem or 'x'}-{digest(name)[:6]}"
@@ -66,7 +66,3 @@ def file_stem(name: str) -> str:
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"

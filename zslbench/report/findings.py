@@ -28,7 +28,7 @@ def plain_findings(title: str, findings: Sequence[Finding]) -> str:
 def save_findings(
     folder: Path, title: str, findings: Sequence[Finding], place: str = "", pdf: bool = False
 ) -> Path:
-    """README.md in `folder`, with a CSV file and a picture for each finding. `place` names the data."""
+    """Write README.md in `folder`, with a CSV file and a plot for each finding. `place` names the data."""
     lines = [f"# {escaping.markdown(title)}", "", f"**{WARNING}**"]
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -36,17 +36,14 @@ def save_findings(
             table = _flat(finding.table)
             lines += ["", f"## {escaping.markdown(finding.title)}", "", escaping.markdown(finding.note), ""]
             if finding.draw:
-                _save_plot(finding, place, [folder / f"{number}.{kind}" for kind in ["png", *["pdf"] * pdf]])
+                _save_plot(finding, place, folder / str(number), pdf)
                 lines += [f"![{escaping.markdown(finding.title)}]({number}.png)", ""]
-                lines += [f"The plot for print: [{number}.pdf]({number}.pdf)", ""] * pdf
+                if pdf:
+                    lines += [f"The plot for print: [{number}.pdf]({number}.pdf)", ""]
             _escaped(table, escaping.spreadsheet).to_csv(folder / f"{number}.csv", index=False)
             if _fits_a_page(table):
-                lines += [
-                    _escaped(_rounded(table), escaping.markdown).to_markdown(
-                        index=False, disable_numparse=True
-                    ),
-                    "",
-                ]
+                shown = _escaped(_rounded(table), escaping.markdown)
+                lines += [shown.to_markdown(index=False, disable_numparse=True), ""]
             lines.append(f"The table in full: [{number}.csv]({number}.csv)")
         (folder / "README.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
     except OSError as error:
@@ -74,7 +71,7 @@ def _escaped(table: "DataFrame", escape: Callable[[str], str]) -> "DataFrame":
     return cells.rename(columns=lambda name: escape(str(name)))
 
 
-def _save_plot(finding: Finding, place: str, paths: Sequence[Path]) -> None:
+def _save_plot(finding: Finding, place: str, stem: Path, pdf: bool) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -83,5 +80,5 @@ def _save_plot(finding: Finding, place: str, paths: Sequence[Path]) -> None:
         figure.suptitle(f"{printable(finding.title)} (analysis)\n{printable(place)}".rstrip())
         if finding.draw:
             finding.draw(figure)
-        for path in paths:
-            figure.savefig(path, dpi=130)
+        for suffix in [".png", ".pdf"] if pdf else [".png"]:
+            figure.savefig(stem.with_suffix(suffix), dpi=130)

@@ -1,11 +1,12 @@
-"""Figures and verdicts over several contests, with the distinct classes of all datasets pooled."""
+"""Mean figures and significance tests over several contests."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from zslbench.report.contest import Contest, contrasted, grouped
+from zslbench.report.contest import Contest, contrasted
+from zslbench.report.grouping import grouped
 from zslbench.report.result import Result
 from zslbench.report.statistics import Contrast, Difference, against_leader, blended, holm, tested
 from zslbench.report.versions import agree
@@ -13,7 +14,7 @@ from zslbench.report.versions import agree
 
 @dataclass(frozen=True, eq=False)
 class Overall:
-    """A dataset's contests are averaged first. It then weighs as much as it has distinct test classes."""
+    """The mean over contests: first within each dataset, then weighted by its distinct test classes."""
 
     contests: Sequence[Contest]
 
@@ -36,7 +37,7 @@ class Overall:
 
     @cached_property
     def results(self) -> dict[str, Result]:
-        """The entries that have a figure, of one version, in every contest; each with its first result."""
+        """The entries that one version has scored in every contest, each with its first result."""
         return {
             first.entry: first
             for first in self.contests[0].scored
@@ -54,14 +55,14 @@ class Overall:
 
     @cached_property
     def plain_means(self) -> dict[str, float]:
-        """With all datasets weighted alike. No test is made of these."""
+        """The mean accuracies with all datasets weighted equally. They are not tested."""
         return {entry: fmean(self._by_dataset(entry)) for entry in self.results}
 
     def _by_dataset(self, entry: str) -> list[float]:
         return [fmean(c.results[entry].accuracy for c in own) for own in self.datasets.values()]
 
     def mean(self, entry: str, figure: Callable[[Result], float | None]) -> float | None:
-        """Any other figure, weighted in the same way; None unless every contest has it."""
+        """The weighted mean of any figure; None unless every contest has it."""
         means = []
         for own in self.datasets.values():
             results = [r for c in own if (r := c.results.get(entry)) and r.scored]
@@ -71,12 +72,12 @@ class Overall:
         return fmean(means, self.classes.values())
 
     def pool(self, transductive: bool) -> list[str]:
-        """The entries that are ranked together, best first."""
+        """The transductive entries or the inductive ones, best first. The two are ranked apart."""
         own = (entry for entry, result in self.results.items() if result.transductive == transductive)
         return sorted(own, key=lambda entry: (-round(self.means[entry], 9), entry))
 
     def pooled(self, contrasts: Callable[[Contest], Sequence[Contrast]]) -> Difference:
-        """The test of the mean of each contest's `contrasts`."""
+        """Test the weighted mean of the differences that `contrasts` gives for each contest."""
         blends = [blended([blended(contrasts(c)) for c in own]) for own in self.datasets.values()]
         return tested(blends, list(self.classes.values()))
 

@@ -1,16 +1,18 @@
 """The tables of a paper's experiments section: the comparison across datasets, and an ablation."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 
 from zslbench.identity.keys import spelling
 from zslbench.records.papers import Credit, Paper
 from zslbench.records.schema import Record
-from zslbench.report import rows
-from zslbench.report.contest import Contest, contests, grouped
-from zslbench.report.runs import FIGURES
+from zslbench.report import footnotes, rows
+from zslbench.report.contest import Contest, contests
+from zslbench.report.footnotes import Namer
+from zslbench.report.grouping import distinguishing
+from zslbench.report.run_table import FIGURES, Reader
 from zslbench.report.statistics import Difference, holm
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
+from zslbench.report.wording import joined
 
 _ZERO_SHOT = {"T1": FIGURES["accuracy"]}
 _GENERALISED = {name: FIGURES[f"calibrated_{name.lower()}"] for name in "USH"}
@@ -19,107 +21,81 @@ _OURS = "Ours"
 
 
 def paper_tables(records: Sequence[Record], credits: Mapping[str, Credit]) -> list[Table]:
-    """One table, unless the datasets are too many for a page."""
+    """The comparison across datasets, split into several tables if it is too wide for a page."""
     found, parts = contests(records), list[list[Contest]]()
     for contest in found:
         if not parts or sum(len(_figures(each)) for each in [*parts[-1], contest]) > _MOST_COLUMNS:
             parts.append([])
         parts[-1].append(contest)
-    return [_comparison(part, _entries(records), credits, _namer(found)) for part in parts]
+    return [_comparison(part, _entries(records, found), credits, _namer(found)) for part in parts]
 
 
 def _comparison(
-    found: Sequence[Contest],
-    entries: Sequence[str],
-    credits: Mapping[str, Credit],
-    name: Callable[[Contest], str],
+    found: Sequence[Contest], entries: Sequence[str], credits: Mapping[str, Credit], name: Namer
 ) -> Table:
     transductive = rows.transductive_entries(found)
-    assuming = {result.entry for contest in found for result in contest.scored if result.assumptions}
 
     def row(entry: str) -> Row:
         credit, sees_rows = credits[entry], entry in transductive
         cells = [
-            rows.figure_cell(contest.results.get(entry), read, contest.pool(sees_rows))
-            for contest in found
-            for read in _figures(contest).values()
+            rows.figure_cell(c, entry, read, c.pool(sees_rows))
+            for c in found
+            for read in _figures(c).values()
         ]
-        label = _cited(credit.parts, "†" * sees_rows + "§" * (entry in assuming))
-        return Row([label, *cells], section=_OURS if credit.is_own else rows.TRANSDUCTIVE * sees_rows)
+        results = [contest.results[entry] for contest in found if entry in contest.results]
+        label = _cited(credit.parts, ("†" if sees_rows else "") + rows.assumption_mark(*results))
+        return Row(label, *cells, section=_OURS if credit.is_own else rows.section_of(sees_rows))
 
     shown = [entry for entry in entries if any(entry in contest.results for contest in found)]
-    notes = ["T1: mean per-class accuracy on the unseen classes, in percent."]
-    if any(len(_figures(contest)) > 1 for contest in found):
-        notes.append(
-            "U and S: the same on unseen and on seen classes with all classes as candidates, after "
-            "calibration on validation data. H: their harmonic mean."
-        )
-    notes += [*_spread(found), "The best figures are bold."]
-    notes += ["† Transductive, and ranked apart."] * bool(transductive)
-    return Table(
-        "Zero-shot results",
-        [METHOD, *(Column(label, name(contest)) for contest in found for label in _figures(contest))],
-        [
-            row(entry)
-            for entry in sorted(shown, key=lambda entry: (credits[entry].is_own, entry in transductive))
-        ],
-        [" ".join(notes), *_circumstances(found, name)],
-        for_print=True,
+    shown.sort(key=lambda entry: (credits[entry].is_own, entry in transductive))
+    columns = [Column(label, name(contest)) for contest in found for label in _figures(contest)]
+    generalised = (
+        "U and S: the same on unseen and on seen classes with all classes as candidates, after "
+        "calibration on validation data. H: their harmonic mean."
+    )
+    legend = joined("The best figures are bold.", "† Transductive, and ranked apart." if transductive else "")
+    return _for_print(
+        Table("Zero-shot results", [METHOD, *columns], map(row, shown)), found, name, generalised, legend
     )
 
 
 def _cited(parts: Sequence[tuple[str, tuple[Paper, ...]]], marks: str) -> Cell:
     (name, papers), *wrappers = parts
-    return Cell(
-        name + marks * (not wrappers), papers=papers, plus=_cited(wrappers, marks) if wrappers else None
+    return (
+        Cell(name, papers=papers, plus=_cited(wrappers, marks))
+        if wrappers
+        else Cell(name + marks, papers=papers)
     )
 
 
 def ablation_tables(records: Sequence[Record], credits: Mapping[str, Credit]) -> list[Table]:
-    """The first entry is the full model, and each of the others is tested against it."""
-    found, entries = contests(records), _entries(records)
+    """Tables that test each entry against the first, which is the full model."""
+    found = contests(records)
     parts = (found[start : start + 3] for start in range(0, len(found), 3))
-    return [_ablation(part, entries, credits, _namer(found)) for part in parts]
+    return [_ablation(part, _entries(records, found), credits, _namer(found)) for part in parts]
 
 
 def _ablation(
-    found: Sequence[Contest],
-    entries: Sequence[str],
-    credits: Mapping[str, Credit],
-    name: Callable[[Contest], str],
+    found: Sequence[Contest], entries: Sequence[str], credits: Mapping[str, Credit], name: Namer
 ) -> Table:
     changes = {contest: _changes(contest, entries[0]) for contest in found}
-    columns = {contest: ["T1", "Change", "p", *["H"] * (len(_figures(contest)) > 1)] for contest in found}
+    labels = {c: ["T1", "Change", "p", *(["H"] if "H" in _figures(c) else [])] for c in found}
 
-    def cells(contest: Contest, entry: str) -> Iterator[Cell]:
-        result, change = contest.results.get(entry), changes[contest].get(entry)
-        yield rows.figure_cell(result, _ZERO_SHOT["T1"], [])
-        yield from _tested(change) if change else [Cell(), Cell()]
-        if "H" in columns[contest]:
-            yield rows.figure_cell(result, _GENERALISED["H"], [])
+    def cells(entry: str) -> Iterator[Cell | str]:
+        for contest in found:
+            yield rows.figure_cell(contest, entry, _ZERO_SHOT["T1"])
+            yield from _tested(change) if (change := changes[contest].get(entry)) else ["", ""]
+            if "H" in labels[contest]:
+                yield rows.figure_cell(contest, entry, _GENERALISED["H"])
 
-    body = [
-        Row(
-            [Cell(credits[entry].name), *(cell for each in found for cell in cells(each, entry))],
-            section=" " * (place > 0),
-        )
-        for place, entry in enumerate(entries)
-    ]
-    notes = [
-        "T1: mean per-class accuracy on the unseen classes, in percent.",
-        *["H: the calibrated harmonic mean of generalised zero-shot."]
-        * any("H" in own for own in columns.values()),
-        *_spread(found),
-        f"Change: T1 minus the full model's, with its 95% interval. p: {rows.tests(found)}, "
-        "after Holm's correction over the variants; * marks p below 0.05.",
-    ]
-    return Table(
-        f"Ablation of {credits[entries[0]].name}",
-        [METHOD, *(Column(label, name(contest)) for contest in found for label in columns[contest])],
-        body,
-        [" ".join(notes), *_circumstances(found, name)],
-        for_print=True,
+    body = [Row(credits[e].name, *cells(e), section="" if e == entries[0] else " ") for e in entries]
+    columns = [Column(label, name(contest)) for contest in found for label in labels[contest]]
+    legend = (
+        f"Change: T1 minus the full model's, with its 95% interval. p: {footnotes.tests(found)}, "
+        "after Holm's correction over the variants; * marks p below 0.05."
     )
+    table = Table(f"Ablation of {credits[entries[0]].name}", [METHOD, *columns], body)
+    return _for_print(table, found, name, "H: the calibrated harmonic mean of generalised zero-shot.", legend)
 
 
 def _changes(contest: Contest, full: str) -> dict[str, Difference]:
@@ -128,54 +104,50 @@ def _changes(contest: Contest, full: str) -> dict[str, Difference]:
     return holm({each.entry: contest.difference(each, whole) for each in contest.scored if each is not whole})
 
 
-def _tested(change: Difference) -> list[Cell]:
-    mean = Cell(rows.signed(change.mean) + "*" * change.clear)
+def _tested(change: Difference) -> list[Cell | str]:
+    mean = rows.signed(change.mean) + ("*" if change.clear else "")
     if change.margin is None:
-        return [mean, Cell(rows.MISSING)]
+        return [mean, rows.MISSING]
     interval = f"({rows.signed(change.mean - change.margin)}, {rows.signed(change.mean + change.margin)})"
-    return [replace(mean, rest=interval), Cell("<0.001" if change.p < 0.001 else f"{change.p:.3f}")]
+    return [Cell(mean, interval), rows.p_value(change.p)]
 
 
-def _entries(records: Sequence[Record]) -> list[str]:
+def _entries(records: Sequence[Record], found: Sequence[Contest]) -> list[str]:
     """In the order in which they were asked for, and spelt as the contests spell them."""
-    spelt = {spelling(entry): entry for contest in contests(records) for entry in contest.results}
+    spelt = {spelling(entry): entry for contest in found for entry in contest.results}
     return list(dict.fromkeys(spelt[spelling(record.method)] for record in records))
 
 
-def _figures(contest: Contest) -> dict[str, Callable[[Record], float | None]]:
+def _figures(contest: Contest) -> dict[str, Reader]:
     has_h = any(result.mean(_GENERALISED["H"]) is not None for result in contest.scored)
     return _ZERO_SHOT | (_GENERALISED if has_h else {})
 
 
-def _namer(found: Sequence[Contest]) -> Callable[[Contest], str]:
-    """The dataset and the split, and whatever else tells two contests on one dataset apart."""
-    by_dataset = grouped(found, lambda contest: contest.dataset)
+def _namer(found: Sequence[Contest]) -> Namer:
+    """Names a contest by its dataset and split, and by its features or class information if they vary."""
 
     def name(contest: Contest) -> str:
-        traits = [
-            each
-            for each in ("features", "aux")
-            if len({getattr(c, each) for c in by_dataset[contest.dataset]}) > 1
-        ]
-        return ", ".join([f"{contest.dataset} {contest.label}", *(getattr(contest, each) for each in traits)])
+        others = [other for other in found if other.dataset == contest.dataset]
+        traits = distinguishing(contest, others, lambda c: (c.features, c.aux))
+        return ", ".join([f"{contest.dataset} {contest.label}", *traits])
 
     return name
 
 
-def _spread(found: Sequence[Contest]) -> list[str]:
-    seeds = rows.seed_counts(found)
-    return [f"± is the standard deviation over {' or '.join(map(str, seeds))} seeds."] * bool(seeds)
-
-
-def _circumstances(found: Sequence[Contest], name: Callable[[Contest], str]) -> list[str]:
-    inputs = dict.fromkeys(
-        f"{each.dataset} has {each.features} as features and {each.aux} as class information"
-        for each in found
+def _for_print(table: Table, found: Sequence[Contest], name: Namer, generalised: str, legend: str) -> Table:
+    """Add the caption. `generalised` explains the columns of generalised zero-shot, if there are any."""
+    seeds = " or ".join(map(str, rows.seed_counts(found)))
+    inputs = (f"{c.dataset} has {c.features} as features and {c.aux} as class information" for c in found)
+    meanings = joined(
+        "T1: mean per-class accuracy on the unseen classes, in percent.",
+        generalised if any("H" in _figures(contest) for contest in found) else "",
+        f"± is the standard deviation over {seeds} seeds." if seeds else "",
+        legend,
     )
-    return [
-        f"{'; '.join(inputs)}.",
-        *rows.demo_notice(found),
-        *rows.conditions(found, name),
-        *rows.rederivations(found),
-        *rows.problems(found, name),
+    notes = [meanings, f"{'; '.join(dict.fromkeys(inputs))}.", *footnotes.demo_notice(found)]
+    notes += [
+        *footnotes.conditions(found, name),
+        footnotes.rederivations(found),
+        *footnotes.problems(found, name),
     ]
+    return Table(table.title, table.columns, table.rows, notes, for_print=True)

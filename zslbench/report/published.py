@@ -1,48 +1,44 @@
 """Tables of published figures: as quoted, and beside runs on the same features."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import TypeVar
 
 from zslbench.records.quoted import Figure, Metric, QuotedColumn, QuotedData, QuotedTable
 from zslbench.report import rows
-from zslbench.report.contest import Contest, base_among, grouped
-from zslbench.report.result import Result
+from zslbench.report.contest import Contest, base_among
+from zslbench.report.grouping import grouped
+from zslbench.report.run_table import FIGURES
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
 
 Value = TypeVar("Value")
 
 _NO = ("", "no", "n", "false", "0", "off", "none", "null")
 # Published U, S and H are of the method's own scores, so they stand beside the raw ones.
-_MEASURED: dict[Metric, Callable[[Result], float | None]] = {
-    "accuracy": lambda result: result.accuracy,
-    "U": lambda result: result.generalised(lambda g: g.raw.unseen),
-    "S": lambda result: result.generalised(lambda g: g.raw.seen),
-    "H": lambda result: result.generalised(lambda g: g.raw.harmonic),
-}
+_MEASURED: dict[Metric, str] = {"accuracy": "accuracy", "U": "gzsl_u", "S": "gzsl_s", "H": "gzsl_h"}
 
 
 def quoted_table(quoted: QuotedTable) -> Table:
-    """In the source's order and with nothing in bold. The metrics of one split share a column."""
+    """A publication's table in its own order, with nothing in bold. One split's metrics share a column."""
     places = grouped(enumerate(quoted.columns), lambda item: (item[1].dataset, item[1].split))
     columns = []
     for (dataset, split), own in places.items():
         metrics = " / ".join(column.metric for _, column in own)
         columns.append(Column("" if metrics == "accuracy" else metrics, dataset, details=(split,)))
     body = [
-        Row(
-            [
-                Cell(name),
-                *(Cell(" / ".join(_as_printed(values[i]) for i, _ in own)) for own in places.values()),
-            ]
-        )
+        Row(name, *(" / ".join(_as_printed(values[i]) for i, _ in own) for own in places.values()))
         for name, values in quoted.rows.items()
     ]
-    return Table(quoted.title, [METHOD, *columns], body, [f"Features: {quoted.features}", *_credit(quoted)])
+    return Table(
+        quoted.title,
+        [METHOD, *columns],
+        body,
+        [f"Features: {quoted.features}", f"Source: {quoted.source}", quoted.note],
+    )
 
 
 def beside_published(panel: Sequence[Contest], quoted: Sequence[QuotedTable]) -> list[Table]:
-    """A table for each publication with these entries on the same data, and why other data is not."""
+    """Measured beside published figures for each paper on the same data, or why the data differs."""
     used = (panel[0].features.casefold(), panel[0].aux.casefold())
     named = [table for table in quoted if (table.matches.casefold(), table.aux.casefold()) == used]
     shared = next(
@@ -69,9 +65,7 @@ def _differences(contest: Contest, theirs: QuotedData | None) -> Iterator[str]:
     record = max(contest.records, key=lambda record: (record.sizes is not None, record.status == "ok"))
     said, sizes = record.provenance, record.sizes
     if (said.get("fine_tuned", "").casefold() not in _NO) != theirs.fine_tuned:
-        yield (
-            "the features are not declared fine-tuned" if theirs.fine_tuned else "the features are fine-tuned"
-        )
+        yield f"the features are {'not declared ' if theirs.fine_tuned else ''}fine-tuned"
     # Schema 1 has no sizes. Its loader named the backbone only at the right width, and noted wrong sizes.
     if _plain(theirs.backbone) not in _plain(said.get("backbone", theirs.backbone if sizes else "")):
         yield f"the backbone is {said.get('backbone', 'not stated')}, not {theirs.backbone}"
@@ -110,27 +104,19 @@ def _beside(panel: Sequence[Contest], quoted: QuotedTable) -> Table:
             pairs = [(_measured(contest, entry, column), values[index]) for index, column, contest in shared]
             if any(None not in pair for pair in pairs):
                 cells = [Cell(rows.figure(ours), f"/ {_as_printed(theirs)}") for ours, theirs in pairs]
-                body.append(Row([Cell(entry), *cells]))
+                body.append(Row(entry, *cells))
     return Table(
         f"{panel[0].dataset} ({panel[0].features} features): measured / published, %",
-        [METHOD, *(Column(_label(c.label, column)) for _, column, c in shared)],
+        [METHOD, *(c.label if q.metric == "accuracy" else f"{c.label} {q.metric}" for _, q, c in shared)],
         body,
-        [f"Published: {quoted.title}.", *_credit(quoted)],
+        [f"Published: {quoted.title}.", f"Source: {quoted.source}", quoted.note],
     )
 
 
 def _measured(contest: Contest, entry: str, column: QuotedColumn) -> float | None:
-    result = contest.results.get(base_among(entry, contest.results) or "")
-    return _MEASURED[column.metric](result) if result and result.scored else None
-
-
-def _label(split: str, column: QuotedColumn) -> str:
-    return split if column.metric == "accuracy" else f"{split} {column.metric}"
+    result = contest.results.get(base_among(entry, contest.results))
+    return result.mean(FIGURES[_MEASURED[column.metric]]) if result and result.scored else None
 
 
 def _as_printed(value: Figure | None) -> str:
     return rows.MISSING if value is None else str(value)
-
-
-def _credit(quoted: QuotedTable) -> list[str]:
-    return [f"Source: {quoted.source}", *filter(None, [quoted.note])]

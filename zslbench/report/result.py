@@ -1,13 +1,14 @@
-"""One entry's records on one split, gathered over seeds and over the members of a family."""
+"""One entry's records on one split, averaged over seeds and over the members of a split family."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
 
 from zslbench.identity.keys import spelling
-from zslbench.records.schema import Generalised, Record
+from zslbench.records.schema import Record
+from zslbench.report.grouping import grouped
+from zslbench.report.run_table import Reader
 
 
 def class_accuracies(record: Record) -> dict[str, float]:
@@ -15,17 +16,14 @@ def class_accuracies(record: Record) -> dict[str, float]:
     return {name: 100 * hits / count for name, hits, count in tallies if count}
 
 
-def means(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:
+def _means(pairs: Iterable[tuple[str, float]]) -> dict[str, float]:
     """The mean of the values that share a name."""
-    values = defaultdict(list)
-    for name, value in pairs:
-        values[name].append(value)
-    return {name: fmean(group) for name, group in values.items()}
+    return {name: fmean(value for _, value in own) for name, own in grouped(pairs, lambda p: p[0]).items()}
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """Its figures exist only if it is `scored`."""
+    """An entry's runs and their mean figures, which exist only if it is `scored`."""
 
     entry: str
     records: list[Record]  # one per seed and member
@@ -35,11 +33,10 @@ class Result:
 
     @cached_property
     def seeds(self) -> dict[int, list[Record]]:
-        """The seeds that count: those for which every member of the family finished."""
-        finished = defaultdict(list)
-        for record in self.records:
-            if record.status == "ok" and record.accuracy is not None:
-                finished[record.seed].append(record)
+        """The runs by seed, for the seeds in which every member of the family finished."""
+        finished = grouped(
+            (r for r in self.records if r.status == "ok" and r.accuracy is not None), lambda r: r.seed
+        )
         return {seed: runs for seed, runs in finished.items() if len(runs) >= runs[0].members}
 
     @cached_property
@@ -52,7 +49,7 @@ class Result:
 
     @property
     def state(self) -> str:
-        """What stands in place of a figure."""
+        """The word that tables show when there is no figure."""
         statuses = {record.status for record in self.records}
         return next((status for status in ("failed", "n/a") if status in statuses), "incomplete")
 
@@ -96,7 +93,7 @@ class Result:
     def spread(self) -> float | None:
         return self.spread_of(lambda record: record.accuracy)
 
-    def spread_of(self, figure: Callable[[Record], float | None]) -> float | None:
+    def spread_of(self, figure: Reader) -> float | None:
         """The standard deviation over seeds; None if there is one seed, or the seed plays no part."""
         if len(self.seeds) < 2 or not self.stochastic or self.mean(figure) is None:
             return None
@@ -104,38 +101,29 @@ class Result:
 
     @cached_property
     def by_class(self) -> dict[str, float]:
-        return means(pair for record in self.runs for pair in class_accuracies(record).items())
+        return _means(pair for record in self.runs for pair in class_accuracies(record).items())
 
     @cached_property
     def tallies(self) -> dict[str, dict[str, tuple[float, int]]]:
         """By member and class: the accuracy, averaged over seeds, and the number of test rows."""
-        found: dict[str, dict[str, tuple[float, int]]] = {}
-        for member in self.by_member:
-            runs = [run for run in self.runs if run.member == member]
-            rows = {
-                name: count
-                for run in runs
-                for name, count in zip(run.classes, run.counts, strict=True)
-                if count
-            }
-            figures = means(pair for run in runs for pair in class_accuracies(run).items())
+        found = {}
+        for member, runs in grouped(self.runs, lambda run: run.member).items():
+            rows = {name: n for run in runs for name, n in zip(run.classes, run.counts, strict=True) if n}
+            figures = _means(pair for run in runs for pair in class_accuracies(run).items())
             found[member] = {name: (figure, rows[name]) for name, figure in figures.items()}
         return found
 
     @cached_property
     def by_member(self) -> dict[str, float]:
-        return means((record.member, record.accuracy or 0.0) for record in self.runs)
+        return _means((record.member, record.accuracy or 0.0) for record in self.runs)
 
-    def mean(self, figure: Callable[[Record], float | None]) -> float | None:
+    def mean(self, figure: Reader) -> float | None:
         """A figure's mean over the runs; None unless each of them has it."""
         values = [value for record in self.runs if (value := figure(record)) is not None]
         return fmean(values) if values and len(values) == len(self.runs) else None
 
-    def generalised(self, figure: Callable[[Generalised], float | None]) -> float | None:
-        return self.mean(lambda record: figure(record.generalised) if record.generalised else None)
-
     def seconds(self, time: Callable[[Record], float]) -> float:
-        """The time per member. Seeds reuse each other's work, so the slowest is the one that paid in full."""
+        """The mean time per member for the slowest seed, since the others reuse its cached work."""
         return max(fmean(map(time, runs)) for runs in self.seeds.values())
 
     def at(self, seeds: Iterable[int]) -> "Result":

@@ -1,4 +1,4 @@
-"""Tests of a difference between two entries, with the class as the unit, and their correction."""
+"""Paired significance tests with the class as the unit, and corrections for multiple tests."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -30,6 +30,7 @@ class Difference:
 
     @property
     def clear(self) -> bool:
+        """Whether the difference is significant."""
         return self.p < ALPHA
 
     @property
@@ -40,7 +41,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Contrast:
-    """A difference on one dataset, and each class's part in it. With no classes, it cannot be tested."""
+    """The input of a test: a mean difference on one dataset, and each class's contribution, if known."""
 
     mean: float
     shares: Mapping[str, float] = field(default_factory=dict)  # of the mean; they sum to 1
@@ -136,7 +137,7 @@ def holm(family: Mapping[Key, Difference]) -> dict[Key, Difference]:
 
 
 def against_leader(gaps: Mapping[Key, Difference]) -> dict[Key, Difference]:
-    """Holm's steps, widened since luck also picks the leader. The rule is checked by simulation, not proved.
+    """Holm's correction, made stricter since luck also picks the leader. Simulated, not proved.
 
     Each entry still in the running counts as tested, on one side, against each that could have led.
     """
@@ -149,7 +150,7 @@ def _identity(each: Difference) -> tuple[float, float]:
 
 
 def _live(family: Mapping[Key, Difference]) -> dict[tuple[float, float], float]:
-    """The p-values that count. What is nil or untested can never be rejected, and copies are one test."""
+    """The p-values to correct for. Zero and untested differences are left out, and copies count once."""
     return {_identity(each): each.p for each in family.values() if each.margin is not None and not each.nil}
 
 

@@ -1,11 +1,13 @@
-"""A table in plain text, and its Markdown and LaTeX forms. Escaping happens here and not before."""
+"""A table of plain text, and its Markdown and LaTeX forms. Text is escaped only when it is rendered."""
 
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from zslbench.records.papers import Paper
-from zslbench.report import escaping
+from zslbench.report.escaping import latex, markdown
+from zslbench.report.wording import joined, paragraphs
 
 
 @dataclass(frozen=True)
@@ -28,89 +30,83 @@ class Column:
     details: tuple[str, ...] = ()  # lines between the group and the label; only Markdown shows them
 
 
-METHOD = Column("Method")
+METHOD = "Method"
 _AT_MOST_THE_LINE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
-@dataclass(frozen=True)
 class Row:
-    cells: list[Cell]
-    depth: int = 0  # how many wrappers below its base
-    section: str = ""  # rows of one section are set apart, under this heading unless it is blank
+    """A table's row. A string stands for a plain cell."""
+
+    def __init__(self, *cells: Cell | str, depth: int = 0, section: str = "") -> None:
+        self.cells = [Cell(cell) if isinstance(cell, str) else cell for cell in cells]
+        self.depth = depth  # how many wrappers below its base
+        self.section = section  # rows of one section are set apart, under this heading unless it is blank
 
 
-@dataclass(frozen=True)
 class Table:
-    """With no rows, it is a title and its notes."""
+    """A title, rows and notes. A string stands for a plain column, and empty notes are dropped."""
 
-    title: str
-    columns: list[Column] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    for_print: bool = False  # in LaTeX, it then spans the page and shrinks to its width
+    def __init__(
+        self,
+        title: str,
+        columns: Iterable[Column | str] = (),
+        rows: Iterable[Row] = (),
+        notes: Iterable[str] = (),
+        for_print: bool = False,
+    ) -> None:
+        self.title, self.rows, self.notes = title, list(rows), list(filter(None, notes))
+        self.columns = [Column(column) if isinstance(column, str) else column for column in columns]
+        self.for_print = for_print  # in LaTeX, it then spans the page and shrinks to its width
 
     def sections(self) -> list[tuple[str, list[Row]]]:
         return [(name.strip(), list(rows)) for name, rows in groupby(self.rows, lambda row: row.section)]
 
 
-def markdown_grid(table: Table, compact: bool = False) -> str:
-    """The rows alone, as a GitHub table. `compact` sets what follows each figure in small type."""
+def _markdown_grid(table: Table) -> str:
     if not table.rows:
         return ""
-    lines = [
-        [
-            "<br>".join(escaping.markdown(part) for part in (c.group, *c.details, c.label) if part)
-            for c in table.columns
-        ],
-        [":--"] * len(table.columns),
-    ]
+    headings = [joined(*map(markdown, (c.group, *c.details, c.label)), by="<br>") for c in table.columns]
+    lines = [headings, [":--"] * len(headings)]
     for section, rows in table.sections():
         if section:
-            lines.append([f"***{escaping.markdown(section)}***"] + [""] * (len(table.columns) - 1))
+            lines.append([f"***{markdown(section)}***"] + [""] * (len(headings) - 1))
         for row in rows:
-            first, *others = (_markdown_cell(cell, compact) for cell in row.cells)
+            first, *others = map(_markdown_cell, row.cells)
             lines.append([("\u2003" * (row.depth - 1) + "↳\u00a0" if row.depth else "") + first, *others])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _markdown_cell(cell: Cell, compact: bool) -> str:
+def _markdown_cell(cell: Cell) -> str:
     if cell.plus:
-        return " + ".join(_markdown_cell(each, compact) for each in (replace(cell, plus=None), cell.plus))
-    main = f"**{escaping.markdown(cell.text)}**" if cell.bold else escaping.markdown(cell.text)
+        return f"{_markdown_cell(replace(cell, plus=None))} + {_markdown_cell(cell.plus)}"
+    main = f"**{markdown(cell.text)}**" if cell.bold else markdown(cell.text)
     if cell.papers:
-        return f"{main} ({escaping.markdown('; '.join(paper.in_text for paper in cell.papers))})"
-    rest = f"<sub>{escaping.markdown(cell.rest)}</sub>" if compact else escaping.markdown(cell.rest)
+        return f"{main} ({markdown('; '.join(paper.in_text for paper in cell.papers))})"
     # No-break spaces keep a figure on one line with its spread, gain and marks.
-    return f"{main} {rest}".replace(" ", "\u00a0") if cell.rest else main
+    return f"{main} {markdown(cell.rest)}".replace(" ", "\u00a0") if cell.rest else main
 
 
 def markdown_notes(notes: list[str]) -> str:
-    return "\n".join(f"- {escaping.markdown(note)}" for note in notes)
+    return "\n".join(f"- {markdown(note)}" for note in notes)
 
 
-def to_markdown(table: Table, level: int = 3, compact: bool = False) -> str:
+def to_markdown(table: Table, level: int = 3) -> str:
     """The table with its notes, under a heading of this level; 0 leaves the heading out."""
-    heading = f"{'#' * level} {escaping.markdown(table.title)}" if level else ""
-    return "\n\n".join(filter(None, [heading, markdown_grid(table, compact), markdown_notes(table.notes)]))
+    heading = f"{'#' * level} {markdown(table.title)}" if level else ""
+    return paragraphs(heading, _markdown_grid(table), markdown_notes(table.notes))
 
 
 def to_latex(table: Table) -> str:
     """A float that needs booktabs, and graphicx if it is `for_print`. The notes go into the caption."""
-    caption = escaping.latex(" ".join([f"{table.title}.", *table.notes]))
+    caption = latex(" ".join([f"{table.title}.", *table.notes]))
     if not table.rows:
         return f"% {caption}"
     width = len(table.columns)
-    lines = [
-        r"\toprule",
-        *_latex_groups(table),
-        _latex_line([escaping.latex(c.label) for c in table.columns]),
-    ]
+    lines = [r"\toprule", *_latex_groups(table), _latex_line([latex(c.label) for c in table.columns])]
     for section, rows in table.sections():
         lines.append(r"\midrule")
         if section:
-            lines.append(
-                _latex_line([rf"\multicolumn{{{width}}}{{l}}{{\emph{{{escaping.latex(section)}}}}}"])
-            )
+            lines.append(_latex_line([rf"\multicolumn{{{width}}}{{l}}{{\emph{{{latex(section)}}}}}"]))
         for row in rows:
             first, *others = (_latex_cell(cell, table.for_print) for cell in row.cells)
             lines.append(_latex_line([r"\quad " * row.depth + first, *others]))
@@ -127,7 +123,7 @@ def _latex_groups(table: Table) -> list[str]:
     headings, rules, start = [], "", 1
     for group, columns in groupby(table.columns, lambda column: column.group):
         span = len(list(columns))
-        headings.append(rf"\multicolumn{{{span}}}{{c}}{{{escaping.latex(group)}}}")
+        headings.append(rf"\multicolumn{{{span}}}{{c}}{{{latex(group)}}}")
         rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" if group else ""
         start += span
     return [_latex_line(headings), rules] if rules else []
@@ -136,11 +132,11 @@ def _latex_groups(table: Table) -> list[str]:
 def _latex_cell(cell: Cell, compact: bool) -> str:
     if cell.plus:
         return " + ".join(_latex_cell(each, compact) for each in (replace(cell, plus=None), cell.plus))
-    main = rf"\textbf{{{escaping.latex(cell.text)}}}" if cell.bold else escaping.latex(cell.text)
+    main = rf"\textbf{{{latex(cell.text)}}}" if cell.bold else latex(cell.text)
     if cell.papers:
         return rf"{main}~\cite{{{','.join(paper.key for paper in cell.papers)}}}"
     main = re.sub(r"^-(?=\d+\.\d)", "$-$", main)
-    rest = re.sub(r"(?<=[( ])-", "$-$", escaping.latex(cell.rest))
+    rest = re.sub(r"(?<=[( ])-", "$-$", latex(cell.rest))
     return rf"{main}\,{{\scriptsize {rest}}}" if compact and rest else f"{main} {rest}".rstrip()
 
 

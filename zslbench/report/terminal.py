@@ -37,7 +37,7 @@ def show_tables(tables: Sequence[Table], console: Console) -> None:
 
 
 def _grid(table: Table, width: int) -> RichTable:
-    """Figures keep to one line while there is room; it is the names that give way."""
+    """Lay out the table. When the terminal is narrow, names wrap before figures do."""
     grid = RichTable(box=box.HORIZONTALS, pad_edge=False, collapse_padding=True)
     headings = _headings(table)
     widths = [

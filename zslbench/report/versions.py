@@ -1,4 +1,4 @@
-"""Which records of an entry are one thing, and which description of a dataset is the latest."""
+"""Compares the code versions of records, and applies a dataset's latest name to its older records."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
@@ -22,7 +22,7 @@ def is_older(record: Record, definitions: Definitions) -> bool:
 
 
 def latest(records: Iterable[Record], definitions: Definitions) -> Record:
-    """That of the current code, or else the newest."""
+    """The newest record made by the current code, or the newest of all if there is none."""
     return max(records, key=lambda record: (not is_older(record, definitions), record.last_used, record.key))
 
 
@@ -44,7 +44,7 @@ def _same_part(ours: PartRecord, theirs: PartRecord) -> bool:
 
 
 def redescribed(records: Sequence[Record]) -> list[Record]:
-    """The records under the latest name and provenance of their data."""
+    """Copies of the records with the latest name and provenance of their dataset."""
     ordered = sorted(records, key=_described)
     by_experiment = {record.experiment: record for record in ordered}
     # A renamed dataset's other splits follow it, although no command has touched them since.

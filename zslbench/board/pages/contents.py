@@ -1,19 +1,12 @@
-"""The whole board, as content by path. Nothing here touches the disk."""
+"""Builds every page and plot of the board, by path. Nothing here touches the disk."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from zslbench.board.declaration import Board
-from zslbench.board.pages import tracks
+from zslbench.board.pages import files, tracks
 from zslbench.board.pages.dataset import dataset_page
 from zslbench.board.pages.files import (
-    ABOUT,
-    DATASETS,
-    FRONT,
-    INTERACTIVE,
-    QUOTED,
-    RANKING,
-    UNRANKED,
     Content,
 )
 from zslbench.board.pages.front import Front
@@ -21,11 +14,12 @@ from zslbench.board.pages.interactive.page import interactive_page
 from zslbench.board.pages.sections import OutOfReach, arranged
 from zslbench.records.quoted import QuotedTable
 from zslbench.records.schema import Record
-from zslbench.report.contest import grouped
 from zslbench.report.escaping import digest, file_stem
+from zslbench.report.grouping import grouped
 from zslbench.report.published import quoted_table
 from zslbench.report.table import to_markdown
 from zslbench.report.versions import Definitions
+from zslbench.report.wording import paragraphs
 
 
 def board(
@@ -36,45 +30,40 @@ def board(
     out_of_reach: OutOfReach = lambda dataset, features: False,
     declared: Board | None = None,
 ) -> dict[str, Content]:
-    """A small board with no declaration has its full ranking on the front page."""
+    """The board's files by path. A small board with no declaration has its full ranking on the front page."""
     sections, unranked = arranged(records, definitions, declared, out_of_reach)
     stems = _stems(list(dict.fromkeys(c.dataset for section in sections for c in section.contests)))
-    paths = {name: f"{DATASETS}/{stem}.md" for name, stem in stems.items()}
-    front = (
-        Front(sections, declared.featured, declared.control_wrappers, declared.note)
-        if declared
-        else Front(sections)
-    )
-    content: dict[str, Content] = {INTERACTIVE: interactive_page(sections)}
-    links = {INTERACTIVE: "Sort, filter and compare"}
+    paths = {name: f"{files.DATASETS}/{stem}.md" for name, stem in stems.items()}
+    front = Front(sections, declared)
+    content: dict[str, Content] = {files.INTERACTIVE: interactive_page(sections)}
+    links = {files.INTERACTIVE: "Sort, filter and compare"}
     for name, stem in stems.items():
         content |= dataset_page(name, sections, quoted, paths[name], stem)
     if quoted:
-        content[QUOTED], links[QUOTED] = _quoted_page(quoted), "Quoted figures"
+        content[files.QUOTED], links[files.QUOTED] = _quoted_page(quoted), "Quoted figures"
     if unranked:
-        content[UNRANKED], links[UNRANKED] = tracks.unranked_page(unranked), "Unranked records"
+        content[files.UNRANKED], links[files.UNRANKED] = tracks.unranked_page(unranked), "Unranked records"
     if about:
-        links[ABOUT] = "About this board"
+        links[files.ABOUT] = "About this board"
     if declared is None and (whole := front.whole(paths, links)):
         return whole | content
-    pages = grouped(sections, tracks.path_of)
-    for path, own in pages.items():
-        content[path] = tracks.track_page(own, paths, front.controls, bool(quoted))
-    titles = {path: "Full ranking" if path == RANKING else own[0].title for path, own in pages.items()}
-    return front.brief(titles | links) | content
+    pages = grouped(sections, tracks.path_and_title)
+    for (path, title), own in pages.items():
+        content[path] = tracks.track_page(title, own, paths, front.controls, bool(quoted))
+    return front.brief(dict(list(pages)) | links) | content
 
 
 def _stems(names: list[str]) -> dict[str, str]:
     """Names that differ only in letter case still get a file each."""
     uses = Counter(map(file_stem, names))
-    return {name: file_stem(name) + f"-{digest(name)[:6]}" * (uses[file_stem(name)] > 1) for name in names}
+    return {n: file_stem(n) + (f"-{digest(n)[:6]}" if uses[file_stem(n)] > 1 else "") for n in names}
 
 
 def _quoted_page(quoted: Sequence[QuotedTable]) -> str:
     introduction = (
         "These figures, in percent, are copied from other people's work. zslbench did not measure them and "
-        f"never ranks them with [its own]({FRONT}). Each table names its features; "
+        f"never ranks them with [its own]({files.FRONT}). Each table names its features; "
         "a figure on other features is not comparable."
     )
     tables = [to_markdown(quoted_table(table), level=2) for table in quoted]
-    return "\n\n".join(["# Quoted figures", introduction, *tables])
+    return paragraphs("# Quoted figures", introduction, *tables)

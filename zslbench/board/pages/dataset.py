@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 
 from zslbench.board.pages import details, plots, verdicts
-from zslbench.board.pages.files import FRONT, PLOTS, Content, folded
+from zslbench.board.pages.files import FRONT, PLOTS, Content
 from zslbench.board.pages.plots import Plot
-from zslbench.board.pages.sections import Section, budget_traits
+from zslbench.board.pages.sections import Section
 from zslbench.records.quoted import QuotedTable
-from zslbench.report import escaping, rows
-from zslbench.report.contest import Contest, panels
+from zslbench.report import escaping, footnotes
+from zslbench.report.contest import Contest, budget_traits, panels
+from zslbench.report.grouping import distinguishing
 from zslbench.report.published import beside_published
 from zslbench.report.summary import generalised_table
 from zslbench.report.table import Table, markdown_notes, to_markdown
+from zslbench.report.wording import bracketed, joined, paragraphs
 
 _MOST_OPEN_ROWS = 12
 
@@ -22,12 +24,11 @@ def dataset_page(
     parts = {s: found for s in sections if (found := [c for c in s.contests if c.dataset == name])}
     own = [contest for found in parts.values() for contest in found]
     # Plots are for one column: the last in the dataset's first section, or in a declared board's main track.
-    drawn = [c for s in list(parts)[:1] if s.track is None or s is sections[0] for c in parts[s] if c.scored][
-        -1:
-    ]
+    first = next(iter(parts))
+    drawn = [c for c in parts[first] if c.scored][-1:] if first.track is None or first is sections[0] else []
     pictures: dict[str, Plot] = {}
     links = [f"[Leaderboard](../{FRONT})"]
-    blocks = [f"**{escaping.markdown(notice)}**" for notice in rows.demo_notice(own)]
+    blocks = [f"**{escaping.markdown(notice)}**" for notice in footnotes.demo_notice(own)]
     for section, found in parts.items():
         for panel in panels(found):
             for contest in panel:
@@ -37,32 +38,27 @@ def dataset_page(
                 blocks += _section(contest, f"{PLOTS}/{stem}" if contest in drawn else None, pictures)
             blocks += [to_markdown(table, level=2) for table in beside_published(panel, quoted)]
     if any(contest.gaps or contest.gains for contest in own):
-        blocks += ["## Reading the tests", escaping.markdown(verdicts.HOW_TO_READ)]
+        blocks.append(verdicts.HOW_TO_READ)
     if (methods := details.methods(own)).rows:
         blocks.append(to_markdown(methods, level=2))
+        links.append("[Methods](#methods)")
     blocks.append(to_markdown(details.provenance(own), level=2))
-    links += ["[Methods](#methods)"] * bool(methods.rows) + ["[Provenance](#provenance)"]
-    page = [f"# {escaping.markdown(name)}", " · ".join(links), *blocks]
-    return {path: "\n\n".join(filter(None, page)), **pictures}
+    links.append("[Provenance](#provenance)")
+    return {path: paragraphs(f"# {escaping.markdown(name)}", " · ".join(links), *blocks), **pictures}
 
 
 def _title(contest: Contest, section: Section, own: Sequence[Contest]) -> str:
-    """With the track, and with the budget where nothing else tells two contests apart."""
+    """A contest's heading: with its track, and with its budget if nothing else tells it from another."""
     place = contest.label, contest.features, contest.aux
-    rivals = [
-        c
-        for c in own
-        if (c.label, c.features, c.aux) == place and (c in section.contests or not section.track)
-    ]
-    unlike = [trait for trait in budget_traits(contest) if any(trait not in budget_traits(c) for c in rivals)]
-    title = f"{contest.label}: {contest.features} features, {contest.aux}" + f" ({', '.join(unlike)})" * bool(
-        unlike
-    )
+    peers = (c for c in own if c in section.contests or not section.track)
+    rivals = [c.protocol for c in peers if (c.label, c.features, c.aux) == place]
+    budget = bracketed(distinguishing(contest.protocol, rivals, budget_traits))
+    title = f"{contest.label}: {contest.features} features, {contest.aux}{budget}"
     return f"{section.title}, {title}" if section.track else title
 
 
 def _section(contest: Contest, prefix: str | None, pictures: dict[str, Plot]) -> list[str]:
-    """Plots stand open and long tables are folded, so that the page can be scrolled."""
+    """A contest's blocks, with long tables folded. Given a `prefix`, it adds plots to `pictures`."""
 
     def picture(plot: Callable[[Contest], Plot | None], kind: str, description: str) -> str:
         if prefix is None or (made := plot(contest)) is None:
@@ -71,13 +67,13 @@ def _section(contest: Contest, prefix: str | None, pictures: dict[str, Plot]) ->
         return f"![{description}](../{prefix}.{kind}.png)"
 
     def fold(summary: str, table: Table) -> str:
-        body = to_markdown(table, level=0)
-        return folded(summary, body) if len(table.rows) > _MOST_OPEN_ROWS else body
+        body, is_long = to_markdown(table, level=0), len(table.rows) > _MOST_OPEN_ROWS
+        return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>" if is_long else body
 
-    problems = markdown_notes(rows.problems([contest], lambda contest: contest.label))
+    problems = markdown_notes(footnotes.problems([contest]))
     if not contest.scored:
         return [problems]
-    blocks = [to_markdown(details.ranking(contest), level=0) + (problems and "\n" + problems)]
+    blocks = [joined(to_markdown(details.ranking(contest), level=0), problems, by="\n")]
     if contest.gains:
         blocks += ["### Wrapper gains", fold("Gains and intervals", details.gains(contest))]
     blocks += [
@@ -92,9 +88,7 @@ def _section(contest: Contest, prefix: str | None, pictures: dict[str, Plot]) ->
         blocks += [
             "### Accuracy by class",
             picture(plots.classes, "classes", "Accuracy of each entry on each class"),
-            fold(
-                "Figures for each class", details.breakdown(contest, "class", lambda result: result.by_class)
-            ),
+            fold("Figures for each class", details.breakdown(contest, "class", lambda r: r.by_class)),
         ]
     if len(contest.members) > 1:
         by_split = details.breakdown(contest, "split", lambda result: result.by_member)

@@ -38,7 +38,7 @@ _MOST_CLASS_NAMES = 72
 
 
 def png(plot: Plot, stamp: dict[str, str]) -> bytes:
-    """The picture, with `stamp` as its text fields. A palette keeps it small in a repository."""
+    """Draw the plot as a PNG, with `stamp` as its text fields. A palette keeps the file small."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables still spell such a name
         figure = Figure(dpi=110, layout="constrained")
@@ -136,7 +136,7 @@ def _curves(figure: Figure, lines: list[tuple[str, list[Point], Point | None, bo
     for (name, curve, chosen, transductive), colour in zip(lines, _COLOURS, strict=False):
         unseen, seen = [u for u, _ in curve], [s for _, s in curve]
         keys += axes.plot(unseen, seen, "--" if transductive else "-", color=colour, linewidth=1.3)
-        names.append(name + " (transductive)" * transductive)
+        names.append(f"{name} (transductive)" if transductive else name)
         if chosen:
             axes.plot(*chosen, "o", color=colour, markersize=5)
     axes.set(
@@ -161,12 +161,11 @@ def _classes(
     axes.set_xticks(range(len(names)) if named else [], names if named else [], rotation=90, fontsize=7)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    split = 0 < inductive < len(entries)
-    if split:
+    title = f"{len(names)} classes, hardest first"
+    if 0 < inductive < len(entries):
         axes.axhline(inductive - 0.5, color="white", linewidth=3)
-    axes.set_title(
-        f"{len(names)} classes, hardest first" + "; transductive below the gap" * split, loc="left"
-    )
+        title += "; transductive below the gap"
+    axes.set_title(title, loc="left")
     figure.colorbar(image, label="Accuracy, %", aspect=10 + len(entries) / 2, pad=0.02)
 
 

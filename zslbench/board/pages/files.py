@@ -1,4 +1,4 @@
-"""The board on disk. Each file carries a stamp with its own path, and no file without one is touched."""
+"""Writes and checks the board's files. Each is stamped as generated, and no unstamped file is touched."""
 
 import os
 from collections.abc import Mapping
@@ -20,10 +20,6 @@ ABOUT = "about.md"  # the user's own page, which the front page links to
 _PLACES = ["*.md", INTERACTIVE, f"{DATASETS}/*.md", f"{PLOTS}/*.png"]
 
 
-def folded(summary: str, body: str) -> str:
-    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
-
-
 def differences(folder: Path, content: Mapping[str, Content]) -> list[str]:
     """A line for each file that is not as `write` would leave it."""
     found = []
@@ -42,7 +38,7 @@ def differences(folder: Path, content: Mapping[str, Content]) -> list[str]:
 
 
 def write(folder: Path, content: Mapping[str, Content]) -> None:
-    """Write the board and remove what is left of an earlier one. A file in the way stops it at the start."""
+    """Write the board and remove leftover files. Nothing is written if a user's file is in the way."""
     from zslbench.board.pages.drawing import png
 
     encoded = {}
@@ -58,7 +54,7 @@ def write(folder: Path, content: Mapping[str, Content]) -> None:
         elif held != item.digest:  # redrawing on another machine would only change the bytes
             encoded[name] = png(item, {"Comment": _stamp(name), "Digest": item.digest})
     try:
-        for parent in {(folder / name).parent for name in content}:
+        for parent in {(folder / name).parent for name in content}:  # first, as a file may be in its way
             parent.mkdir(parents=True, exist_ok=True)
         for name, data in encoded.items():
             write_whole(folder / name, data)

@@ -1,14 +1,16 @@
-"""The front page: the answers in a few sentences, two short tables, a picture, and links to the rest."""
+"""The front page: the main results in a few sentences, two short tables, a plot, and links to the rest."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
+from zslbench.board.declaration import Board
 from zslbench.board.pages import headlines, plots, preprocessing, tracks
 from zslbench.board.pages.files import FRONT, PLOTS, Content
 from zslbench.board.pages.sections import Section
 from zslbench.records.schema import PRETRAINING
-from zslbench.report import escaping
+from zslbench.report import footnotes
+from zslbench.report.escaping import markdown, shortened
 from zslbench.report.table import to_markdown
+from zslbench.report.wording import counted, paragraphs
 
 MOST_WORDS = 700
 _STAMP_WORDS = 20  # the comment that `files` puts before a page
@@ -18,101 +20,69 @@ _PICTURE = f"{PLOTS}/overall.png"
 _SIZES = [(6, 8, 6), (5, 8, 6), (4, 8, 6), (3, 8, 6), (3, 6, 5), (3, 4, 3), (2, 2, 2), (1, 1, 0)]
 
 
-@dataclass(frozen=True)
 class Front:
-    sections: Sequence[Section]
-    featured: Collection[str] = ()  # entries that the short table shows wherever they rank
-    controls: Collection[str] = ()  # wrappers that are there for comparison
-    note: str = ""
+    """The front page and its plot. They show the first section that has an overall ranking."""
 
-    @property
-    def _main(self) -> Section | None:
-        return next((section for section in self.sections if section.overall), None)
+    def __init__(self, sections: Sequence[Section], declared: Board | None) -> None:
+        self.sections, self.note = sections, declared.note if declared else ""
+        self.featured, self.controls = (
+            (declared.featured, declared.control_wrappers) if declared else ((), ())
+        )
+        self.main = main = next((section for section in sections if section.overall), None)
+        self.plot = plots.verdicts(main.overall) if main and main.overall else None
+        self.picture = f"![Gaps to the leader, and wrapper gains]({_PICTURE})" if self.plot else ""
 
     def whole(self, datasets: Mapping[str, str], links: Mapping[str, str]) -> dict[str, Content] | None:
-        """With the full ranking on it, if that fits."""
-        blocks = [
-            *self._opening(_SIZES[0][1]),
-            *self._picture(),
-            tracks.details_line(datasets),
-            _links(links),
-        ]
-        page = _joined(blocks + tracks.section_blocks(self.sections, self.controls))
-        return self._content(page) if _fits(page) else None
+        """The page with the full ranking on it; None if that is too long."""
+        blocks = [self._opening(_SIZES[0][1]), self.picture, tracks.details_line(datasets), _links(links)]
+        return self._if_it_fits(paragraphs(*blocks, *tracks.section_blocks(self.sections, self.controls)))
 
     def brief(self, links: Mapping[str, str]) -> dict[str, Content]:
-        pages = (self._brief(links, *size) for size in _SIZES)
-        return self._content(next(page for page in pages if _fits(page)))
+        """The page with the largest short tables that fit."""
+        return next(filter(None, (self._if_it_fits(self._brief(links, *size)) for size in _SIZES)))
+
+    def _if_it_fits(self, page: str) -> dict[str, Content] | None:
+        if len(page.split()) + _STAMP_WORDS > MOST_WORDS:
+            return None
+        return {FRONT: page, _PICTURE: self.plot} if self.plot else {FRONT: page}
 
     def _brief(self, links: Mapping[str, str], methods: int, wrappers: int, columns: int) -> str:
-        blocks = [*self._opening(wrappers), _links(links)]
-        if (main := self._main) and main.overall:
+        blocks = [self._opening(wrappers), _links(links)]
+        if (main := self.main) and main.overall:
             if others := sum(len(section.contests) for section in self.sections) - len(main.overall.contests):
-                blocks[-1] = f"These pages add {escaping.counted(others, 'more column')}: {blocks[-1]}"
-            if any(record.demo for contest in main.contests for record in contest.records):
+                blocks[-1] = f"These pages add {counted(others, 'more column')}: {blocks[-1]}"
+            if footnotes.demo_notice(main.contests):
                 blocks.append("**This is demo data: its figures say nothing about real benchmarks.**")
             tables = [
                 headlines.leaders(main, self.featured, methods, columns),
                 headlines.wrappers(main.overall, self.controls, wrappers),
             ]
             blocks += [to_markdown(table, level=2) for table in tables if table.rows]
-        return _joined(blocks + self._picture())
+        return paragraphs(*blocks, self.picture)
 
-    def _opening(self, wrappers: int) -> list[str]:
-        if not ((main := self._main) and (overall := main.overall)):
-            return ["# Leaderboard", "No column has a ranking yet."]
-        where = (
-            escaping.markdown(headlines.short(main.name(overall.contests[0])))
-            if len(overall.contests) == 1
-            else f"{len(overall.contests)} columns of {escaping.counted(len(overall.datasets), 'dataset')}"
-        )
+    def _opening(self, wrappers: int) -> str:
+        if not (self.main and (overall := self.main.overall)):
+            return paragraphs("# Leaderboard", "No column has a ranking yet.")
+        where = f"{len(overall.contests)} columns of {counted(len(overall.datasets), 'dataset')}"
+        if len(overall.contests) == 1:
+            where = markdown(headlines.short(self.main.name(overall.contests[0])))
         introduction = f"{tracks.METRIC.removesuffix('.')}, on {where}."
-        introduction += " All methods may choose the same preprocessing." * all(
-            c.protocol.offered for c in overall.contests
-        )
+        if all(contest.protocol.offered for contest in overall.contests):
+            introduction += " All methods may choose the same preprocessing."
         for key, caution in PRETRAINING.items():
-            names = dict.fromkeys(c.dataset for c in overall.contests if key in c.records[0].provenance)
-            if names:
-                place = "Here" if len(names) == len(overall.datasets) else f"On {_listed(names)},"
+            if names := dict.fromkeys(c.dataset for c in overall.contests if key in c.records[0].provenance):
+                listed = markdown(shortened(", ".join(names), 60))
+                place = "Here" if len(names) == len(overall.datasets) else f"On {listed},"
                 introduction += f" {place} {caution}."
         # The controls come last, and are where such entries belong.
         effects = next(filter(None, map(preprocessing.effects, reversed(self.sections))), [])
-        sentences = [
-            headlines.best(overall, False),
-            headlines.best(overall, True),
-            headlines.wrappers_sentence(overall, wrappers),
-            headlines.preprocessing_sentence(effects),
-        ]
-        introduction += " Brackets hold 95% intervals." * any(sentences[2:])
+        gains = [headlines.wrappers_sentence(overall, wrappers), headlines.preprocessing_sentence(effects)]
+        if any(gains):
+            introduction += " Brackets hold 95% intervals."
+        sentences = [headlines.best(overall, False), headlines.best(overall, True), *gains]
         answers = "\n".join(f"- {each}" for each in sentences if each)
-        return [
-            "# Leaderboard",
-            introduction,
-            answers,
-            escaping.markdown(escaping.shortened(self.note, _NOTE)),
-        ]
-
-    def _plot(self) -> plots.Plot | None:
-        return plots.verdicts(main.overall) if (main := self._main) and main.overall else None
-
-    def _picture(self) -> list[str]:
-        return [f"![Gaps to the leader, and wrapper gains]({_PICTURE})"] * bool(self._plot())
-
-    def _content(self, page: str) -> dict[str, Content]:
-        return {FRONT: page, **({_PICTURE: plot} if (plot := self._plot()) else {})}
-
-
-def _listed(names: Collection[str]) -> str:
-    return escaping.markdown(escaping.shortened(", ".join(names), 60))
+        return paragraphs("# Leaderboard", introduction, answers, markdown(shortened(self.note, _NOTE)))
 
 
 def _links(links: Mapping[str, str]) -> str:
     return " · ".join(f"[{text}]({path})" for path, text in links.items())
-
-
-def _joined(blocks: Sequence[str]) -> str:
-    return "\n\n".join(filter(None, blocks))
-
-
-def _fits(page: str) -> bool:
-    return len(page.split()) + _STAMP_WORDS <= MOST_WORDS

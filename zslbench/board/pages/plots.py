@@ -1,4 +1,4 @@
-"""What each plot shows, as plain data. `drawing` turns it into a picture; a check needs only its digest."""
+"""What each plot shows, as plain data. `drawing` draws it; `publish --check` needs only its hash."""
 
 import json
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from typing import Any, Literal
 from zslbench.report.contest import Contest
 from zslbench.report.escaping import digest, shortened
 from zslbench.report.overall import Overall
+from zslbench.report.run_table import FIGURES
 from zslbench.report.statistics import Difference
 
 _MOST_INTERVALS = 24
@@ -23,7 +24,7 @@ class Plot:
 
     @property
     def digest(self) -> str:
-        """Of the figures and the code that draws them: the same on any machine, which the pixels are not."""
+        """A hash of the data and the drawing code. Unlike the pixels, it is the same on any machine."""
         code = files(__package__).joinpath("drawing.py").read_text(encoding="utf-8")
         return digest(json.dumps([self.kind, self.data, code]))
 
@@ -44,7 +45,7 @@ def verdicts(overall: Overall) -> Plot | None:
     """The leading base methods against the leader, and the wrapped entries that change the most."""
 
     def panel(title: str, found: dict[str, Difference], entries: Sequence[str]) -> tuple[str, list[Any]]:
-        marks = {entry: " (transductive)" * overall.results[entry].transductive for entry in entries}
+        marks = {e: " (transductive)" if overall.results[e].transductive else "" for e in entries}
         shown = [(_label(entry) + marks[entry], found[entry]) for entry in entries]
         return title, [(name, _round(d.mean), _round(d.margin or 0), d.clear) for name, d in shown]
 
@@ -52,40 +53,28 @@ def verdicts(overall: Overall) -> Plot | None:
     bases = [entry for entry in rivals if not overall.results[entry].base][:_MOST_INTERVALS]
     changed = [entry for entry, gain in overall.gains.items() if not gain.nil]
     largest = sorted(changed, key=lambda entry: -round(abs(overall.gains[entry].mean), 9))[:_MOST_INTERVALS]
-    some = len(largest) < len(changed)
+    title = "Gain over the base" + (": the largest changes" if len(largest) < len(changed) else "")
     panels = [
         panel(f"Gap to {_label(leader)}", overall.gaps, bases),
-        panel(
-            "Gain over the base" + ": the largest changes" * some,
-            overall.gains,
-            [e for e in changed if e in largest],
-        ),
+        panel(title, overall.gains, [entry for entry in changed if entry in largest]),
     ]
     panels = [each for each in panels if each[1]]
     return Plot("intervals", {"panels": panels}) if panels else None
 
 
 def time(contest: Contest) -> Plot | None:
-    """Without wrapped entries: they reuse their base's fit, and would seem quicker than it."""
+    """Accuracy against time. Wrapped entries are left out, since they reuse their base's fit."""
     shown = [result for result in contest.scored if result.entry not in contest.gains]
-    points = [
-        (
-            _label(r.entry),
-            max(_round(r.seconds(lambda run: run.fit_seconds)), 0.01),
-            _round(r.accuracy),
-            r.transductive,
-        )
-        for r in shown
-    ]
-    note = f"{_place(contest)}: shared work is timed only once" + ", and wrappers are left out" * bool(
-        contest.gains
-    )
+    seconds = {r: max(_round(r.seconds(lambda run: run.fit_seconds)), 0.01) for r in shown}
+    points = [(_label(r.entry), seconds[r], _round(r.accuracy), r.transductive) for r in shown]
+    note = f"{_place(contest)}: shared work is timed only once"
+    note += ", and wrappers are left out" if contest.gains else ""
     return Plot("time", {"points": points, "note": note}) if len(points) > 1 else None
 
 
 def curves(contest: Contest) -> Plot | None:
-    """The first run of the entries with the largest AUSUC. Curves of different runs cannot be averaged."""
-    areas = {r: area for r in contest.scored if (area := r.generalised(lambda g: g.ausuc)) is not None}
+    """Seen-unseen curves of the entries with the largest AUSUC: one run each, as curves have no mean."""
+    areas = {r: area for r in contest.scored if (area := r.mean(FIGURES["ausuc"])) is not None}
     crowded = len(areas) > _MOST_CURVES
     ranked = sorted((r for r in areas if not (crowded and r.entry in contest.gains)), key=lambda r: -areas[r])
     lines = []
@@ -96,23 +85,20 @@ def curves(contest: Contest) -> Plot | None:
             curve = [(_round(unseen), _round(seen)) for unseen, seen in generalised.curve]
             lines.append((_label(result.entry), curve, point, result.transductive))
     note = (
-        f"{_place(contest)}: the {len(lines)} base methods with the largest AUSUC, one run each"
+        f"the {len(lines)} base methods with the largest AUSUC, one run each"
         if crowded
-        else f"{_place(contest)}: one run of each entry"
+        else "one run of each entry"
     )
-    return Plot("curves", {"lines": lines, "note": note}) if lines else None
+    return Plot("curves", {"lines": lines, "note": f"{_place(contest)}: {note}"}) if lines else None
 
 
 def classes(contest: Contest) -> Plot | None:
-    """Entries as rows, best first, and classes as columns, hardest first."""
+    """A heat map of accuracy: entries as rows, best first, and classes as columns, hardest first."""
     results = contest.pool(False) + contest.pool(True)
     names = set.intersection(*(set(result.by_class) for result in results))
-
-    def ease(name: str) -> tuple[float, str]:
-        values = [result.by_class[name] for result in contest.pool(False) or results]
-        return median(values), name
-
-    order = sorted(names, key=ease)
+    order = sorted(
+        names, key=lambda name: (median(r.by_class[name] for r in contest.pool(False) or results), name)
+    )
     data = {
         "entries": [_label(result.entry) for result in results],
         "names": [shortened(name, 28) for name in order],

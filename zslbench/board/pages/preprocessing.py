@@ -1,4 +1,4 @@
-"""What preprocessing alone gives: entries such as `sae(preprocess=whiten)` against `sae(preprocess=none)`."""
+"""The effect of preprocessing alone, such as `sae(preprocess=whiten)` minus `sae(preprocess=none)`."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from zslbench.board.pages.sections import Section
 from zslbench.identity.keys import spelling
-from zslbench.report.contest import grouped
+from zslbench.report.grouping import grouped
 from zslbench.report.overall import Overall
 from zslbench.report.statistics import Difference, holm
 
@@ -15,7 +15,7 @@ _NONE = "none"
 
 @dataclass(frozen=True)
 class Effect:
-    """Of one preprocessing against none."""
+    """The gain from one preprocessing over none."""
 
     preprocess: str
     mean: Difference  # over the methods
@@ -30,7 +30,7 @@ def fixed_preprocessing(entry: str) -> tuple[str, str] | None:
 
 
 def effects(section: Section) -> list[Effect]:
-    """The largest first. They rest on the budget with the most such pairs, and on its fullest columns."""
+    """Each preprocessing's effect, largest first, on the budget and columns that have the most pairs."""
     pairs = {
         contest: own
         for contest in section.scored

@@ -8,10 +8,11 @@ from typing import TypeAlias
 from zslbench.board.declaration import Board, Column
 from zslbench.catalog.registry import TRACKS, TrackName
 from zslbench.records.schema import Record
-from zslbench.report.contest import Contest, contests, grouped, newest_runs
-from zslbench.report.escaping import counted
+from zslbench.report.contest import Contest, budget_traits, contests, newest_runs
+from zslbench.report.grouping import distinguishing, grouped
 from zslbench.report.overall import Overall
 from zslbench.report.versions import Definitions, redescribed
+from zslbench.report.wording import bracketed
 
 OutOfReach: TypeAlias = Callable[[str, str], bool]  # by dataset and features, whether users cannot fetch them
 
@@ -24,12 +25,6 @@ TITLES: dict[TrackName, str] = {
 }
 _WITHOUT_OVERALL = ("papers", "controls")  # their columns ask different questions
 _MOST_COLUMNS = 10  # the five standard datasets with two splits each
-
-
-@dataclass(frozen=True)
-class Unranked:
-    record: Record
-    reason: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +42,7 @@ class Section:
 
     @cached_property
     def overall(self) -> Overall | None:
-        """Over the balanced columns. One that few entries have does not take the others' rank away."""
+        """The ranking over the balanced columns, less those that few entries have; None if it has none."""
         counting = [contest for contest in self.scored if not contest.imbalance] or self.scored
         if self.track in _WITHOUT_OVERALL or not counting:
             return None
@@ -57,24 +52,11 @@ class Section:
     def name(self, contest: Contest) -> str:
         """The dataset and the split, and whatever else tells the contest from the section's others."""
         alike = [c for c in self.contests if (c.dataset, c.label) == (contest.dataset, contest.label)]
-        traits = [
-            own for own, *others in zip(*map(_traits, [contest, *alike]), strict=True) if set(others) != {own}
-        ]
-        return f"{contest.dataset} {contest.label}" + f" ({', '.join(traits)})" * bool(traits)
+        return f"{contest.dataset} {contest.label}{bracketed(distinguishing(contest, alike, _traits))}"
 
 
 def _traits(contest: Contest) -> list[str]:
-    return [contest.features, contest.aux, *budget_traits(contest)]
-
-
-def budget_traits(contest: Contest) -> list[str]:
-    budget = contest.protocol
-    return [
-        counted(budget.trials, "trial"),
-        counted(budget.folds, "fold"),
-        f"protocol {budget.version}",
-        *(f"{name} {'/'.join(budget.offered.get(name, ['own']))}" for name in ("preprocess", "attributes")),
-    ]
+    return [contest.features, contest.aux, *budget_traits(contest.protocol)]
 
 
 def arranged(
@@ -82,12 +64,12 @@ def arranged(
     definitions: Definitions,
     declared: Board | None = None,
     out_of_reach: OutOfReach = lambda dataset, features: False,
-) -> tuple[list[Section], list[Unranked]]:
-    """The sections, the main one first. Undeclared demo records stay off unless they are the only ones."""
+) -> tuple[list[Section], dict[str, list[Record]]]:
+    """The sections, main one first, and unranked records by reason. Demo data must be declared or alone."""
     definitions = cache(definitions)
     if declared is None:
         records = redescribed(records)
-        return _inferred([r for r in records if not r.demo] or records, definitions, out_of_reach), []
+        return _inferred([r for r in records if not r.demo] or records, definitions, out_of_reach), {}
     columns = grouped(records, declared.column_of)
     apart = sorted((r for r in columns.pop(None, []) if not r.demo), key=lambda record: record.key)
     newest = newest_runs((record for own in columns.values() for record in own), definitions)
@@ -101,7 +83,7 @@ def arranged(
         if own := {column: _with_bases(column, found) for column in found if column.track == track}:
             no_download = [contest for column, contest in own.items() if not column.fetch]
             sections.append(Section(track, TITLES[track], list(own.values()), no_download))
-    return sections, [Unranked(record, declared.why_unranked(record)) for record in apart]
+    return sections, grouped(apart, declared.why_unranked)
 
 
 def _renamed(records: Sequence[Record], column: Column) -> list[Record]:
@@ -159,8 +141,8 @@ def _titles(groups: Sequence[Sequence[Contest]]) -> list[str]:
     titles: list[str] = []
     for group in groups:
         first = group[0]
-        unlike = [trait for trait in budget_traits(first) if trait not in budget_traits(groups[0][0])]
+        unlike = distinguishing(first.protocol, [groups[0][0].protocol], budget_traits)
         title = f"{', '.join(dict.fromkeys(contest.dataset for contest in group))} with {first.aux}"
-        title += f" ({', '.join(unlike)})" if unlike else ": equal help" * bool(first.protocol.offered)
-        titles.append(title + f" ({len(titles) + 1})" * (title in titles))
+        title += bracketed(unlike) or (": equal help" if first.protocol.offered else "")
+        titles.append(f"{title} ({len(titles) + 1})" if title in titles else title)
     return titles

@@ -6,12 +6,14 @@ from math import sqrt
 from statistics import fmean, stdev
 
 from zslbench.board.pages.sections import Section
-from zslbench.report import rows
-from zslbench.report.contest import Contest, grouped
-from zslbench.report.escaping import shortened
+from zslbench.report import footnotes, rows
+from zslbench.report.contest import Contest
+from zslbench.report.grouping import grouped
 from zslbench.report.overall import Overall
 from zslbench.report.result import Result
+from zslbench.report.run_table import FIGURES
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
+from zslbench.report.wording import joined
 
 _NO_DOWNLOAD = "(no download)"
 _NO_DOWNLOAD_NOTE = f"{_NO_DOWNLOAD}: zslbench data fetch board does not get this data."
@@ -21,158 +23,128 @@ def ranking(section: Section) -> Table:
     """Every entry, best first. One that lacks a column has no overall figure, and shows its rank in each."""
     found, overall = section.scored, section.overall
     assert overall
-    several, harmonic = len(overall.contests) > 1, generalising(overall)
-    labels = ["Overall"] * several + ["Rank"] + ["Datasets alike"] * (len(overall.datasets) > 1)
-    transductive, body = rows.transductive_entries(found), []
+    harmonic, transductive, body = generalising(overall), rows.transductive_entries(found), []
+    entries = sorted({entry for contest in found for entry in contest.results})
+    shown = {"Overall": len(overall.contests) > 1, "Rank": True, "Datasets alike": len(overall.datasets) > 1}
+    labels = [label for label in shown if shown[label]] + (["H"] if harmonic else [])
     for kind in (False, True):
         pool = overall.pool(kind)
         ranks = rows.ranks({entry: overall.means[entry] for entry in pool})
         plain_ranks = rows.ranks({entry: overall.plain_means[entry] for entry in pool})
-        partial = [e for e in _entries(found) if (e in transductive) == kind and e not in overall.results]
-        for entry in pool + partial:
-            own = {}
+        for entry in pool + [e for e in entries if (e in transductive) == kind and e not in overall.results]:
+            own = {"H": harmonic_cell(harmonic, entry, pool)} if harmonic else {}
             if entry in ranks:
-                own["Overall"] = best_of(overall.means[entry], [overall.means[e] for e in pool])
+                own["Overall"] = rows.best_of(overall.means[entry], [overall.means[e] for e in pool])
                 own["Rank"] = Cell(ranks[entry])
                 own["Datasets alike"] = Cell(
                     rows.figure(overall.plain_means[entry]), f"({plain_ranks[entry]})"
                 )
-            cells = [_cell(c, entry, entry not in ranks or c not in overall.contests) for c in found]
+            name = Cell(entry, rows.assumption_mark(*(c.results[entry] for c in found if entry in c.results)))
+            cells = [
+                rows.cell_of(c, entry, _cell if entry in ranks and c in overall.contests else _ranked)
+                for c in found
+            ]
             cells += [own.get(label, Cell(rows.MISSING)) for label in labels]
-            cells += [harmonic_cell(harmonic, entry, pool)] if harmonic else []
-            body.append(Row([_name(found, entry), *cells], section=rows.TRANSDUCTIVE * kind))
-    labels += ["H"] * bool(harmonic)
-    notes = [overall.weighting] * (len(overall.datasets) > 1)
-    notes += ["Overall is the mean of the columns."] * (several and len(overall.datasets) == 1)
-    if "Datasets alike" in labels:
+            body.append(Row(name, *cells, section=rows.section_of(kind)))
+    notes = []
+    if len(overall.datasets) > 1:
+        notes.append(overall.weighting)
         notes.append(
             "Datasets alike: the mean, and its rank, if all datasets weigh the same. It is not tested."
         )
+    elif len(overall.contests) > 1:
+        notes.append("Overall is the mean of the columns.")
     if apart := [section.name(contest) for contest in found if contest not in overall.contests]:
         notes.append(f"The rank leaves out what is imbalanced or has few entries: {', '.join(apart)}.")
-    if several and len(overall.results) < len(_entries(found)):
+    if len(overall.contests) > 1 and len(overall.results) < len(entries):
         notes.append("An entry that lacks a column, or whose versions differ, is ranked only within each.")
     if harmonic:
         names = ", ".join(map(section.name, harmonic.contests))
         notes.append(f"H: the calibrated harmonic mean of generalised zero-shot, over {names}.")
-    table = _table(section.title, section, found, body, len(labels))
-    return replace(
-        table,
-        columns=[*table.columns, *map(Column, labels)],
-        notes=[" ".join(notes)] * bool(notes) + table.notes,
-    )
+    return _table("Ranking" if section.track else section.title, section, found, body, joined(*notes), labels)
 
 
 def side_by_side(
-    title: str, section: Section, found: Sequence[Contest], shown: Callable[[str], bool] = lambda entry: True
+    title: str, section: Section, found: Sequence[Contest], shown: Callable[[str], bool]
 ) -> Table:
-    """These contests' figures, with no overall one."""
+    """The `shown` entries' accuracy in each contest, with no overall figure."""
     found = [contest for contest in found if any(map(shown, contest.results))]
-
-    def cells(entry: str) -> list[Cell] | None:
-        return [_cell(contest, entry) for contest in found] if shown(entry) else None
-
-    return _table(title, section, found, rows.entry_rows(found, cells))
+    body = rows.entry_rows(found, lambda e: [rows.cell_of(c, e, _cell) for c in found] if shown(e) else None)
+    return _table(title, section, found, body) if found else Table(title)
 
 
 def per_image(title: str, section: Section, found: Sequence[Contest]) -> Table:
-    """Accuracy as the older papers report it."""
+    """Accuracy per image, as the older papers report it."""
 
-    def cell(contest: Contest, entry: str) -> Cell:
-        result = contest.results.get(entry)
-        if result is None or not result.scored:
-            return Cell(result.state if result else rows.MISSING)
+    def cell(contest: Contest, result: Result) -> Cell:
         rivals = [rival.accuracy_per_image for rival in contest.pool(result.transductive)]
-        error = _error_over_splits(result)
-        rest = ("" if error is None else f"±{error:.1f} ") + "‡" * (result.older and not contest.all_older)
-        return replace(best_of(result.accuracy_per_image, rivals), rest=rest.strip())
+        rest = joined(_error_over_splits(result), rows.older_mark(contest, result))
+        return rows.best_of(result.accuracy_per_image, rivals, rest)
 
-    table = _table(title, section, found, rows.entry_rows(found, lambda e: [cell(c, e) for c in found]))
-    note = "Accuracy per image, in percent." + (
-        " ± is the standard error over the splits. It describes them, and is not a test."
-    ) * any(len(contest.members) > 1 for contest in found)
-    return replace(table, notes=[note, *table.notes])
+    note = "Accuracy per image, in percent."
+    if any(len(contest.members) > 1 for contest in found):
+        note += " ± is the standard error over the splits. It describes them, and is not a test."
+    body = rows.entry_rows(found, lambda entry: [rows.cell_of(contest, entry, cell) for contest in found])
+    return _table(title, section, found, body, note)
 
 
-def _error_over_splits(result: Result) -> float | None:
+def _error_over_splits(result: Result) -> str:
     members = grouped(result.runs, lambda run: run.member).values()
     figures = [fmean(run.accuracy_per_image or 0.0 for run in runs) for runs in members]
-    return stdev(figures) / sqrt(len(figures)) if len(figures) > 1 else None
-
-
-def best_of(value: float | None, rivals: Sequence[float | None]) -> Cell:
-    """A figure, in bold if none of its rivals, which include it, is higher."""
-    known, shown = [rival for rival in rivals if rival is not None], rows.figure(value)
-    return Cell(shown, bold=len(known) > 1 and shown == rows.figure(max(known)))
+    return f"±{stdev(figures) / sqrt(len(figures)):.1f}" if len(figures) > 1 else ""
 
 
 def _harmonic(result: Result) -> float | None:
-    return result.generalised(lambda g: g.calibrated.harmonic if g.calibrated else None)
+    return result.mean(FIGURES["calibrated_h"])
 
 
 def generalising(overall: Overall) -> Overall | None:
-    """Those of its contests that have an H."""
+    """The ranking over only those contests that have a calibrated harmonic mean; None if none has."""
     found = [c for c in overall.contests if any(_harmonic(result) is not None for result in c.scored)]
     return Overall(found) if found else None
 
 
-def harmonic_note(harmonic: Overall, overall: Overall) -> str:
-    """It names the columns, if H rests on fewer than the overall figure does."""
-    places = [f"{contest.dataset} {contest.split}" for contest in harmonic.contests]
-    where = f", on {shortened(', '.join(places), 60)} only" * (len(places) < len(overall.contests))
-    return f"H is the calibrated harmonic mean of generalised zero-shot{where}."
-
-
 def harmonic_cell(harmonic: Overall, entry: str, pool: Sequence[str]) -> Cell:
     rivals = [harmonic.mean(rival, _harmonic) for rival in pool] if entry in pool else []
-    return best_of(harmonic.mean(entry, _harmonic), rivals)
+    return rows.best_of(harmonic.mean(entry, _harmonic), rivals)
 
 
-def _entries(found: Sequence[Contest]) -> list[str]:
-    return sorted({entry for contest in found for entry in contest.results})
+def _cell(contest: Contest, result: Result) -> Cell:
+    several_seeds = any(len(other.seeds) > 1 for other in contest.scored)
+    marks = rows.one_seed_mark(result, several_seeds) + rows.older_mark(contest, result)
+    return rows.best_of(result.accuracy, [r.accuracy for r in contest.pool(result.transductive)], marks)
 
 
-def _name(found: Sequence[Contest], entry: str) -> Cell:
-    return Cell(entry, "§" * any(c.results[entry].assumptions for c in found if entry in c.results))
+def _ranked(contest: Contest, result: Result) -> Cell:
+    ranks = rows.ranks({rival.entry: rival.accuracy for rival in contest.pool(result.transductive)})
+    cell = _cell(contest, result)
+    return replace(cell, rest=joined(cell.rest, f"(rank {ranks[result.entry]})"))
 
 
-def _cell(contest: Contest, entry: str, ranked: bool = False) -> Cell:
-    result = contest.results.get(entry)
-    if result is None or not result.scored:
-        return Cell(result.state if result else rows.MISSING)
-    pool = {rival.entry: rival.accuracy for rival in contest.pool(result.transductive)}
-    lone = result.stochastic and len(result.seeds) == 1 and any(len(r.seeds) > 1 for r in contest.scored)
-    marks = "†" * lone + "‡" * (result.older and not contest.all_older)
-    rest = f"{marks} (rank {rows.ranks(pool)[entry]})".strip() if ranked else marks
-    return replace(best_of(result.accuracy, list(pool.values())), rest=rest)
-
-
-def _table(title: str, section: Section, found: Sequence[Contest], body: list[Row], more: int = 0) -> Table:
-    """With the contests' headings, chance and notes. `more` columns follow theirs."""
-    if not found:
-        return Table(title)
+def _table(
+    title: str,
+    section: Section,
+    found: Sequence[Contest],
+    body: list[Row],
+    note: str = "",
+    more: Sequence[str] = (),
+) -> Table:
+    """Add the contests' headings, the row of chance and the notes. `more` columns follow the contests'."""
     varied = len({contest.aux for contest in found}) > 1
-    columns = [
-        Column(
-            c.label,
-            c.dataset,
-            details=(c.features, *[c.aux] * varied, *[_NO_DOWNLOAD] * (c in section.no_download)),
-        )
-        for c in found
-    ]
-    chance = [Cell("chance"), *(Cell(rows.figure(contest.chance)) for contest in found), *[Cell()] * more]
-    marks = "".join(cell.rest for row in body for cell in row.cells)
-    meanings = [meaning for meaning in (rows.ONE_SEED, rows.OLDER) if meaning[0] in marks]
-    meanings += [rows.APART] * any(row.section == rows.TRANSDUCTIVE for row in body)
-    meanings += [_NO_DOWNLOAD_NOTE] * any(contest in section.no_download for contest in found)
-    conditions, *help_given = rows.conditions(found, section.name)
-    if section.track == "controls" and not found[0].protocol.offered:
-        help_given = []  # it counts the entries of the other tables too
-    notes = [" ".join(meanings), conditions, *help_given, *rows.rederivations(found)]
-    notes += rows.problems(found, section.name)
-    return Table(
-        title,
-        [METHOD, *columns],
-        [*body, Row(chance, section=" ")],
-        list(filter(None, notes)),
+
+    def column(c: Contest) -> Column:
+        details = c.features, c.aux if varied else "", _NO_DOWNLOAD if c in section.no_download else ""
+        return Column(c.label, c.dataset, details)
+
+    chance = Row("chance", *(rows.figure(c.chance) for c in found), *("" for _ in more), section=" ")
+    meanings = joined(
+        *footnotes.marks_used(body, footnotes.ONE_SEED, footnotes.OLDER),
+        footnotes.APART if any(row.section == rows.TRANSDUCTIVE for row in body) else "",
+        _NO_DOWNLOAD_NOTE if any(contest in section.no_download for contest in found) else "",
     )
+    conditions, offers = footnotes.conditions(found, section.name)
+    if section.track == "controls" and not found[0].protocol.offered:
+        offers = ""  # it counts the entries of the other tables too
+    notes = [note, meanings, conditions, offers, footnotes.rederivations(found)]
+    notes += footnotes.problems(found, section.name)
+    return Table(title, [METHOD, *map(column, found), *more], [*body, chance], notes)

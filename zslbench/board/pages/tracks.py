@@ -1,15 +1,17 @@
-"""The pages between the front page and the datasets': one for each track, and one for unranked records."""
+"""A page for each track of the board, and one for unranked records."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from zslbench.board.pages import preprocessing, standings, verdicts
 from zslbench.board.pages.files import FRONT, QUOTED, RANKING
-from zslbench.board.pages.sections import Section, Unranked
+from zslbench.board.pages.sections import Section
 from zslbench.catalog.registry import TrackName
-from zslbench.report import escaping, rows
-from zslbench.report.contest import contests, grouped
-from zslbench.report.table import METHOD, Cell, Column, Row, Table, markdown_notes, to_markdown
+from zslbench.records.schema import Record
+from zslbench.report import escaping, footnotes, rows
+from zslbench.report.contest import contests
+from zslbench.report.grouping import grouped
+from zslbench.report.table import METHOD, Row, Table, markdown_notes, to_markdown
+from zslbench.report.wording import paragraphs
 
 METRIC = "Mean per-class top-1 accuracy on unseen classes, in percent."
 _INTRODUCTIONS: dict[TrackName | None, str] = {
@@ -23,22 +25,26 @@ _INTRODUCTIONS: dict[TrackName | None, str] = {
 }
 
 
-def path_of(section: Section) -> str:
-    return RANKING if section.track in (None, "equal-help") else f"{section.track}.md"
+def path_and_title(section: Section) -> tuple[str, str]:
+    """The page that shows this section."""
+    is_main = section.track in (None, "equal-help")
+    return (RANKING, "Full ranking") if is_main else (f"{section.track}.md", section.title)
 
 
 def track_page(
-    sections: Sequence[Section], datasets: Mapping[str, str], controls: Collection[str], quoted: bool
+    title: str,
+    sections: Sequence[Section],
+    datasets: Mapping[str, str],
+    controls: Collection[str],
+    quoted: bool,
 ) -> str:
     """The page of a track's section, or of all sections if there is no declaration."""
-    track = sections[0].track
-    title = "Full ranking" if path_of(sections[0]) == RANKING else sections[0].title
-    introduction = _INTRODUCTIONS[track]
-    if track == "papers" and quoted:
+    introduction = _INTRODUCTIONS[sections[0].track]
+    if sections[0].track == "papers" and quoted:
         introduction += f" Their figures are [quoted apart]({QUOTED}), and may rest on other features."
     own = {c.dataset: datasets[c.dataset] for section in sections for c in section.contests}
     blocks = [f"# {escaping.markdown(title)}", f"[Leaderboard]({FRONT})", introduction, details_line(own)]
-    return "\n\n".join(blocks + section_blocks(sections, controls))
+    return paragraphs(*blocks, *section_blocks(sections, controls))
 
 
 def details_line(datasets: Mapping[str, str]) -> str:
@@ -48,26 +54,22 @@ def details_line(datasets: Mapping[str, str]) -> str:
 
 def section_blocks(sections: Sequence[Section], controls: Collection[str]) -> list[str]:
     found = [contest for section in sections for contest in section.contests]
-    blocks = [f"**{escaping.markdown(notice)}**" for notice in rows.demo_notice(found)]
+    blocks = [f"**{escaping.markdown(notice)}**" for notice in footnotes.demo_notice(found)]
     tests = False
     for section in (section for section in sections if section.scored):
         figures, tested = _figures(section), [t for t in _tests(section, controls) if t.rows]
         blocks += [to_markdown(table, level=2) for table in figures if table.rows]
         blocks += [to_markdown(table, level=2 if section.track else 3) for table in tested]
         tests |= bool(tested)
-    blocks += ["## Reading the tests", escaping.markdown(verdicts.HOW_TO_READ)] * tests
-    empty = [
-        problem
-        for section in sections
-        for problem in rows.problems([c for c in section.contests if not c.scored], section.name)
-    ]
-    return blocks + ["## Without a result", markdown_notes(empty)] * bool(empty)
+    if tests:
+        blocks.append(verdicts.HOW_TO_READ)
+    empty = [p for s in sections for p in footnotes.problems([c for c in s.contests if not c.scored], s.name)]
+    return [*blocks, "## Without a result", markdown_notes(empty)] if empty else blocks
 
 
 def _figures(section: Section) -> list[Table]:
     if section.overall:
-        table = standings.ranking(section)
-        return [replace(table, title="Ranking") if section.track else table]
+        return [standings.ranking(section)]
     if section.track == "papers":
         alike = grouped(section.scored, lambda c: (c.dataset, c.features, c.split, c.protocol)).values()
         return [
@@ -97,39 +99,29 @@ def _tests(section: Section, controls: Collection[str]) -> list[Table]:
 
 
 def _preprocessing(effects: Sequence[preprocessing.Effect]) -> Table:
-    body = [
-        Row([Cell(name), Cell(effect.preprocess), *verdicts.test_cells(gain, verdicts.gain_verdict)])
-        for effect in effects
-        for name, gain in [
-            *effect.by_method.items(),
-            *[("mean of these methods", effect.mean)] * (len(effect.by_method) > 1),
-        ]
-    ]
+    body = []
+    for effect in effects:
+        mean = {"mean of these methods": effect.mean} if len(effect.by_method) > 1 else {}
+        for name, gain in (effect.by_method | mean).items():
+            body.append(Row(name, effect.preprocess, *verdicts.test_cells(gain)))
     notes = [f"Each method minus itself with no preprocessing. {e.overall.weighting}" for e in effects[:1]]
-    columns = [METHOD, *map(Column, ["Preprocessing", "Gain", *verdicts.TEST_COLUMNS])]
+    columns = [METHOD, "Preprocessing", "Gain", *verdicts.TEST_COLUMNS]
     return Table("What preprocessing alone gives", columns, body, notes)
 
 
-def unranked_page(unranked: Sequence[Unranked]) -> str:
+def unranked_page(by_reason: Mapping[str, Sequence[Record]]) -> str:
     blocks = [
         "# Unranked records",
         f"[Leaderboard]({FRONT})",
         "These records fit none of the columns that board.yaml declares, so they are compared with nothing. "
         + METRIC,
     ]
-    for reason, own in sorted(grouped(unranked, lambda each: each.reason).items()):
-        body = [
-            Row(
-                [
-                    Cell(entry),
-                    Cell(f"{c.dataset} {c.features} {c.aux} {c.label}"),
-                    Cell(rows.figure(result.accuracy) if result.scored else result.state),
-                    Cell(str(len(result.records))),
-                ]
-            )
-            for c in contests(each.record for each in own)
-            for entry, result in c.results.items()
-        ]
-        columns = [METHOD, *map(Column, ["Data", "Accuracy", "Runs"])]
-        blocks += [f"**{escaping.markdown(reason)}**", to_markdown(Table("", columns, body), level=0)]
-    return "\n\n".join(blocks)
+    for reason, records in sorted(by_reason.items()):
+        table = Table("", [METHOD, "Data", "Accuracy", "Runs"])
+        for c in contests(records):
+            for entry, result in c.results.items():
+                data = f"{c.dataset} {c.features} {c.aux} {c.label}"
+                accuracy = rows.figure(result.accuracy) if result.scored else result.state
+                table.rows.append(Row(entry, data, accuracy, str(len(result.records))))
+        blocks += [f"**{escaping.markdown(reason)}**", to_markdown(table, level=0)]
+    return paragraphs(*blocks)

@@ -1,16 +1,16 @@
-"""Tables of tested differences, for one contest or for several pooled."""
+"""Tables of significance tests: gaps to the leader, and the gains of wrappers."""
 
 from collections.abc import Callable, Collection, Mapping
 
-from zslbench.report import rows
+from zslbench.report import escaping, rows
 from zslbench.report.overall import Overall
 from zslbench.report.statistics import Difference
-from zslbench.report.table import METHOD, Cell, Column, Row, Table
+from zslbench.report.table import METHOD, Row, Table
 
 UNRESOLVED = "unresolved"
 THESE_CLASSES = "These classes only"
 TEST_COLUMNS = ["95% interval", THESE_CLASSES, "Uncorrected p", "Verdict"]
-HOW_TO_READ = (
+HOW_TO_READ = "## Reading the tests\n\n" + escaping.markdown(
     "The 95% interval is over classes: it says what to expect of others like them. "
     f"{THESE_CLASSES}: the 95% margin for new test rows of the same classes. Records do not pair the rows, "
     "so it is too wide for entries that make the same mistakes. Only the verdict is corrected for the "
@@ -28,77 +28,61 @@ def plus_minus(margin: float | None) -> str:
 
 
 def gap_verdict(gap: Difference) -> str:
-    return "behind" if gap.clear else _open(gap)
+    return "behind" if gap.clear else _not_significant(gap)
 
 
 def gain_verdict(gain: Difference) -> str:
-    return ("gain" if gain.mean > 0 else "loss") if gain.clear else _open(gain)
+    return ("gain" if gain.mean > 0 else "loss") if gain.clear else _not_significant(gain)
 
 
-def _open(difference: Difference) -> str:
+def _not_significant(difference: Difference) -> str:
     return "untested" if difference.margin is None else "identical" if difference.nil else UNRESOLVED
 
 
-def test_cells(difference: Difference, verdict: Callable[[Difference], str]) -> list[Cell]:
+def test_cells(difference: Difference, verdict: Callable[[Difference], str] = gain_verdict) -> list[str]:
     """The mean, and then the `TEST_COLUMNS`."""
+    figures = [interval(difference), plus_minus(difference.image_margin), rows.p_value(difference.own_p)]
     if difference.margin is None or difference.nil:
         figures = [rows.MISSING] * 3
-    else:
-        p = "<0.001" if difference.own_p < 0.001 else f"{difference.own_p:.3f}"
-        figures = [interval(difference), plus_minus(difference.image_margin), p]
-    return [Cell(text) for text in (rows.signed(difference.mean), *figures, verdict(difference))]
+    return [rows.signed(difference.mean), *figures, verdict(difference)]
 
 
 def gaps(overall: Overall) -> Table:
-    body, leaders = [], []
-    for transductive in (False, True):
-        pool = overall.pool(transductive)
-        leaders += pool[: len(pool) > 1]
-        body += [
-            Row(
-                [Cell(entry), *test_cells(overall.gaps[entry], gap_verdict)],
-                0,
-                rows.TRANSDUCTIVE * transductive,
-            )
-            for entry in pool[1:]
-        ]
+    body = [
+        Row(
+            entry, *test_cells(gap, gap_verdict), section=rows.section_of(overall.results[entry].transductive)
+        )
+        for entry, gap in overall.gaps.items()
+    ]
+    leaders = [pool[0] for pool in map(overall.pool, (False, True)) if len(pool) > 1]
     note = f"Each entry minus the leader of its kind: {' or '.join(leaders)}."
-    return Table("Gaps to the leader", [METHOD, *map(Column, ["Gap", *TEST_COLUMNS])], body, [note])
+    return Table("Gaps to the leader", [METHOD, "Gap", *TEST_COLUMNS], body, [note])
 
 
 def gains(found: Mapping[str, Difference], kept_all: Callable[[str], bool]) -> Table:
-    def cells(entry: str) -> list[Cell]:
-        if kept_all(entry):
-            return [Cell(rows.KEPT_ALL), *[Cell(rows.MISSING)] * len(TEST_COLUMNS)]
-        return test_cells(found[entry], gain_verdict)
-
+    unchanged = [rows.KEPT_ALL, *[rows.MISSING] * len(TEST_COLUMNS)]
+    body = [Row(entry, *(unchanged if kept_all(entry) else test_cells(found[entry]))) for entry in found]
     note = "Each wrapped entry minus its base, on the same seeds."
     if any(map(kept_all, found)):
         note += f" “{rows.KEPT_ALL}”: the wrapper left its base as it was, so there is nothing to test."
-    body = [Row([Cell(entry), *cells(entry)]) for entry in found]
-    return Table("Gain of each wrapped entry", [METHOD, *map(Column, ["Gain", *TEST_COLUMNS])], body, [note])
+    return Table("Gain of each wrapped entry", [METHOD, "Gain", *TEST_COLUMNS], body, [note])
 
 
 def wrappers(overall: Overall, controls: Collection[str]) -> Table:
-    body = [
-        Row(
-            [
-                Cell(wrapper_label(wrapper, controls)),
-                Cell(str(len(overall.wrapped[wrapper]))),
-                *test_cells(overall.wrapper_gains[wrapper], gain_verdict),
-            ],
-            section=rows.TRANSDUCTIVE * is_transductive(overall, wrapper),
-        )
-        for wrapper in ordered_wrappers(overall)
-    ]
     note = "The mean over the bases that a wrapper was run on. Wrappers with other bases are not comparable."
-    return Table(
-        "Wrapper gains", list(map(Column, ["Wrapper", "Bases", "Gain", *TEST_COLUMNS])), body, [note]
-    )
+    table = Table("Wrapper gains", ["Wrapper", "Bases", "Gain", *TEST_COLUMNS], notes=[note])
+    for name in ordered_wrappers(overall):
+        cells = [
+            wrapper_label(name, controls),
+            str(len(overall.wrapped[name])),
+            *test_cells(overall.wrapper_gains[name]),
+        ]
+        table.rows.append(Row(*cells, section=rows.section_of(is_transductive(overall, name))))
+    return table
 
 
 def wrapper_label(wrapper: str, controls: Collection[str]) -> str:
-    return wrapper + " (control)" * (wrapper.removeprefix("+").partition("(")[0] in controls)
+    return f"{wrapper} (control)" if wrapper.removeprefix("+").partition("(")[0] in controls else wrapper
 
 
 def is_transductive(overall: Overall, wrapper: str) -> bool:

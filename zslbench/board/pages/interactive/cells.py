@@ -1,12 +1,13 @@
 """The figures of one column of the page, rounded and ranked as the Markdown pages show them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from zslbench.records.schema import Generalised, Record
 from zslbench.report import rows
-from zslbench.report.contest import Contest, grouped
+from zslbench.report.contest import Contest
+from zslbench.report.grouping import grouped
 from zslbench.report.overall import Overall
+from zslbench.report.run_table import Reader
 from zslbench.report.statistics import Difference
 
 Json: TypeAlias = dict[str, Any]
@@ -29,8 +30,8 @@ def overall_cells(overall: Overall) -> Cells:
 
 
 def accuracy_cells(contest: Contest) -> Cells:
-    """With the tests against the leader and the base; an entry without a figure has its state."""
-    cells = _figure_cells(contest, lambda record: record.accuracy)
+    """Each entry's accuracy with its tests against the leader and its base, or else why it has none."""
+    cells = figure_cells(contest, lambda record: record.accuracy)
     for result in contest.results.values():
         cell = cells.setdefault((result.entry, result.transductive), {"state": result.state})
         if gap := contest.gaps.get(result.entry):
@@ -38,14 +39,6 @@ def accuracy_cells(contest: Contest) -> Cells:
         if gain := contest.gains.get(result.entry):
             cell["gain"] = _tested(gain, "significant")
     return cells
-
-
-def harmonic_cells(contest: Contest, calibrated: bool) -> Cells:
-    def harmonic(figures: Generalised) -> float | None:
-        balance = figures.calibrated if calibrated else figures.raw
-        return balance.harmonic if balance else None
-
-    return _figure_cells(contest, lambda record: harmonic(record.generalised) if record.generalised else None)
 
 
 def _tested(difference: Difference, if_clear: str) -> Json:
@@ -59,7 +52,7 @@ def _tested(difference: Difference, if_clear: str) -> Json:
     }
 
 
-def _figure_cells(contest: Contest, figure: Callable[[Record], float | None]) -> Cells:
+def figure_cells(contest: Contest, figure: Reader) -> Cells:
     means = {(result.entry, result.transductive): result.mean(figure) for result in contest.scored}
     cells = _ranked({entry: mean for entry, mean in means.items() if mean is not None})
     several_seeds = bool(rows.seed_counts([contest]))
@@ -67,9 +60,8 @@ def _figure_cells(contest: Contest, figure: Callable[[Record], float | None]) ->
         result = contest.results[name]
         if spread := rounded(result.spread_of(figure) or 0.0):
             cell["spread"] = spread
-        lone = several_seeds and result.stochastic and len(result.seeds) == 1
-        older = result.older and not contest.all_older
-        if marks := "†" * lone + "‡" * older + "§" * bool(result.assumptions):
+        marks = rows.one_seed_mark(result, several_seeds) + rows.older_mark(contest, result)
+        if marks := marks + rows.assumption_mark(result):
             cell["marks"] = marks
     return cells
 

@@ -1,16 +1,18 @@
-"""The tracks as the data that the page's script reads. The script computes no rank, mean or test."""
+"""The JSON data that the page's script reads. The script computes no rank, mean or test."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from zslbench.api.names import printable
 from zslbench.board.pages.interactive import cells
 from zslbench.board.pages.interactive.cells import Cells, Entry, Json
-from zslbench.board.pages.sections import Section, budget_traits
+from zslbench.board.pages.sections import Section
 from zslbench.catalog.registry import TrackName
-from zslbench.report import rows
-from zslbench.report.contest import Contest, base_among, grouped
+from zslbench.report import footnotes
+from zslbench.report.contest import Contest, base_among, budget_traits
 from zslbench.report.escaping import shortened
+from zslbench.report.grouping import distinguishing, grouped
 from zslbench.report.result import Result
+from zslbench.report.run_table import FIGURES
 
 MOST_CLASSES = 1000  # of one contest, which bounds the size of the page
 _LONGEST_CLASS_NAME = 120
@@ -33,23 +35,22 @@ def _track(section: Section) -> Json:
     """An entry's `cells` follow the track's `columns`, and its `byClass` the track's `contests`."""
     found, overall = section.scored, section.overall
     classes = {contest: _listed_classes(contest) for contest in found}
-    notes = rows.conditions(found, section.name)
+    notes = footnotes.conditions(found, section.name)
     columns: list[tuple[Json, Cells]] = []
     if overall and len(overall.contests) > 1:
         columns.append(({"id": "Overall", "label": "Overall"}, cells.overall_cells(overall)))
         needed = ", ".join(map(section.name, overall.contests))
         notes.insert(0, f"{overall.weighting} An entry needs a figure of one version on each of {needed}.")
     contests = []
-    for index, name in enumerate(_distinct(map(section.name, found))):
-        contest = found[index]
+    for index, (contest, name) in enumerate(zip(found, _distinct(map(section.name, found)), strict=True)):
         contests.append({"id": name, "column": len(columns), **_contest(contest, found, classes[contest])})
         columns += [(column | {"contest": index}, own) for column, own in _columns(contest, name)]
     ids = _distinct(column["id"] for column, _ in columns)
     about = [_ABOUT[section.track]] if section.track else []
     return {
         "title": printable(section.title),
-        "about": printable(" ".join(about + rows.demo_notice(found))),
-        "notes": list(map(printable, notes)),
+        "about": printable(" ".join(about + footnotes.demo_notice(found))),
+        "notes": [printable(note) for note in notes if note],
         "contests": contests,
         "columns": [column | {"id": id_} for id_, (column, _) in zip(ids, columns, strict=True)],
         "entries": _entries(classes, [own for _, own in columns]),
@@ -70,8 +71,8 @@ def _distinct(names: Iterable[str]) -> list[str]:
 
 def _contest(contest: Contest, found: Sequence[Contest], classes: Sequence[str]) -> Json:
     """Its `details` are the features, and whatever else differs among the track's contests on its dataset."""
-    traits = [[c.aux, *budget_traits(c)] for c in [contest, *found] if c.dataset == contest.dataset]
-    unlike = [own[0] for own in zip(*traits, strict=True) if len(set(own)) > 1]
+    others = [other for other in found if other.dataset == contest.dataset]
+    unlike = distinguishing(contest, others, lambda c: [c.aux, *budget_traits(c.protocol)])
     return {
         "dataset": printable(contest.dataset),
         "details": printable(", ".join([contest.features, *unlike])),
@@ -92,9 +93,9 @@ def _columns(contest: Contest, name: str) -> Iterator[tuple[Json, Cells]]:
     label = printable(contest.label)
     chance = {} if contest.chance is None else {"chance": cells.rounded(contest.chance)}
     yield {"id": name, "label": label, **chance}, cells.accuracy_cells(contest)
-    if calibrated := cells.harmonic_cells(contest, calibrated=True):
+    if calibrated := cells.figure_cells(contest, FIGURES["calibrated_h"]):
         yield {"id": f"{name} H", "label": f"{label} H"}, calibrated
-    if raw := cells.harmonic_cells(contest, calibrated=False):
+    if raw := cells.figure_cells(contest, FIGURES["gzsl_h"]):
         yield {"id": f"{name} raw H", "label": f"{label} raw H", "detail": bool(calibrated)}, raw
 
 
@@ -114,7 +115,7 @@ def _entries(classes: dict[Contest, list[str]], columns: Sequence[Cells]) -> lis
         ]
         return {
             "name": printable(name),
-            "base": printable(base_among(own[0].base, names) or "") or None,
+            "base": printable(base_among(own[0].base, names)) or None,
             "transductive": transductive,
             "sawClasses": any("unseen classes" in result.sees for result in own),
             "cells": [column.get(entry) for column in columns],

@@ -16,7 +16,7 @@ _SCRIPTS = ["elements.js", "state.js", "ranking.js", "compare.js", "main.js"]
 
 
 def interactive_page(sections: Sequence[Section]) -> str:
-    """The whole document. Its policy lets the browser run this script and style alone, and fetch nothing."""
+    """The HTML document. Its content security policy allows only its own script and style."""
     style, script = _asset("page.css"), "".join(map(_asset, _SCRIPTS))
     policy = f"default-src 'none'; img-src data:; style-src {_source(style)}; script-src {_source(script)}"
     data = _embedded(tracks_data(sections))

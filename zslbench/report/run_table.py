@@ -1,14 +1,23 @@
-"""A run as one flat row, for CSV and for DataFrames."""
+"""Records as a flat table with one row per run, for CSV and for DataFrames."""
 
+import csv
+import io
+import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from zslbench.records.schema import Record
+from zslbench.report.escaping import spreadsheet
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Reader: TypeAlias = Callable[[Record], float | None]  # reads one figure from a record
 
 
-def _generalised(path: str) -> Callable[[Record], float | None]:
+def _generalised(path: str) -> Reader:
     def read(record: Record) -> Any:
         value: Any = record.generalised
         for name in path.split("."):
@@ -47,9 +56,37 @@ COLUMNS: dict[str, Callable[[Record], Any]] = {
 
 
 def columns_of(records: Sequence[Record]) -> dict[str, Callable[[Record], Any]]:
-    """Those of every run, and then the metrics that were asked for."""
+    """The standard columns, followed by the metrics that were asked for."""
     return COLUMNS | {name: partial(_metric, name) for record in records for name in record.metrics}
 
 
 def _metric(name: str, record: Record) -> float | None:
     return record.metrics.get(name)
+
+
+def to_frame(records: Sequence[Record]) -> "DataFrame":
+    """One row per run, in the order given. A figure that a run lacks is NaN."""
+    import pandas as pd
+
+    columns = columns_of(records)
+    rows = [[read(record) for read in columns.values()] for record in records]
+    figures = [name for name in columns if name in FIGURES or name not in COLUMNS]
+    return pd.DataFrame(rows, columns=list(columns)).astype(dict.fromkeys(figures, float))
+
+
+def to_csv(records: Sequence[Record]) -> str:
+    def field(value: Any) -> Any:
+        if isinstance(value, dict):
+            return strict_json(value)
+        return spreadsheet(value) if isinstance(value, str) else value
+
+    out, columns = io.StringIO(), columns_of(records)
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([field(read(record)) for read in columns.values()] for record in records)
+    return out.getvalue().removesuffix("\n")
+
+
+def strict_json(value: Any) -> str:
+    """JSON in ASCII, with null for NaN and the infinities."""
+    return json.dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
