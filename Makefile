@@ -12,7 +12,7 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 OFFERS_CPU = $(BIN)/pip index versions torch --retries 0 --timeout 5 $(1) 2>/dev/null | grep -qF 2.13.0+cpu
 $(if $(filter cpu cuda,$(TORCH)),,$(error TORCH must be cpu or cuda))
 
-.PHONY: compare open test test-slow test-all test-browser test-oldest lint docs benchmark leaderboard
+.PHONY: compare open test test-slow test-all test-browser test-oldest lint accept docs benchmark leaderboard
 
 compare: $(VENV)/.installed
 	$(BIN)/zslbench compare
@@ -41,6 +41,10 @@ lint: $(VENV)/.dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Lets edited built-ins keep their records if their scores are unchanged. NEW="a b" gives those a new identity.
+accept: $(VENV)/.dev-installed
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.probes.accept $(NEW)
 
 docs: $(VENV)/.installed
 	$(BIN)/python -m zslbench.catalog.manual > docs/methods.md

@@ -15,6 +15,7 @@ from zslbench.api.method import Grid, Method, Part, PostProcessor, Range, points
 from zslbench.catalog.settings import build, check_definition, settings_of
 from zslbench.catalog.spaces import checked_grid, declared_grids
 from zslbench.identity.keys import part_key
+from zslbench.identity.lock import identity_of
 from zslbench.identity.sources import Code, code_of, with_files
 
 _MOST_SETTINGS = 10_000
@@ -46,7 +47,7 @@ class PartSpace:
 
     @cached_property
     def source(self) -> str | None:
-        return None if self.code.doubt else self.code.digest
+        return None if self.code.doubt else identity_of(self.name, self.code.digest)
 
     @cached_property
     def token(self) -> str:
