@@ -10,7 +10,7 @@ import zslbench
 from tests.commands import write_plugin
 from tests.report.simulated import run
 from tests.toys import toy_dataset
-from zslbench.board.clashes import undecided, unrelated
+from zslbench.board.name_clashes import undecided, unrelated
 from zslbench.catalog.catalog import Catalog
 from zslbench.records.store import Store
 

@@ -6,7 +6,7 @@ import pytest
 
 from zslbench.api import InputError
 from zslbench.board.declaration import Board
-from zslbench.board.declaring import declared
+from zslbench.board.from_suite import declared
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.registry import Suite
 from zslbench.records.schema import Protocol, Record

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from zslbench.api.errors import InputError
 from zslbench.api.names import printable
-from zslbench.board.clashes import unrelated
 from zslbench.board.declaration import Board, Column
+from zslbench.board.name_clashes import unrelated
 from zslbench.identity.keys import spelling
 from zslbench.records.schema import Record
 from zslbench.records.store import Store
@@ -63,8 +63,9 @@ def verdicts(board: Board, records: Sequence[Record], stored: Sequence[Record]) 
     by_outcome = grouped(records, lambda record: outcomes[record.key])
     for is_ranked, place, remark in sorted(by_outcome, key=lambda outcome: (not outcome[0], outcome[1:])):
         own = by_outcome[is_ranked, place, remark]
-        entries = _some(sorted({record.method for record in own}))
-        verdict = "Ranked" if is_ranked else "Not ranked"
+        names = sorted({record.method for record in own})
+        more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+        verdict, entries = "Ranked" if is_ranked else "Not ranked", ", ".join(names[:_NAMED]) + more
         yield printable(f"{verdict}: {entries} on {place}, {counted(len(own), 'run')}. {remark}")
 
 
@@ -86,7 +87,3 @@ def _standing(column: Column, runs: Sequence[Record], stored: Sequence[Record]) 
             "that of the loaded plugin, or else the latest."
         )
     return True, " ".join(remarks)
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")

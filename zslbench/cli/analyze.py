@@ -55,8 +55,8 @@ def analyze(
     studies = {"sweep": StudySpec.model_construct(), **known_studies(catalog)}
     name = catalog.find("study", study, studies)
     swept = [value.strip() for value in values.split(",")] if values else studies[name].values
-    spec = studies[name].model_copy(update={"sweep": setting or studies[name].sweep, "values": swept})
-    spec = spec.model_copy(update={"retune": spec.retune or retune})
+    sweep, retune = setting or studies[name].sweep, retune or studies[name].retune
+    spec = studies[name].model_copy(update={"sweep": sweep, "values": swept, "retune": retune})
     if bool(spec.run) == bool(spec.sweep or swept) or bool(spec.sweep) != bool(swept):
         raise InputError("A sweep needs both --setting and --values; other studies take neither.")
     choices = Choices(

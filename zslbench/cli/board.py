@@ -23,7 +23,7 @@ def declare(
 ) -> None:
     """Write board.yaml from a suite: each column with its track, its budget and a pin of its data."""
     from zslbench.board.declaration import DECLARATION
-    from zslbench.board.declaring import write_declaration
+    from zslbench.board.from_suite import write_declaration
     from zslbench.catalog.catalog import Catalog, data_root
     from zslbench.report.wording import counted
 
@@ -63,8 +63,8 @@ def run(
     from zslbench.api.errors import InputError
     from zslbench.api.names import printable
     from zslbench.board.declaration import DECLARATION, Board
-    from zslbench.board.entering import prospects
-    from zslbench.board.overview import LACKS, overview
+    from zslbench.board.run_overview import LACKS, overview
+    from zslbench.board.run_plan import prospects
     from zslbench.engine.scheduler import Resources, execute
     from zslbench.library.comparison import Comparison
     from zslbench.report import terminal

@@ -9,7 +9,7 @@ from zslbench.cli import options
 
 app = Typer(help="Get, check and convert datasets.", no_args_is_help=True, rich_markup_mode=None)
 
-_Dataset = Annotated[str, Option("--dataset", metavar="NAME|FOLDER", help="The dataset.")]
+_Dataset = Annotated[str, Option(metavar="NAME|FOLDER", help="The dataset.")]
 _BatchSize = Annotated[int, Option(metavar="N", min=1, help="Samples per batch.")]
 
 

@@ -69,9 +69,7 @@ def _rows(catalog: "Catalog", section: str, root: Path) -> Iterator[tuple[str, .
     elif section not in ("entries", "suites", "studies"):
         yield "Name", "What it is"
         named = next(plugins[kind] for kind, hook in HOOKS.items() if hook == f"zslbench_{section}")
-        yield from (
-            (name, summary(plugin.factory)) for name, plugin in named.items() if name != FOLDER_LOADER
-        )
+        yield from ((name, summary(each.factory)) for name, each in named.items() if name != FOLDER_LOADER)
         if section == "datasets":
             folders = (file.parent.name for file in sorted(root.glob("*/samples.csv")))
             yield from ((name, f"A folder in {root}") for name in folders if name not in named)

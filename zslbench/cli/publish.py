@@ -24,8 +24,8 @@ def publish(
     """Render the leaderboard from the stored records. It needs no datasets and trains nothing."""
     from zslbench.api.errors import InputError
     from zslbench.api.names import printable
-    from zslbench.board.clashes import undecided
     from zslbench.board.declaration import Board
+    from zslbench.board.name_clashes import undecided
     from zslbench.board.pages import files
     from zslbench.board.pages.contents import board
     from zslbench.catalog.catalog import Catalog

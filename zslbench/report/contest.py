@@ -7,17 +7,10 @@ from statistics import fmean
 
 from zslbench.identity.keys import spelling
 from zslbench.records.schema import Protocol, Record
+from zslbench.report import statistics
 from zslbench.report.grouping import distinguishing, grouped
 from zslbench.report.result import Result, class_accuracies
-from zslbench.report.statistics import (
-    Contrast,
-    Difference,
-    against_leader,
-    are_linked_pairs,
-    contrast,
-    holm,
-    tested,
-)
+from zslbench.report.statistics import Contrast, Difference, against_leader, holm, tested
 from zslbench.report.versions import Definitions, agree, is_older, latest
 from zslbench.report.wording import bracketed, counted
 
@@ -75,7 +68,7 @@ class Contest:
     @property
     def test(self) -> str:
         """The name of the significance test that applies to this split."""
-        linked = self.scored and are_linked_pairs(list(self.scored[0].tallies.values()))
+        linked = self.scored and statistics.are_linked_pairs(list(self.scored[0].tallies.values()))
         return "leave-one-class-out jackknife" if linked else "paired t over classes"
 
     @cached_property
@@ -130,7 +123,7 @@ def contrasted(first: Result, second: Result) -> Contrast:
         for member, ours in first.tallies.items()
         for theirs in [second.tallies.get(member, {})]
     ]
-    return contrast(members) if all(members) else Contrast(first.accuracy - second.accuracy)
+    return statistics.contrast(members) if all(members) else Contrast(first.accuracy - second.accuracy)
 
 
 def base_among(base: str | None, entries: Iterable[str]) -> str:
@@ -197,10 +190,6 @@ def _traits(record: Record) -> list[str]:
 
 def budget_traits(budget: Protocol) -> list[str]:
     """A phrase for each part of a tuning budget."""
+    effort = [counted(budget.trials, "trial"), counted(budget.folds, "fold")]
     offers = (f"{n} {'/'.join(budget.offered.get(n, ['own']))}" for n in ("preprocess", "attributes"))
-    return [
-        counted(budget.trials, "trial"),
-        counted(budget.folds, "fold"),
-        f"protocol {budget.version}",
-        *offers,
-    ]
+    return [*effort, f"protocol {budget.version}", *offers]

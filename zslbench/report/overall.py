@@ -51,6 +51,7 @@ class Overall:
 
     @cached_property
     def means(self) -> dict[str, float]:
+        """Each entry's overall accuracy."""
         return {entry: fmean(self._by_dataset(entry), self.classes.values()) for entry in self.results}
 
     @cached_property

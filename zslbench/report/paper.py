@@ -14,7 +14,6 @@ from zslbench.report.statistics import Difference, holm
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
 from zslbench.report.wording import joined
 
-_ZERO_SHOT = {"T1": FIGURES["accuracy"]}
 _GENERALISED = {name: FIGURES[f"calibrated_{name.lower()}"] for name in "USH"}
 _MOST_COLUMNS = 16  # more would be too small to read at a page's width
 _OURS = "Ours"
@@ -54,18 +53,15 @@ def _comparison(
         "calibration on validation data. H: their harmonic mean."
     )
     legend = joined("The best figures are bold.", "† Transductive, and ranked apart." if transductive else "")
-    return _for_print(
-        Table("Zero-shot results", [METHOD, *columns], map(row, shown)), found, name, generalised, legend
-    )
+    table = Table("Zero-shot results", [METHOD, *columns], map(row, shown))
+    return _for_print(table, found, name, generalised, legend)
 
 
 def _cited(parts: Sequence[tuple[str, tuple[Paper, ...]]], marks: str) -> Cell:
     (name, papers), *wrappers = parts
-    return (
-        Cell(name, papers=papers, plus=_cited(wrappers, marks))
-        if wrappers
-        else Cell(name + marks, papers=papers)
-    )
+    if wrappers:
+        return Cell(name, papers=papers, plus=_cited(wrappers, marks))
+    return Cell(name + marks, papers=papers)
 
 
 def ablation_tables(records: Sequence[Record], credits: Mapping[str, Credit]) -> list[Table]:
@@ -83,7 +79,7 @@ def _ablation(
 
     def cells(entry: str) -> Iterator[Cell | str]:
         for contest in found:
-            yield rows.figure_cell(contest, entry, _ZERO_SHOT["T1"])
+            yield rows.figure_cell(contest, entry, FIGURES["accuracy"])
             yield from _tested(change) if (change := changes[contest].get(entry)) else ["", ""]
             if "H" in labels[contest]:
                 yield rows.figure_cell(contest, entry, _GENERALISED["H"])
@@ -113,14 +109,14 @@ def _tested(change: Difference) -> list[Cell | str]:
 
 
 def _entries(records: Sequence[Record], found: Sequence[Contest]) -> list[str]:
-    """In the order in which they were asked for, and spelt as the contests spell them."""
+    """The entries in the order in which they were asked for, spelt as the contests spell them."""
     spelt = {spelling(entry): entry for contest in found for entry in contest.results}
     return list(dict.fromkeys(spelt[spelling(record.method)] for record in records))
 
 
 def _figures(contest: Contest) -> dict[str, Reader]:
     has_h = any(result.mean(_GENERALISED["H"]) is not None for result in contest.scored)
-    return _ZERO_SHOT | (_GENERALISED if has_h else {})
+    return {"T1": FIGURES["accuracy"]} | (_GENERALISED if has_h else {})
 
 
 def _namer(found: Sequence[Contest]) -> Namer:
@@ -145,9 +141,6 @@ def _for_print(table: Table, found: Sequence[Contest], name: Namer, generalised:
         legend,
     )
     notes = [meanings, f"{'; '.join(dict.fromkeys(inputs))}.", *footnotes.demo_notice(found)]
-    notes += [
-        *footnotes.conditions(found, name),
-        footnotes.rederivations(found),
-        *footnotes.problems(found, name),
-    ]
-    return Table(table.title, table.columns, table.rows, notes, for_print=True)
+    notes += [*footnotes.conditions(found, name), footnotes.rederivations(found)]
+    table.notes, table.for_print = [*filter(None, notes), *footnotes.problems(found, name)], True
+    return table

@@ -29,12 +29,8 @@ def quoted_table(quoted: QuotedTable) -> Table:
         Row(name, *(" / ".join(_as_printed(values[i]) for i, _ in own) for own in places.values()))
         for name, values in quoted.rows.items()
     ]
-    return Table(
-        quoted.title,
-        [METHOD, *columns],
-        body,
-        [f"Features: {quoted.features}", f"Source: {quoted.source}", quoted.note],
-    )
+    notes = [f"Features: {quoted.features}", f"Source: {quoted.source}", quoted.note]
+    return Table(quoted.title, [METHOD, *columns], body, notes)
 
 
 def beside_published(panel: Sequence[Contest], quoted: Sequence[QuotedTable]) -> list[Table]:
@@ -55,7 +51,7 @@ def beside_published(panel: Sequence[Contest], quoted: Sequence[QuotedTable]) ->
         reasons |= {contest.label: why for contest, why in unlike.items() if why}
     if reasons:
         notes = [f"{label} is not the data of the publications: {why}." for label, why in reasons.items()]
-        tables.append(Table(f"{panel[0].dataset}: published figures are not shown", notes=notes))
+        tables.append(Table(f"{panel[0].dataset}: published figures are not shown", [], [], notes))
     return tables
 
 

@@ -34,10 +34,9 @@ class Result:
     @cached_property
     def seeds(self) -> dict[int, list[Record]]:
         """The runs by seed, for the seeds in which every member of the family finished."""
-        finished = grouped(
-            (r for r in self.records if r.status == "ok" and r.accuracy is not None), lambda r: r.seed
-        )
-        return {seed: runs for seed, runs in finished.items() if len(runs) >= runs[0].members}
+        finished = (r for r in self.records if r.status == "ok" and r.accuracy is not None)
+        by_seed = grouped(finished, lambda record: record.seed)
+        return {seed: runs for seed, runs in by_seed.items() if len(runs) >= runs[0].members}
 
     @cached_property
     def runs(self) -> list[Record]:

@@ -48,7 +48,7 @@ def transductive_entries(contests: Sequence[Contest]) -> set[str]:
 
 
 def entry_rows(contests: Sequence[Contest], cells: Callable[[str], Sequence[Cell | str] | None]) -> list[Row]:
-    """A row for each entry that has `cells`: best first, wrapped under their base, transductive apart."""
+    """A row for each entry that has `cells`: best first, wrappers below their base, transductive last."""
     results = grouped((r for contest in contests for r in contest.results.values()), lambda r: r.entry)
     content = {entry: row for entry in results if (row := cells(entry)) is not None}
     transductive = transductive_entries(contests)
@@ -112,6 +112,6 @@ def ranks(figures: Mapping[str, float]) -> dict[str, str]:
     shown = {entry: round(value, 1) for entry, value in figures.items()}
     values = list(shown.values())
     return {
-        entry: "=" * (values.count(own) > 1) + str(1 + sum(value > own for value in values))
+        entry: ("=" if values.count(own) > 1 else "") + str(1 + sum(value > own for value in values))
         for entry, own in shown.items()
     }

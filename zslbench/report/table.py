@@ -44,19 +44,14 @@ class Row:
 
 
 class Table:
-    """A title, rows and notes. A string stands for a plain column, and empty notes are dropped."""
+    """A title, rows and notes. A string stands for a plain column, and empty notes are not shown."""
 
     def __init__(
-        self,
-        title: str,
-        columns: Iterable[Column | str] = (),
-        rows: Iterable[Row] = (),
-        notes: Iterable[str] = (),
-        for_print: bool = False,
+        self, title: str, columns: Iterable[Column | str], rows: Iterable[Row], notes: Iterable[str] = ()
     ) -> None:
         self.title, self.rows, self.notes = title, list(rows), list(filter(None, notes))
         self.columns = [Column(column) if isinstance(column, str) else column for column in columns]
-        self.for_print = for_print  # in LaTeX, it then spans the page and shrinks to its width
+        self.for_print = False  # in LaTeX, it then spans the page and shrinks to its width
 
     def sections(self) -> list[tuple[str, list[Row]]]:
         return [(name.strip(), list(rows)) for name, rows in groupby(self.rows, lambda row: row.section)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from zslbench.board.pages import details, plots, verdicts
+from zslbench.board.pages import dataset_tables, plots, verdicts
 from zslbench.board.pages.files import FRONT, PLOTS, Content
 from zslbench.board.pages.plots import Plot
 from zslbench.board.pages.sections import Section
@@ -39,10 +39,10 @@ def dataset_page(
             blocks += [to_markdown(table, level=2) for table in beside_published(panel, quoted)]
     if any(contest.gaps or contest.gains for contest in own):
         blocks.append(verdicts.HOW_TO_READ)
-    if (methods := details.methods(own)).rows:
+    if (methods := dataset_tables.methods(own)).rows:
         blocks.append(to_markdown(methods, level=2))
         links.append("[Methods](#methods)")
-    blocks.append(to_markdown(details.provenance(own), level=2))
+    blocks.append(to_markdown(dataset_tables.provenance(own), level=2))
     links.append("[Provenance](#provenance)")
     return {path: paragraphs(f"# {escaping.markdown(name)}", " · ".join(links), *blocks), **pictures}
 
@@ -73,24 +73,25 @@ def _section(contest: Contest, prefix: str | None, pictures: dict[str, Plot]) ->
     problems = markdown_notes(footnotes.problems([contest]))
     if not contest.scored:
         return [problems]
-    blocks = [joined(to_markdown(details.ranking(contest), level=0), problems, by="\n")]
+    blocks = [joined(to_markdown(dataset_tables.ranking(contest), level=0), problems, by="\n")]
     if contest.gains:
-        blocks += ["### Wrapper gains", fold("Gains and intervals", details.gains(contest))]
+        blocks += ["### Wrapper gains", fold("Gains and intervals", dataset_tables.gains(contest))]
     blocks += [
         "### Generalised zero-shot",
         picture(plots.curves, "curves", "Seen against unseen accuracy"),
         fold("U, S, H and AUSUC of each entry", generalised_table(contest)),
         "### Settings and time",
         picture(plots.time, "time", "Accuracy against time"),
-        fold("Chosen settings and times", details.settings(contest)),
+        fold("Chosen settings and times", dataset_tables.settings(contest)),
     ]
     if contest.classes:
+        by_class = dataset_tables.breakdown(contest, "class", lambda result: result.by_class)
         blocks += [
             "### Accuracy by class",
             picture(plots.classes, "classes", "Accuracy of each entry on each class"),
-            fold("Figures for each class", details.breakdown(contest, "class", lambda r: r.by_class)),
+            fold("Figures for each class", by_class),
         ]
     if len(contest.members) > 1:
-        by_split = details.breakdown(contest, "split", lambda result: result.by_member)
+        by_split = dataset_tables.breakdown(contest, "split", lambda result: result.by_member)
         blocks += ["### Accuracy by split", fold("Figures for each split", by_split)]
     return blocks

@@ -75,7 +75,7 @@ def _page(name: str, body: str) -> str:
 
 
 def _read(folder: Path, name: str) -> str | None:
-    """A stamped page's text or a stamped plot's digest; None for any other file, a renamed copy included."""
+    """A generated page's text or a generated plot's hash; None for any other file, even a renamed copy."""
     path = folder / name
     try:
         if not path.is_file():

@@ -25,9 +25,8 @@ class Front:
 
     def __init__(self, sections: Sequence[Section], declared: Board | None) -> None:
         self.sections, self.note = sections, declared.note if declared else ""
-        self.featured, self.controls = (
-            (declared.featured, declared.control_wrappers) if declared else ((), ())
-        )
+        self.featured = declared.featured if declared else ()  # shown wherever they rank
+        self.controls = declared.control_wrappers if declared else ()
         self.main = main = next((section for section in sections if section.overall), None)
         self.plot = plots.verdicts(main.overall) if main and main.overall else None
         self.picture = f"![Gaps to the leader, and wrapper gains]({_PICTURE})" if self.plot else ""

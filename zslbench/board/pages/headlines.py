@@ -50,7 +50,7 @@ def best(overall: Overall, transductive: bool) -> str:
 
 
 def _wrappers(overall: Overall, most: int) -> list[str]:
-    """Those with the most bases, in the order of the full table."""
+    """The `most` wrappers that have the most bases, in the order of the full table."""
     ordered = verdicts.ordered_wrappers(overall)
     kept = sorted(ordered, key=lambda wrapper: -len(overall.wrapped[wrapper]))[:most]
     return [wrapper for wrapper in ordered if wrapper in kept]
@@ -129,8 +129,6 @@ def wrappers(overall: Overall, controls: Collection[str], most: int) -> Table:
         top = max(entries, key=lambda entry: round(overall.gains[entry].mean, 9))
         largest = overall.gains[top]
         return [
-            short(verdicts.wrapper_label(wrapper, controls)),
-            str(len(entries)),
             rows.signed(gain.mean),
             verdicts.plus_minus(gain.margin),
             verdicts.plus_minus(gain.image_margin),
@@ -140,7 +138,8 @@ def wrappers(overall: Overall, controls: Collection[str], most: int) -> Table:
 
     shown = _wrappers(overall, most)
     body = [
-        Row(*cells(name), section=rows.section_of(verdicts.is_transductive(overall, name))) for name in shown
+        verdicts.wrapper_row(overall, name, short(verdicts.wrapper_label(name, controls)), cells(name))
+        for name in shown
     ]
     labels = ["Wrapper", "Bases", "Gain", "95% margin", verdicts.THESE_CLASSES, "Verdict", "Largest"]
     note = (

@@ -96,9 +96,8 @@ def classes(contest: Contest) -> Plot | None:
     """A heat map of accuracy: entries as rows, best first, and classes as columns, hardest first."""
     results = contest.pool(False) + contest.pool(True)
     names = set.intersection(*(set(result.by_class) for result in results))
-    order = sorted(
-        names, key=lambda name: (median(r.by_class[name] for r in contest.pool(False) or results), name)
-    )
+    judges = contest.pool(False) or results
+    order = sorted(names, key=lambda name: (median(result.by_class[name] for result in judges), name))
     data = {
         "entries": [_label(result.entry) for result in results],
         "names": [shortened(name, 28) for name in order],

@@ -87,7 +87,7 @@ def arranged(
 
 
 def _renamed(records: Sequence[Record], column: Column) -> list[Record]:
-    """Under the column's names, whatever a contributor calls the data."""
+    """The records under the column's names, whatever a contributor calls the data."""
     names = column.model_dump(include={"dataset", "features", "aux", "split"})
     return [record.model_copy(update=names) for record in records]
 
@@ -116,7 +116,7 @@ def _inferred(records: Sequence[Record], definitions: Definitions, out_of_reach:
 
 
 def _weight(group: Sequence[Contest]) -> tuple[int, int, int]:
-    """The fullest comes first, and then the newer protocol and the larger budget."""
+    """A sort key for groups: the number of figures, then the protocol's version, then the budget."""
     budget = group[0].protocol
     return sum(len(contest.scored) for contest in group), budget.version, budget.trials * budget.folds
 

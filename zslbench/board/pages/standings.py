@@ -70,7 +70,7 @@ def side_by_side(
     """The `shown` entries' accuracy in each contest, with no overall figure."""
     found = [contest for contest in found if any(map(shown, contest.results))]
     body = rows.entry_rows(found, lambda e: [rows.cell_of(c, e, _cell) for c in found] if shown(e) else None)
-    return _table(title, section, found, body) if found else Table(title)
+    return _table(title, section, found, body) if found else Table(title, [], [])
 
 
 def per_image(title: str, section: Section, found: Sequence[Contest]) -> Table:

@@ -117,7 +117,7 @@ def unranked_page(by_reason: Mapping[str, Sequence[Record]]) -> str:
         + METRIC,
     ]
     for reason, records in sorted(by_reason.items()):
-        table = Table("", [METHOD, "Data", "Accuracy", "Runs"])
+        table = Table("", [METHOD, "Data", "Accuracy", "Runs"], [])
         for c in contests(records):
             for entry, result in c.results.items():
                 data = f"{c.dataset} {c.features} {c.aux} {c.label}"

@@ -7,14 +7,13 @@ from zslbench.report.overall import Overall
 from zslbench.report.statistics import Difference
 from zslbench.report.table import METHOD, Row, Table
 
-UNRESOLVED = "unresolved"
 THESE_CLASSES = "These classes only"
 TEST_COLUMNS = ["95% interval", THESE_CLASSES, "Uncorrected p", "Verdict"]
 HOW_TO_READ = "## Reading the tests\n\n" + escaping.markdown(
     "The 95% interval is over classes: it says what to expect of others like them. "
     f"{THESE_CLASSES}: the 95% margin for new test rows of the same classes. Records do not pair the rows, "
     "so it is too wide for entries that make the same mistakes. Only the verdict is corrected for the "
-    f"number of tests, and “{UNRESOLVED}” does not mean equal."
+    "number of tests, and “unresolved” does not mean equal."
 )
 
 
@@ -36,7 +35,7 @@ def gain_verdict(gain: Difference) -> str:
 
 
 def _not_significant(difference: Difference) -> str:
-    return "untested" if difference.margin is None else "identical" if difference.nil else UNRESOLVED
+    return "untested" if difference.margin is None else "identical" if difference.nil else "unresolved"
 
 
 def test_cells(difference: Difference, verdict: Callable[[Difference], str] = gain_verdict) -> list[str]:
@@ -48,14 +47,13 @@ def test_cells(difference: Difference, verdict: Callable[[Difference], str] = ga
 
 
 def gaps(overall: Overall) -> Table:
+    pools = {kind: pool for kind in (False, True) if len(pool := overall.pool(kind)) > 1}
     body = [
-        Row(
-            entry, *test_cells(gap, gap_verdict), section=rows.section_of(overall.results[entry].transductive)
-        )
-        for entry, gap in overall.gaps.items()
+        Row(entry, *test_cells(overall.gaps[entry], gap_verdict), section=rows.section_of(kind))
+        for kind, pool in pools.items()
+        for entry in pool[1:]
     ]
-    leaders = [pool[0] for pool in map(overall.pool, (False, True)) if len(pool) > 1]
-    note = f"Each entry minus the leader of its kind: {' or '.join(leaders)}."
+    note = f"Each entry minus the leader of its kind: {' or '.join(pool[0] for pool in pools.values())}."
     return Table("Gaps to the leader", [METHOD, "Gap", *TEST_COLUMNS], body, [note])
 
 
@@ -69,16 +67,17 @@ def gains(found: Mapping[str, Difference], kept_all: Callable[[str], bool]) -> T
 
 
 def wrappers(overall: Overall, controls: Collection[str]) -> Table:
+    body = [
+        wrapper_row(overall, name, wrapper_label(name, controls), test_cells(overall.wrapper_gains[name]))
+        for name in ordered_wrappers(overall)
+    ]
     note = "The mean over the bases that a wrapper was run on. Wrappers with other bases are not comparable."
-    table = Table("Wrapper gains", ["Wrapper", "Bases", "Gain", *TEST_COLUMNS], notes=[note])
-    for name in ordered_wrappers(overall):
-        cells = [
-            wrapper_label(name, controls),
-            str(len(overall.wrapped[name])),
-            *test_cells(overall.wrapper_gains[name]),
-        ]
-        table.rows.append(Row(*cells, section=rows.section_of(is_transductive(overall, name))))
-    return table
+    return Table("Wrapper gains", ["Wrapper", "Bases", "Gain", *TEST_COLUMNS], body, [note])
+
+
+def wrapper_row(overall: Overall, wrapper: str, label: str, cells: list[str]) -> Row:
+    section = rows.section_of(is_transductive(overall, wrapper))
+    return Row(label, str(len(overall.wrapped[wrapper])), *cells, section=section)
 
 
 def wrapper_label(wrapper: str, controls: Collection[str]) -> str:

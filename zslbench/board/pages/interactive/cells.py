@@ -20,9 +20,7 @@ def rounded(value: float) -> float:
 
 
 def overall_cells(overall: Overall) -> Cells:
-    cells = _ranked(
-        {(name, overall.results[name].transductive): mean for name, mean in overall.means.items()}
-    )
+    cells = _ranked({(name, own.transductive): overall.means[name] for name, own in overall.results.items()})
     for (name, _), cell in cells.items():
         if gap := overall.gaps.get(name):
             cell["gap"] = _tested(gap, "behind")

@@ -58,7 +58,7 @@ def _track(section: Section) -> Json:
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
-    """Printable, and numbered where they would then read the same."""
+    """The names made printable, with a number added to any that would then repeat."""
     taken: dict[str, None] = {}
     for name in map(printable, names):
         own, number = name, 1
@@ -82,7 +82,7 @@ def _contest(contest: Contest, found: Sequence[Contest], classes: Sequence[str])
 
 
 def _listed_classes(contest: Contest) -> list[str]:
-    """All of them, or as many as the page takes, evenly spaced by name so that the sample favours nobody."""
+    """The classes to list. Too many are sampled evenly by name, so that no entry is favoured."""
     names = sorted(contest.classes)
     listed = min(len(names), MOST_CLASSES)
     return [names[index * len(names) // listed] for index in range(listed)]
@@ -110,7 +110,7 @@ def _entries(classes: dict[Contest, list[str]], columns: Sequence[Cells]) -> lis
     def data(entry: Entry, own: list[Result]) -> Json:
         name, transductive = entry
         by_class = [
-            _tenths(result, listed) if (result := contest.results.get(name)) in own else None
+            next((_tenths(result, listed) for result in contest.scored if result in own), None)
             for contest, listed in classes.items()
         ]
         return {
@@ -126,8 +126,6 @@ def _entries(classes: dict[Contest, list[str]], columns: Sequence[Cells]) -> lis
     return [{"id": id_, **data(entry, results[entry])} for id_, entry in zip(ids, entries, strict=True)]
 
 
-def _tenths(result: Result | None, classes: Sequence[str]) -> list[int | None] | None:
-    if result is None or not result.scored:
-        return None
+def _tenths(result: Result, classes: Sequence[str]) -> list[int | None]:
     figures = map(result.by_class.get, classes)
     return [None if value is None else round(10 * cells.rounded(value)) for value in figures]

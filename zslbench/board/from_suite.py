@@ -87,7 +87,7 @@ def _data(
 
 
 def _kept(earlier: Sequence[Column], name: str, features: str, aux: str, splits: list[str]) -> list[Column]:
-    """An earlier column for each split, or none unless the names leave no doubt."""
+    """The earlier declaration's column for each split; empty if any is missing or ambiguous."""
     kept: list[Column] = []
     for split in splits:
         names = {"dataset": name, "features": features, "aux": aux, "split": split}.items()

@@ -1,11 +1,11 @@
-"""Tells a user which of a board's columns will run, and what to do about the others."""
+"""What `zslbench board run` prints first: the columns that will run, and advice on the others."""
 
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from zslbench.board.declaration import Column
-from zslbench.board.entering import Obstacle, Prospect
+from zslbench.board.run_plan import Obstacle, Prospect
 from zslbench.report.grouping import grouped
 from zslbench.report.wording import counted
 
@@ -71,6 +71,6 @@ def _by_place(found: Sequence[Prospect]) -> Iterator[tuple[str, list[Prospect]]]
 
 
 def _budget(column: Column) -> str:
-    """As the options of `compare`."""
+    """The column's budget, written as options of `zslbench compare`."""
     offers = "".join(f" --{name} {','.join(values)}" for name, values in column.budget.offered.items())
     return f"--trials {column.trials} --folds {column.folds}{offers}"
