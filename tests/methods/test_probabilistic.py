@@ -9,11 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from tests.literal import dap as literal
 from tests.toys import accuracy_of, toy_problem
 from zslbench.api import ClassVectors, Learner
-from zslbench_plugins.methods.amp import AMP, absorption, seen_graph
+from zslbench_plugins.methods.amp import AMP, absorption
 from zslbench_plugins.methods.conse import ConSE
 from zslbench_plugins.methods.dap import DAP
 from zslbench_plugins.methods.iap import IAP
 from zslbench_plugins.numerics import attribute_classifiers, classifiers, posteriors
+from zslbench_plugins.numerics.graphs import nearest_graph
 from zslbench_plugins.numerics.posteriors import seen_posteriors
 
 
@@ -105,7 +106,7 @@ def test_conse_is_the_cosine_to_a_mixture_of_the_top_classes():
 
 def test_absorption_is_where_a_long_walk_ends():
     rng = np.random.default_rng(0)
-    among_seen, to_candidates = seen_graph(rng.uniform(size=(6, 6)), 2), rng.uniform(size=(6, 3))
+    among_seen, to_candidates = nearest_graph(rng.uniform(size=(6, 6)), 2), rng.uniform(size=(6, 3))
     to_candidates[:2] = 0
     steps = np.block([[among_seen, to_candidates], [np.zeros((3, 6)), np.eye(3)]])
     ends = np.linalg.matrix_power(steps / steps.sum(axis=1, keepdims=True), 5000)

@@ -11,7 +11,7 @@ from tests.methods.test_linear_family import DEGENERATE
 from tests.toys import accuracy_of, problem_of, toy_problem
 from zslbench.api import Learner, Needs, NotApplicable, unit_rows
 from zslbench_plugins.methods.prototype import Prototype
-from zslbench_plugins.numerics.candidates import base_scores
+from zslbench_plugins.numerics.transduction import base_scores
 from zslbench_plugins.postprocessors.transclip import TransCLIP
 from zslbench_plugins.postprocessors.zlap import ZLaP
 

@@ -37,6 +37,11 @@ def score_rows(classes: int) -> int:
     return min(2 * CHUNK_ROWS, _CHUNK_SCORES // classes)
 
 
+def is_thin(rows: int, width: int) -> bool:
+    """Whether the rows are so few that decomposing them costs less than a width × width matrix does."""
+    return 2 * rows < width
+
+
 def class_sums(blocks: Iterable[Floats], labels: Ints, classes: int, width: int) -> Floats:
     """YᵀX in float64, the sum of each class's rows, from X in consecutive blocks."""
     from scipy.sparse import csr_array

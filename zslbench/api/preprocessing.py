@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from zslbench.api.arrays import Floats, Ints, chunks, class_sums, unit_rows
+from zslbench.api.arrays import Floats, Ints, chunks, class_sums, is_thin, unit_rows
 from zslbench.api.whitening import ThinWhitener, dense_whitener
 
 Preprocessing: TypeAlias = Literal["none", "l2", "center", "standard", "minmax", "whiten"]
@@ -71,8 +71,8 @@ def _whiten(features: Floats, labels: Ints) -> Transform:
     sums = class_sums((unit_rows(features[rows]) for rows in blocks), labels, len(counts), width)
     means = (sums / counts[:, None]).astype(np.float32)
     residuals = (unit_rows(features[rows]) - means[labels[rows]] for rows in blocks)
-    is_thin = 2 * len(features) < width
-    whitener = ThinWhitener.of(np.vstack([*residuals])) if is_thin else dense_whitener(residuals, width)
+    thin = is_thin(len(features), width)
+    whitener = ThinWhitener.of(np.vstack([*residuals])) if thin else dense_whitener(residuals, width)
     return Transform(True, (sums.sum(axis=0) / len(features)).astype(np.float32), whitener)
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from zslbench.api.arrays import Floats, Ints, class_sums, digest
+from zslbench.api.arrays import Floats, Ints, class_sums, digest, is_thin
 from zslbench.api.classes import Classes, Form
 from zslbench.api.limits import check_size
 from zslbench.api.memo import Memo
@@ -50,6 +50,11 @@ class Task:
     def width(self) -> int:
         """The number of features."""
         return int(self._rows.source.shape[1])
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether there are fewer than half as many training rows as features."""
+        return is_thin(len(self.labels), self.width)
 
     @property
     def unseen(self) -> Classes:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from zslbench.api import Classes, Count, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
-from zslbench_plugins.numerics.posteriors import RIDGES, keep_largest, seen_posteriors
-from zslbench_plugins.numerics.recipe import Recipe
+from zslbench_plugins.numerics import Variant
+from zslbench_plugins.numerics.graphs import keep_largest, nearest_graph
+from zslbench_plugins.numerics.posteriors import RIDGES, seen_posteriors
 
 _LEAK = 1e-9  # lets a walk end among seen classes from which no candidate can be reached
 
@@ -44,11 +45,11 @@ class AMP(Method):
     top: Count = 10
     neighbours: Count = 1
     links: Count = 4
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         posteriors, seen = seen_posteriors(task, self.ridge, self.recipe), task.seen
-        among_seen = seen_graph(edge_weights(seen, seen), self.neighbours)
+        among_seen = nearest_graph(edge_weights(seen, seen), self.neighbours)
 
         def score(features: Floats, classes: Classes) -> Floats:
             to_candidates = keep_largest(edge_weights(classes, seen), self.links).T
@@ -62,12 +63,6 @@ def edge_weights(classes: Classes, seen: Classes) -> Floats:
     """Squaring a cosine alone would make neighbours of opposite classes."""
     weights = np.maximum(classes.similarity(seen), 0)
     return weights * (classes.vectors @ seen.vectors.T > 0) if classes.has_vectors else weights
-
-
-def seen_graph(similarity: Floats, neighbours: int) -> Floats:
-    """Edge weights between seen classes, of which either is among the other's nearest."""
-    edges = keep_largest(similarity * (1 - np.eye(len(similarity))), neighbours)
-    return np.maximum(edges, edges.T)
 
 
 def absorption(among_seen: Floats, to_candidates: Floats) -> Floats:

@@ -22,10 +22,10 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.attribute_classifiers import attribute_evidence
 from zslbench_plugins.numerics.classifiers import Linear
 from zslbench_plugins.numerics.mixtures import ward_groups
-from zslbench_plugins.numerics.recipe import Recipe
 from zslbench_plugins.numerics.words import Words
 
 
@@ -71,7 +71,7 @@ class CAAP(Method):
     max_steps: Count = 200
     words: str = ""
     attribute_names: bool = False
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         key = (self.lam, self.rank, self.relations, self.max_steps, self.words, self.attribute_names)

@@ -64,10 +64,9 @@ class CADAVAE(GenerativeMethod):
         scale = data.hidden_units(self.hidden) / _IMAGE_WIDTHS[0]
         images = VAE(data.width, self.latent, [scale * width for width in _IMAGE_WIDTHS], draws)
         classes = VAE(data.vector_width, self.latent, [scale * width for width in _CLASS_WIDTHS], draws)
-        parameters = [*images.parameters, *classes.parameters]
-        optimiser, batches = adam(parameters, self.rate, amsgrad=True), draws.batches(len(data), self.batch)
-        for progress in self.schedule(len(data), parameters):
-            features, vectors = data.batch(next(batches))
+        optimiser = adam([*images.parameters, *classes.parameters], self.rate, amsgrad=True)
+        for rows, progress in self.batches(len(data), optimiser, draws):
+            features, vectors = data.batch(rows)
             noise = draws.normal(2, len(features), self.latent)
             descend(optimiser, self.loss(images, classes, features, vectors, noise, progress))
         return Synthesiser(

@@ -7,14 +7,7 @@ from dataclasses import dataclass
 from zslbench.api import Count, Fidelity, Method, NonNegative, Positive, Task, hookimpl
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, linear
-from zslbench_plugins.numerics.neural.adversarial import (
-    LEAK,
-    SPREAD,
-    AdversarialMethod,
-    Critic,
-    Generator,
-    Player,
-)
+from zslbench_plugins.numerics.neural.adversarial import LEAK, SPREAD, WGAN, AdversarialMethod
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.synthesis import CLASSIFIER_SPACE, GenerativeMethod, Synthesiser
 
@@ -56,26 +49,22 @@ class CEGZSL(AdversarialMethod, GenerativeMethod):
     comparator: Count = 32
 
     def train(self, data: TrainingSet, task: Task, draws: Draws) -> Synthesiser:
-        generator, critic = Generator(data, self, draws, torch.nn.ReLU()), Critic(data, self, draws)
-        embedding = Embedding(data, self, draws)
+        gan, embedding = WGAN(data, self, draws), Embedding(data, self, draws)
 
         def critic_loss(rows: torch.Tensor) -> torch.Tensor:
-            (real, vectors), labels = data.batch(rows), data.labels[rows]
-            h = embedding.embed(real)
+            h, labels = embedding.embed(data.features[rows]), data.labels[rows]
             contrast = embedding.instance_loss(h, labels) + embedding.class_loss(h, labels)
-            return critic.loss(real, generator.sample(vectors).detach(), vectors) + contrast
+            return gan.critic_loss(rows) + contrast
 
         def generator_loss(rows: torch.Tensor) -> torch.Tensor:
             (real, vectors), labels = data.batch(rows), data.labels[rows]
-            fake = generator.sample(vectors)
+            fake = gan.generator.sample(vectors)
             h = embedding.embed(fake)
             together = torch.cat([h, embedding.embed(real).detach()])
             contrast = embedding.instance_loss(together, labels.repeat(2)) + embedding.class_loss(h, labels)
-            return self.weight * contrast - critic(fake, vectors)
+            return self.weight * contrast - gan.critic(fake, vectors)
 
-        critics = Player([*critic.parameters, *embedding.parameters], critic_loss)
-        self.play(critics, Player(generator.parameters, generator_loss), len(data), draws)
-        embed = embedding.embed
+        generator, embed = gan.train(critic_loss, generator_loss, embedding.parameters), embedding.embed
         return Synthesiser(
             generator.noise_width,
             generate=lambda noise, vectors: embed(generator(noise, vectors)),
@@ -104,9 +93,8 @@ class Embedding:
         chances = (z @ z.T / self.tau).masked_fill(itself, -1e9).log_softmax(dim=1)
         alike = (labels[:, None] == labels) & ~itself
         partners = alike.sum(dim=1)
-        return -((chances * alike).sum(dim=1) / partners.clamp(min=1)).sum() / (partners > 0).sum().clamp(
-            min=1
-        )
+        losses = -(chances * alike).sum(dim=1) / partners.clamp(min=1)
+        return losses.sum() / (partners > 0).sum().clamp(min=1)
 
     def class_loss(self, h: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
         pairs = self.from_embedding(h)[:, None] + self.seen @ self.from_vectors

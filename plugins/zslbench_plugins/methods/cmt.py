@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from zslbench.api import Classes, Count, Fidelity, Floats, Method, NonNegative, Scorer, Task, hookimpl
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, perceptron
+from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, perceptron, run_lbfgs
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.training import NeuralMethod
 
@@ -52,12 +53,14 @@ class CMT(NeuralMethod):
         network = perceptron(
             [data.width, data.hidden_units(self.hidden), data.vector_width], draws, torch.nn.Tanh()
         )
-        if self.solver == "lbfgs":
-            self._run_lbfgs(network, data)
+        if self.solver == "lbfgs":  # on all rows at once, so an iteration is an epoch
+            loss = partial(objective, network, data.features, data.vectors[data.labels], self.lam)
+            iterations = min(self.epochs, self.max_steps or self.epochs)
+            run_lbfgs(network.parameters(), loss, max_iter=iterations, history_size=10)
         else:
-            optimiser, batches = adam(network.parameters(), self.rate), draws.batches(len(data), self.batch)
-            for _ in self.schedule(len(data), network.parameters()):
-                descend(optimiser, objective(network, *data.batch(next(batches)), self.lam))
+            optimiser = adam(network.parameters(), self.rate)
+            for rows, _ in self.batches(len(data), optimiser, draws):
+                descend(optimiser, objective(network, *data.batch(rows), self.lam))
 
         def score(features: Floats, classes: Classes) -> Floats:
             mapped = evaluate(network, data.project_features(features), task.device).astype(np.float64)
@@ -69,22 +72,6 @@ class CMT(NeuralMethod):
             )
 
         return score
-
-    def _run_lbfgs(self, network: torch.nn.Module, data: TrainingSet) -> None:
-        """On all rows at once, so an iteration is an epoch."""
-        iterations = min(self.epochs, self.max_steps or self.epochs)
-        optimiser = torch.optim.LBFGS(
-            network.parameters(), max_iter=iterations, history_size=10, line_search_fn="strong_wolfe"
-        )
-        targets = data.vectors[data.labels]
-
-        def loss() -> torch.Tensor:
-            optimiser.zero_grad()
-            value = objective(network, data.features, targets, self.lam)
-            value.backward()
-            return value
-
-        optimiser.step(loss)
 
 
 def objective(

@@ -65,15 +65,9 @@ class CNZSL(NeuralMethod):
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         data, draws = TrainingSet.of(task, self.components), Draws(rng, task.device)
         network = PrototypeNetwork(data, data.hidden_units(self.hidden), draws)
-        parameters = list(network.layers.parameters())
-        optimiser, batches = (
-            adam(parameters, self.rate, weight_decay=self.decay),
-            draws.batches(len(data), self.batch),
-        )
+        optimiser = adam(network.layers.parameters(), self.rate, weight_decay=self.decay)
         directions = torch.nn.functional.normalize(data.features)
-        for progress in self.schedule(len(data), parameters):
-            optimiser.param_groups[0]["lr"] = self.rate if progress < 0.5 else self.rate / 10
-            rows = next(batches)
+        for rows, _ in self.batches(len(data), optimiser, draws, slowdown=10):
             logits = self.scale * directions[rows] @ network().T
             descend(optimiser, torch.nn.functional.cross_entropy(logits, data.labels[rows]))
 

@@ -18,8 +18,9 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.posteriors import RIDGES, keep_largest, seen_posteriors
-from zslbench_plugins.numerics.recipe import Recipe
+from zslbench_plugins.numerics import Variant
+from zslbench_plugins.numerics.graphs import keep_largest
+from zslbench_plugins.numerics.posteriors import RIDGES, seen_posteriors
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class ConSE(Method):
 
     ridge: Positive = 0.1
     top: Count = 10
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         return _ConSEScorer(seen_posteriors(task, self.ridge, self.recipe), self.top, task.seen)

@@ -5,20 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from zslbench.api import (
-    AttributeTerms,
-    Classes,
-    Fidelity,
-    Floats,
-    Method,
-    Positive,
-    Scorer,
-    Task,
-    hookimpl,
-)
+from zslbench.api import AttributeTerms, Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.attribute_classifiers import attribute_evidence
 from zslbench_plugins.numerics.classifiers import Linear
-from zslbench_plugins.numerics.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -46,7 +36,7 @@ class DAP(Method):
 
     attributes: Literal["binary"] = "binary"
     ridge: Positive = 0.1
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         evidence = attribute_evidence(task, self.ridge, self.recipe)

@@ -1,14 +1,12 @@
 """ESZSL: an embarrassingly simple approach to zero-shot learning."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from zslbench.api import AttributeTerms, Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
-from zslbench_plugins.numerics.bilinear import bilinear_scores
-from zslbench_plugins.numerics.ridge import solve_ridge
-from zslbench_plugins.numerics.spectra import regress
+from zslbench_plugins.numerics.ridge import regress, solve_ridge
+from zslbench_plugins.numerics.scores import bilinear_scores, cache_last_classes
 
 
 @dataclass(frozen=True)
@@ -54,15 +52,14 @@ class _ESZSLScorer:
     right: Floats
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        return bilinear_scores(features, self.left, _pulled_back(self, classes))
+        return bilinear_scores(features, self.left, self._class_side(classes))
 
     def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms:
         return AttributeTerms((features @ self.left @ self.right)[None], classes.vectors)
 
-
-@lru_cache(maxsize=1)  # many rows are scored in chunks, against the same classes
-def _pulled_back(scorer: _ESZSLScorer, classes: Classes) -> Floats:
-    return classes.vectors @ scorer.right.T
+    @cache_last_classes
+    def _class_side(self, classes: Classes) -> Floats:
+        return classes.vectors @ self.right.T
 
 
 @hookimpl

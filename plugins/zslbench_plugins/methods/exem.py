@@ -17,7 +17,7 @@ from zslbench.api import (
     Task,
     hookimpl,
 )
-from zslbench_plugins.numerics import libsvm
+from zslbench_plugins.numerics import Variant, libsvm
 from zslbench_plugins.numerics.class_kernels import (
     Kernel,
     KernelRegression,
@@ -25,9 +25,7 @@ from zslbench_plugins.numerics.class_kernels import (
     landmarks,
     squared_distances,
 )
-from zslbench_plugins.numerics.classifiers import feature_axes
-from zslbench_plugins.numerics.recipe import Recipe
-from zslbench_plugins.numerics.spread import class_variances
+from zslbench_plugins.numerics.covariance import class_variances, feature_axes
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class EXEM(Method):
     gamma: Positive = 0.3
     c: Positive = 3.0
     nu: Share = 1.0
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         axes = task.feature_memo(

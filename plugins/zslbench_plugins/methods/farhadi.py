@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 
 from zslbench.api import AttributeTerms, Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.attribute_classifiers import attribute_log_odds
 from zslbench_plugins.numerics.classifiers import Linear
-from zslbench_plugins.numerics.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Farhadi(Method):
 
     attributes: Literal["binary"] = "binary"
     ridge: Positive = 0.01
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         return _NearestDescription(attribute_log_odds(task, self.ridge, self.recipe))

@@ -8,7 +8,7 @@ from functools import partial
 from zslbench.api import Fidelity, Method, NonNegative, Task, hookimpl
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws
-from zslbench_plugins.numerics.neural.adversarial import AdversarialMethod, Critic, Generator, Player
+from zslbench_plugins.numerics.neural.adversarial import WGAN, AdversarialMethod
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.synthesis import (
     CLASSIFIER_SPACE,
@@ -55,23 +55,15 @@ class FCLSWGAN(AdversarialMethod, GenerativeMethod):
     beta: NonNegative = 0.01
 
     def train(self, data: TrainingSet, task: Task, draws: Draws) -> Synthesiser:
-        generator = Generator(data, self, draws, torch.nn.ReLU())
-        critic = Critic(data, self, draws)
-        classifier = self._seen_classifier(data, draws)
-
-        def critic_loss(rows: torch.Tensor) -> torch.Tensor:
-            real, vectors = data.batch(rows)
-            return critic.loss(real, generator.sample(vectors).detach(), vectors)
+        gan, classifier = WGAN(data, self, draws), self._seen_classifier(data, draws)
 
         def generator_loss(rows: torch.Tensor) -> torch.Tensor:
-            labels = data.labels[rows]
-            vectors = data.vectors[labels]
-            fake = generator.sample(vectors)
-            misclassification = torch.nn.functional.cross_entropy(classifier(fake), labels)
-            return self.beta * misclassification - critic(fake, vectors)
+            _, vectors = data.batch(rows)
+            fake = gan.generator.sample(vectors)
+            misclassification = torch.nn.functional.cross_entropy(classifier(fake), data.labels[rows])
+            return self.beta * misclassification - gan.critic(fake, vectors)
 
-        players = Player(critic.parameters, critic_loss), Player(generator.parameters, generator_loss)
-        self.play(*players, len(data), draws)
+        generator = gan.train(gan.critic_loss, generator_loss)
         return Synthesiser(generator.noise_width, generator)
 
     def _seen_classifier(self, data: TrainingSet, draws: Draws) -> torch.nn.Linear:

@@ -104,9 +104,8 @@ class FVAEGAN(AdversarialMethod, GenerativeMethod):
 def reconstruction_error(generator: Generator, decoded: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
     """−log p(real | decoded) per row, up to a constant: Bernoulli for features in [0, 1], else normal."""
     if generator.bounded:
-        return torch.nn.functional.binary_cross_entropy(decoded, real.clamp(0, 1), reduction="sum") / len(
-            real
-        )
+        error = torch.nn.functional.binary_cross_entropy(decoded, real.clamp(0, 1), reduction="sum")
+        return error / len(real)
     deviation = generator.deviation
     return ((decoded - real).square().mean(dim=0) / (2 * deviation.square()) + deviation.log()).sum()
 
@@ -157,9 +156,8 @@ class TransductiveFVAEGAN(FVAEGAN):
         def generator_loss(rows: torch.Tensor) -> torch.Tensor:
             return autoencoder.loss(rows) - self.gamma2 * critic(imitate(len(rows)))
 
-        return Player([*first_critic.parameters, *critic.parameters], critic_loss), Player(
-            autoencoder.parameters, generator_loss
-        )
+        critics = Player([*first_critic.parameters, *critic.parameters], critic_loss)
+        return critics, Player(autoencoder.parameters, generator_loss)
 
 
 @hookimpl

@@ -20,14 +20,7 @@ from zslbench.api import (
 )
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, evaluate, linear
-from zslbench_plugins.numerics.neural.adversarial import (
-    LEAK,
-    SPREAD,
-    AdversarialMethod,
-    Critic,
-    Generator,
-    Player,
-)
+from zslbench_plugins.numerics.neural.adversarial import LEAK, SPREAD, WGAN, AdversarialMethod
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 
 
@@ -67,8 +60,8 @@ class GANZrl(AdversarialMethod):
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         data, draws = TrainingSet.of(task, self.components), Draws(rng, task.device)
-        generator = Generator(data, self, draws, torch.nn.ReLU())
-        critic = Critic(data, self, draws)
+        gan = WGAN(data, self, draws)
+        generator, critic = gan.generator, gan.critic
         head = linear(critic.from_features.out_features, data.vector_width, draws, SPREAD)
         embed = torch.nn.Sequential(critic.from_features, torch.nn.LeakyReLU(LEAK), head)
 
@@ -85,16 +78,7 @@ class GANZrl(AdversarialMethod):
                 + self.beta * ranking_loss(embed(novel), between, data.vectors, parents, self.margin)
             )
 
-        def generator_loss(rows: torch.Tensor) -> torch.Tensor:
-            _, vectors = data.batch(rows)
-            return -critic(generator.sample(vectors), vectors)
-
-        self.play(
-            Player([*critic.parameters, *head.parameters()], critic_loss),
-            Player(generator.parameters, generator_loss),
-            len(data),
-            draws,
-        )
+        gan.train(critic_loss, gan.generator_loss, head.parameters())
 
         def score(features: Floats, classes: Classes) -> Floats:
             embedded = evaluate(embed, data.project_features(features), task.device)

@@ -20,9 +20,9 @@ from zslbench.api import (
     Task,
     hookimpl,
 )
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.class_kernels import kernel_ridge
-from zslbench_plugins.numerics.recipe import Recipe
-from zslbench_plugins.numerics.spread import class_variances
+from zslbench_plugins.numerics.covariance import class_variances
 from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
 
 # From the authors' code, in the features' own units.
@@ -78,7 +78,7 @@ class GFZSL(Method):
     mean_ridge: Positive = 0.3
     variance_ridge: Positive = 1000.0
     floor: Positive = 1.0
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         predict = self.gaussian_predictor(task)

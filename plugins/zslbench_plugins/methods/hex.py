@@ -20,8 +20,9 @@ from zslbench.api import (
     check_size,
     hookimpl,
 )
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.classifiers import Derivatives, fit_linear, relative_ridge
-from zslbench_plugins.numerics.recipe import Recipe
+from zslbench_plugins.numerics.scores import floored_softmax
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class HEX(Method):
     attributes: Literal["binary"] = "binary"
     ridge: Positive = 3.0
     class_term: NonNegative = 1.0
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         bits = task.seen.vectors
@@ -77,9 +78,7 @@ def state_cross_entropy(states: Floats) -> Derivatives:
     squares = np.square(states)
 
     def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
-        logits = outputs @ states.T
-        chances = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))  # no denormal numbers
-        chances /= chances.sum(axis=1, keepdims=True)
+        chances = floored_softmax(outputs @ states.T)
         expected = chances @ states
         return expected - states[labels], np.maximum(chances @ squares - np.square(expected), 0)
 

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from zslbench.api import Fidelity, Method, Positive, Scorer, Task, hookimpl
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.posteriors import RIDGES, IndirectScorer, seen_posteriors
-from zslbench_plugins.numerics.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class IAP(Method):
 
     attributes: Literal["binary"] = "binary"
     ridge: Positive = 0.1
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         return IndirectScorer(seen_posteriors(task, self.ridge, self.recipe), task.seen)

@@ -79,10 +79,9 @@ class ICIS(NeuralMethod):
         vectors = tensor(to_vectors(np.vstack([task.seen.vectors, task.unseen.vectors])), task.device)
         hidden = min(self.hidden, max(64, 8 * seen.shape[1]))  # as `TrainingSet.hidden_units` has it
         model = Autoencoders(vectors.shape[1], weights.shape[1], hidden, draws)
-        optimiser, batches = adam(model.parameters, self.rate), draws.batches(len(vectors), self.batch)
+        optimiser = adam(model.parameters, self.rate)
         per_epoch, losses = max(len(vectors) // self.batch, 1), []
-        for _ in self.schedule(len(vectors), model.parameters):
-            classes = next(batches)
+        for classes, _ in self.batches(len(vectors), optimiser, draws):
             known = classes[classes < len(weights)]
             descend(optimiser, loss := model.loss(vectors[classes], vectors[known], weights[known]))
             losses.append(loss.item())

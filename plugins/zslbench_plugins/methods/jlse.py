@@ -19,7 +19,7 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.classifiers import feature_axes
+from zslbench_plugins.numerics.covariance import feature_axes
 from zslbench_plugins.numerics.mixtures import class_codes, ward_groups
 from zslbench_plugins.numerics.ridge import solve_ridge
 

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from zslbench.api import Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl, unit_rows
-from zslbench_plugins.numerics.spectra import is_thin, spectrum_of
+from zslbench_plugins.numerics.covariance import spectrum_of
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Residual(Method):
 
 def _whitener(task: Task, shrinkage: float) -> Callable[[Floats], Floats]:
     def decompose() -> tuple[Floats, Floats]:
-        if is_thin(task):
+        if task.is_thin:
             values, vectors = spectrum_of(task.features - task.class_means()[task.labels])
         else:
             values, vectors = np.linalg.eigh(task.gram() - task.class_sums().T @ task.class_means())

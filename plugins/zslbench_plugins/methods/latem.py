@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 
 from zslbench.api import Count, Fidelity, Floats, Method, Positive, Preprocessing, Scorer, Task, hookimpl
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.ranking import RATES, BilinearScorer, every_violator, train_ranking
-from zslbench_plugins.numerics.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class LatEm(Method):
     maps: Count = 2
     rate: Positive = 3.0
     epochs: Count = 10
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         if self.recipe == "paper":

@@ -22,6 +22,7 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.autoencoder import (
     AutoencoderScorer,
     Direction,
@@ -29,7 +30,6 @@ from zslbench_plugins.numerics.autoencoder import (
     attribute_side,
     diagonalise,
 )
-from zslbench_plugins.numerics.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class LLAE(Method):
     dropout: Annotated[float, Ge(0), Lt(1)] = 0.05
     rounds: Count = 5
     direction: Direction = "decoder"
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         return AutoencoderScorer(unit_rows(self.weights(task)).astype(np.float32), self.direction)
@@ -93,11 +93,8 @@ def corrupted_equation(task: Task, dropout: float, lam: float) -> Sylvester:
     """SᵀS·W + λW·X̃ᵀX̃ = SᵀX + λSᵀX̃ for this λ, with the columns of X and of X̃ scaled to length 1."""
 
     def feature_side() -> tuple[Floats, Floats, Floats, Floats]:
-        rng, gram, sums = (
-            np.random.default_rng(0),
-            np.zeros_like(task.gram()),
-            np.zeros_like(task.class_sums()),
-        )
+        rng = np.random.default_rng(0)
+        gram, sums = np.zeros_like(task.gram()), np.zeros_like(task.class_sums())
         members = scipy.sparse.eye_array(len(task.seen), format="csc")
         for rows in chunks(len(task.labels)):
             block = corrupt(task.features[rows], dropout, rng)

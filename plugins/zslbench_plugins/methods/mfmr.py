@@ -22,8 +22,9 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.autoencoder import AutoencoderScorer, Direction
-from zslbench_plugins.numerics.recipe import Recipe
+from zslbench_plugins.numerics.graphs import NearestRow
 from zslbench_plugins.numerics.ridge import solve_ridge
 from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
 
@@ -70,7 +71,7 @@ class MFMR(Method):
     neighbours: Count = 10
     rounds: Count = 100
     direction: Direction = "decoder"
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         return self.simple_prediction(task)
@@ -142,10 +143,7 @@ class TransductiveMFMR(MFMR):
         memberships, directions = self._memberships(task, rows, bases, graph), unit_rows(rows)
 
         def score(features: Floats, classes: Classes) -> Floats:
-            nearest = [
-                (features[block] @ directions.T).argmax(axis=1) for block in chunks(len(features), 1024)
-            ]
-            return memberships[np.ix_(np.concatenate(nearest), classes.ids)]
+            return NearestRow(directions, memberships)(features)[:, classes.ids]
 
         return score
 
@@ -158,7 +156,7 @@ class TransductiveMFMR(MFMR):
         return memberships / np.maximum(memberships.sum(axis=0), 1e-12)
 
 
-def feature_basis(task: Task, lam: float, neighbours: int, rounds: int, recipe: Recipe = "ours") -> Floats:
+def feature_basis(task: Task, lam: float, neighbours: int, rounds: int, recipe: Variant = "ours") -> Floats:
     """U, features × attributes."""
     signed, width = task.features.min(axis=0) < 0, task.features.shape[1]
 

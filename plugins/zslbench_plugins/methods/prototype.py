@@ -1,7 +1,6 @@
 """Prototype: zslbench's own baseline, assembled from standard parts."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -17,11 +16,11 @@ from zslbench.api import (
     Preprocessing,
     Scorer,
     Task,
-    chunks,
     hookimpl,
     unit_rows,
 )
 from zslbench_plugins.numerics.class_kernels import KernelRegression, gaussian_kernel, kernel_ridge
+from zslbench_plugins.numerics.scores import cache_last_classes
 from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
 
 
@@ -99,7 +98,7 @@ def refine(predicted: Floats, rows: Floats, sharpness: float, rounds: int) -> Fl
     return prototypes
 
 
-@lru_cache(maxsize=1)  # many rows are scored in chunks, against the same classes
+@cache_last_classes
 def _directions(predict: KernelRegression, classes: Classes) -> tuple[Floats | None, Floats]:
     """Each class's direction: on axes that span all predictions, if that makes scoring cheaper."""
     (count, width), axes = predict.coefficients.shape, None
@@ -107,10 +106,7 @@ def _directions(predict: KernelRegression, classes: Classes) -> tuple[Floats | N
         basis, on_basis = np.linalg.qr(np.vstack([predict.coefficients, predict.offset]).T)
         predict = replace(predict, coefficients=on_basis.T[:-1], offset=on_basis.T[-1])
         axes = basis.astype(np.float32)
-    directions = np.empty((len(classes), predict.coefficients.shape[1]), np.float32)
-    for part in chunks(len(classes)):
-        directions[part] = unit_rows(predict(classes.vectors[part]))
-    return axes, directions
+    return axes, predict(classes.vectors, as_directions=True)
 
 
 @hookimpl

@@ -20,8 +20,8 @@ from zslbench.api import (
     chunks,
     hookimpl,
 )
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.classifiers import Linear, fit_svms, relative_ridge, spare_rows
-from zslbench_plugins.numerics.recipe import Recipe
 
 _HOLD_OUT_EVERY = 5
 _MOST_HELD_OUT, _MOST_RIVALS = 1024, 64
@@ -63,7 +63,7 @@ class RandomForest(Method):
     trees: Count = 60
     depth: Annotated[Count, Le(12)] = 6
     splits: Count = 8
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         ridge = relative_ridge(task, self.ridge) if self.recipe == "paper" else self.ridge

@@ -21,7 +21,7 @@ from zslbench.api import (
     check_size,
     hookimpl,
 )
-from zslbench_plugins.numerics.recipe import Recipe
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
 
 
@@ -61,7 +61,7 @@ class SMS(Method):
     lam: Positive = 1.0
     alpha: NonNegative = 10.0
     rounds: Count = 20
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         for what, size in (("attributes", len(task.seen.columns)), ("features", task.width)):

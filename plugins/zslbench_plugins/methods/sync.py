@@ -17,9 +17,9 @@ from zslbench.api import (
     Task,
     hookimpl,
 )
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.class_kernels import landmarks, squared_distances, typical_squared_distance
 from zslbench_plugins.numerics.classifiers import Linear, fit_linear, relative_ridge
-from zslbench_plugins.numerics.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class SynC(Method):
     preprocess: Preprocessing = "whiten"
     ridge: Positive = 3.0
     sigma: Positive = 1.0
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         seen, classifiers = task.seen.vectors, one_versus_other(task, self.ridge, self.recipe)
@@ -69,7 +69,7 @@ class SynC(Method):
         return score
 
 
-def one_versus_other(task: Task, ridge: float, recipe: Recipe = "ours") -> Linear:
+def one_versus_other(task: Task, ridge: float, recipe: Variant = "ours") -> Linear:
     """A squared-hinge classifier per seen class. It does not depend on σ or on the class vectors."""
     start = 2 * task.class_counts() / len(task.labels) - 1
     if recipe == "paper":  # its loss is a mean over rows and classes

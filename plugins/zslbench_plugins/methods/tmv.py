@@ -26,10 +26,11 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.attribute_classifiers import attribute_log_odds
 from zslbench_plugins.numerics.class_kernels import typical_squared_distance
+from zslbench_plugins.numerics.covariance import mean_row
 from zslbench_plugins.numerics.graphs import NearestRow, largest, links, log_shares, nearest_others, propagate
-from zslbench_plugins.numerics.recipe import Recipe
 from zslbench_plugins.numerics.ridge import solve_ridge
 from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
 
@@ -86,7 +87,7 @@ class TMV(Method):
     neighbours: Count = 10
     power: NonNegative = 4.0
     components: Count = 128
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         present = unlabelled_classes(task)
@@ -110,7 +111,7 @@ class TMV(Method):
         """The unlabelled rows in all three views, and each class id's description in the last two."""
         rows, count = task.unlabelled, len(task.labels)
         described = [vectors_by_id(task), vectors_by_id(task.in_form("binary"))]
-        mean, typical = task.class_sums().sum(axis=0) / count, task.class_counts() @ task.seen.vectors / count
+        mean, typical = mean_row(task), task.class_counts() @ task.seen.vectors / count
         scatter = task.gram() - count * np.outer(mean, mean)
         ridge = self.ridge * (np.trace(task.gram()) / len(mean) or 1.0)
         weights = solve_ridge(scatter, ridge, task.class_sums().T @ (task.seen.vectors - typical))

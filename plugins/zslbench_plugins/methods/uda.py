@@ -21,10 +21,9 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.candidates import Candidates
 from zslbench_plugins.numerics.posteriors import IndirectScorer, seen_posteriors
 from zslbench_plugins.numerics.ridge import solve_ridge
-from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
+from zslbench_plugins.numerics.transduction import Candidates, unlabelled_classes, vectors_by_id
 
 _LASSO_STEPS = 25
 _IAP_RIDGE = 0.1
@@ -72,7 +71,7 @@ class UDA(Method):
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         attributes = len(task.seen.columns)
         check_size("A Gram matrix of attributes × attributes", attributes, attributes, 48)
-        origin = task.seen.vectors.mean(axis=0) * self.centre
+        origin = task.seen.vectors.mean(axis=0) if self.centre else np.zeros(attributes)
         seen, rows = task.seen.vectors - origin, task.unlabelled
         gram = seen.T @ (task.class_counts()[:, None] * seen)
         square = float(np.trace(gram)) / len(gram) / len(task.labels) or 1.0  # of a typical attribute
@@ -81,7 +80,7 @@ class UDA(Method):
         coder = Coder(source, self.lam2 * energy, self.lam3 * energy * square**0.5)
         binary, present = task.in_form("binary"), vectors_by_id(task)[unlabelled_classes(task)]
         iap = IndirectScorer(seen_posteriors(binary, _IAP_RIDGE), binary.seen)
-        guess = _Guess(Candidates.of(iap, binary), present - origin)
+        guess = _Guess(Candidates(iap, binary.candidates), present - origin)
         expected, tie = guess(rows), self.lam1 * square * len(rows)
         for _ in range(self.rounds):
             codes = coder(rows, expected)

@@ -20,10 +20,10 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.class_kernels import gaussian_kernel
-from zslbench_plugins.numerics.classifiers import Derivatives, Linear, fit_linear, relative_ridge
-from zslbench_plugins.numerics.posteriors import keep_largest
-from zslbench_plugins.numerics.recipe import Recipe
+from zslbench_plugins.numerics.classifiers import Linear, fit_linear, relative_ridge, squared_hinge
+from zslbench_plugins.numerics.graphs import nearest_graph
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Yu(Method):
     columns: Count = 300
     eta: Positive = 3.0
     neighbours: Count = 10
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         similarity = visual_similarity(task.class_means(), self.neighbours)
@@ -74,7 +74,7 @@ class Yu(Method):
         # Each design takes the first so many eigenvectors, so their number names it.
         svms = task.feature_memo(
             ("designed attributes", self.neighbours, len(repeats), ridge),
-            lambda: fit_linear(task, weighted_hinge(codes), np.zeros(len(repeats)), ridge, separable=True),
+            lambda: fit_linear(task, squared_hinge(codes), np.zeros(len(repeats)), ridge, separable=True),
         )
         return _YuScorer(self, task.seen, svms, codes, np.sqrt(repeats))
 
@@ -90,10 +90,7 @@ class Yu(Method):
 
 
 def visual_similarity(means: Floats, neighbours: int) -> Floats:
-    kernel = gaussian_kernel(1, means)(means, means)
-    np.fill_diagonal(kernel, 0)
-    nearest = keep_largest(kernel, neighbours)
-    return np.maximum(nearest, nearest.T)
+    return nearest_graph(gaussian_kernel(1, means)(means, means), neighbours)
 
 
 def design(similarity: Floats, columns: int, eta: float) -> tuple[Floats, Ints]:
@@ -107,18 +104,6 @@ def design(similarity: Floats, columns: int, eta: float) -> tuple[Floats, Ints]:
     offers = gains[::-1, None] - eta * np.arange(columns)
     repeats = np.bincount(np.argsort(-offers, axis=None, kind="stable")[:columns] // columns)
     return len(similarity) ** 0.5 * centred @ vectors[:, ::-1][:, : len(repeats)], repeats
-
-
-def weighted_hinge(codes: Floats) -> Derivatives:
-    """|A_ym|·[1 − sign(A_ym)·output_m]₊² for each column m."""
-    signs, weights = np.sign(codes).astype(np.float32), 2 * np.abs(codes).astype(np.float32)
-
-    def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
-        targets = signs[labels]
-        bend = weights[labels] * (targets * outputs < 1)
-        return bend * (outputs - targets), bend
-
-    return loss
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,14 +23,7 @@ from zslbench.api import (
 )
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, perceptron, tensor
-from zslbench_plugins.numerics.neural.adversarial import (
-    LEAK,
-    SPREAD,
-    AdversarialMethod,
-    Critic,
-    Generator,
-    Player,
-)
+from zslbench_plugins.numerics.neural.adversarial import LEAK, SPREAD, WGAN, AdversarialMethod, Generator
 from zslbench_plugins.numerics.neural.coordinates import Projection, TrainingSet
 from zslbench_plugins.numerics.neural.training import Whole
 
@@ -89,10 +82,8 @@ class ZLA(AdversarialMethod):
             ("plain generator", shared, seed),
             lambda: self.train_generator(data, Draws(np.random.default_rng(seed), task.device)),
         )
-        draws, unseen = (
-            Draws(rng, task.device),
-            tensor(data.project_vectors(task.unseen.vectors), task.device),
-        )
+        draws = Draws(rng, task.device)
+        unseen = tensor(data.project_vectors(task.unseen.vectors), task.device)
         made = torch.arange(len(unseen), device=task.device).repeat(self.examples)
         with torch.no_grad():
             fake = generator(draws.normal(len(made), generator.noise_width), unseen[made])
@@ -107,19 +98,8 @@ class ZLA(AdversarialMethod):
         return _CosineScorer(network, data.project_features, data.project_vectors, self.tau, task.device)
 
     def train_generator(self, data: TrainingSet, draws: Draws) -> Generator:
-        generator, critic = Generator(data, self, draws, torch.nn.ReLU()), Critic(data, self, draws)
-
-        def critic_loss(rows: torch.Tensor) -> torch.Tensor:
-            real, vectors = data.batch(rows)
-            return critic.loss(real, generator.sample(vectors).detach(), vectors)
-
-        def generator_loss(rows: torch.Tensor) -> torch.Tensor:
-            _, vectors = data.batch(rows)
-            return -critic(generator.sample(vectors), vectors)
-
-        players = Player(critic.parameters, critic_loss), Player(generator.parameters, generator_loss)
-        self.play(*players, len(data), draws)
-        return generator
+        gan = WGAN(data, self, draws)
+        return gan.train(gan.critic_loss, gan.generator_loss)
 
     def train_prototypes(
         self,
@@ -138,13 +118,9 @@ class ZLA(AdversarialMethod):
         plan = replace(
             self, epochs=self.prototype_epochs, max_steps=self.prototype_steps, batch=_CLASSIFIER_BATCH
         )
-        batches = draws.batches(len(labels), plan.batch)
-        for progress in plan.schedule(len(labels), network.parameters()):
-            optimiser.param_groups[0]["lr"] = self.prototype_rate / (1 if progress < 0.5 else 2)
-            rows = next(batches)
-            descend(
-                optimiser, adjusted_loss(directions[rows], labels[rows], network(vectors), prior, self.tau)
-            )
+        for rows, _ in plan.batches(len(labels), optimiser, draws, slowdown=2):
+            loss = adjusted_loss(directions[rows], labels[rows], network(vectors), prior, self.tau)
+            descend(optimiser, loss)
         return network
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import scipy
 
 from zslbench.api import Floats, Ints, Task
+from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.classifiers import (
     Derivatives,
     Linear,
@@ -12,12 +13,11 @@ from zslbench_plugins.numerics.classifiers import (
     relative_ridge,
     spare_rows,
 )
-from zslbench_plugins.numerics.recipe import Recipe
 
 _PLATT_EVERY = 10  # one row in so many of each class is kept from the SVMs, to fit their sigmoids on
 
 
-def attribute_log_odds(task: Task, ridge: float, recipe: Recipe = "ours") -> Linear:
+def attribute_log_odds(task: Task, ridge: float, recipe: Variant = "ours") -> Linear:
     """x → the log-odds of each binary attribute, or 0 for one that is the same for all seen classes."""
     bits = task.seen.in_form("binary").vectors
     varying = np.flatnonzero(np.ptp(bits, axis=0))
@@ -27,14 +27,14 @@ def attribute_log_odds(task: Task, ridge: float, recipe: Recipe = "ours") -> Lin
     return Linear(models[:, :-1].T, models[:, -1])
 
 
-def attribute_evidence(task: Task, ridge: float, recipe: Recipe) -> Linear:
+def attribute_evidence(task: Task, ridge: float, recipe: Variant) -> Linear:
     """x → each attribute's posterior log-odds less its prior log-odds over the seen classes, as in DAP."""
     odds, bits = attribute_log_odds(task, ridge, recipe), task.seen.vectors
     prior = scipy.special.logit(np.where(np.ptp(bits, axis=0), bits.mean(axis=0), 0.5))
     return Linear(odds.weights, odds.bias - prior)
 
 
-def attribute_classifiers(task: Task, bits: Floats, ridge: float, recipe: Recipe) -> Floats:
+def attribute_classifiers(task: Task, bits: Floats, ridge: float, recipe: Variant) -> Floats:
     """A row of weights, then the bias, per column of `bits`. Each distinct column is fitted once per task."""
     fitted: dict[bytes, Floats] = task.feature_memo(("attribute classifiers", ridge, recipe), dict)
     keys = [column.tobytes() for column in bits.T.astype(bool)]

@@ -1,14 +1,13 @@
 """The Sylvester equation of the linear semantic autoencoders, and their two ways to score."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from zslbench.api import AttributeTerms, Classes, Floats, Task, check_size, unit_rows
-from zslbench_plugins.numerics.bilinear import bilinear_scores
-from zslbench_plugins.numerics.spectra import spanning_spectrum
+from zslbench_plugins.numerics.covariance import spanning_spectrum
+from zslbench_plugins.numerics.scores import bilinear_scores, cache_last_classes
 
 Direction: TypeAlias = Literal["decoder", "encoder"]
 
@@ -75,7 +74,7 @@ class AutoencoderScorer:
     direction: Direction
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        vectors = _scaled_vectors(self, classes)
+        vectors = self._class_side(classes)
         if self.direction == "encoder":
             return unit_rows(features @ self.weights.T) @ vectors.T
         scores = bilinear_scores(features, self.weights.T, vectors)
@@ -89,12 +88,11 @@ class AutoencoderScorer:
         weights = self.weights.astype(np.float64)
         return AttributeTerms((encoded / _lengths(features))[None], classes.vectors, weights @ weights.T)
 
-
-@lru_cache(maxsize=1)  # many rows are scored in chunks, against the same classes
-def _scaled_vectors(scorer: AutoencoderScorer, classes: Classes) -> Floats:
-    """Scaled so that each has length 1 in the space where it meets the rows."""
-    vectors = classes.vectors.astype(np.float32)
-    return vectors / _lengths(vectors if scorer.direction == "encoder" else vectors @ scorer.weights)
+    @cache_last_classes
+    def _class_side(self, classes: Classes) -> Floats:
+        """The class vectors, scaled to length 1 in the space where they are compared with the rows."""
+        vectors = classes.vectors.astype(np.float32)
+        return vectors / _lengths(vectors if self.direction == "encoder" else vectors @ self.weights)
 
 
 def _lengths(rows: Floats) -> Floats:

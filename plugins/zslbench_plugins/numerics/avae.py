@@ -143,10 +143,8 @@ def train(task: Task, rng: np.random.Generator) -> AVAE:
     def reconstruct(batch: torch.Tensor | slice) -> tuple[torch.Tensor, torch.Tensor]:
         """The residuals, and the summed KL divergence of q(z | x, a) from the prior."""
         x, a = features[batch], conditions[batch]
-        location, log_variance = encoder(torch.cat([x, a], 1)).chunk(2, 1)
-        log_variance = log_variance.clamp(-10, 4)
-        latent = location + (log_variance / 2).exp() * draws.normal(*location.shape)
-        return x - variation(latent, a), (location**2 + log_variance.exp() - log_variance - 1).sum() / 2
+        latent, divergence = sample_latent(encoder, x, a, draws)
+        return x - variation(latent, a), divergence
 
     optimiser = adam([*encoder.parameters(), *variation.parameters()], _RATE)
     batches = draws.batches(len(chosen), _BATCH)
@@ -156,3 +154,13 @@ def train(task: Task, rng: np.random.Generator) -> AVAE:
     with torch.no_grad():
         residuals, _ = reconstruct(slice(_MAX_RESIDUALS))
     return AVAE(mean, variation, spread, array(residuals), task.device)
+
+
+def sample_latent(
+    encoder: torch.nn.Module, x: torch.Tensor, a: torch.Tensor, draws: Draws
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """A z from q(z | x, a) for each row, and the summed KL divergence of q from the prior."""
+    location, log_variance = encoder(torch.cat([x, a], 1)).chunk(2, 1)
+    log_variance = log_variance.clamp(-10, 4)
+    latent = location + (log_variance / 2).exp() * draws.normal(*location.shape)
+    return latent, (location**2 + log_variance.exp() - log_variance - 1).sum() / 2

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from zslbench.api import Floats, Ints, check_size, chunks
+from zslbench.api import Floats, Ints, check_size, chunks, unit_rows
 from zslbench_plugins.numerics.ridge import solve_ridge
 
 Kernel: TypeAlias = Callable[[Floats, Floats], Floats]
@@ -50,10 +50,12 @@ class KernelRegression:
     coefficients: Floats
     offset: Floats | float
 
-    def __call__(self, vectors: Floats) -> Floats:
-        values = np.empty((len(vectors), self.coefficients.shape[1]))
+    def __call__(self, vectors: Floats, as_directions: bool = False) -> Floats:
+        """A prediction per vector. With `as_directions`, each is scaled to length 1 and is float32."""
+        values = np.empty((len(vectors), self.coefficients.shape[1]), np.float32 if as_directions else float)
         for part in chunks(len(vectors), MAX_LANDMARKS):
-            values[part] = self.kernel(vectors[part], self.seen) @ self.coefficients + self.offset
+            block = self.kernel(vectors[part], self.seen) @ self.coefficients + self.offset
+            values[part] = unit_rows(block) if as_directions else block
         return values
 
 

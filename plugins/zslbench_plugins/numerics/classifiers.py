@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from zslbench.api import Floats, Ints, Task, check_size, chunks
-from zslbench_plugins.numerics.spectra import is_thin, spanning_spectrum, spectrum_of
+from zslbench_plugins.numerics.covariance import feature_axes, mean_row, spanning_spectrum
 
 # (outputs, labels) -> (slope, bend), both like `outputs`: the loss's derivative by each output, and the
 # diagonal of its Hessian.
@@ -73,18 +73,23 @@ def fit_linear(
 
 def fit_svms(task: Task, bits: Floats, ridge: float, held_out: Ints | None = None) -> Linear:
     """A squared-hinge SVM per column of `bits`, which has a row per class, without the `held_out` rows."""
-    signs = np.vstack([2 * bits - 1, np.zeros(bits.shape[1])]).astype(np.float32)
-    labels = task.labels.copy()
+    signs, labels = np.vstack([2 * bits - 1, np.zeros(bits.shape[1])]), task.labels.copy()
     if held_out is not None:
-        labels[held_out] = -1  # the last row of `signs`, where the loss has no slope
-
-    def squared_hinge(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
-        targets = signs[labels]
-        slope = -2 * targets * np.maximum(1 - targets * outputs, 0)
-        return slope, 2 * (slope != 0).astype(np.float32)
-
+        labels[held_out] = -1  # the last row of `signs`, which gives no loss
     start = 2 * task.class_counts() @ bits / len(labels) - 1
-    return fit_linear(task, squared_hinge, start, ridge, separable=True, labels=labels)
+    return fit_linear(task, squared_hinge(signs), start, ridge, separable=True, labels=labels)
+
+
+def squared_hinge(codes: Floats) -> Derivatives:
+    """The loss |t|·[1 − sign(t)·output]₊², where `codes` has a row of targets t for each label."""
+    signs, weights = np.sign(codes).astype(np.float32), 2 * np.abs(codes).astype(np.float32)
+
+    def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
+        targets = signs[labels]
+        bend = weights[labels] * (targets * outputs < 1)
+        return bend * (outputs - targets), bend
+
+    return loss
 
 
 def spare_rows(task: Task, every: int) -> Ints:
@@ -100,7 +105,7 @@ def relative_ridge(task: Task, ridge: float) -> float:
 
 
 def _mean_variance(task: Task) -> float:
-    mean = (task.class_sums().sum(axis=0) / len(task.labels)).astype(np.float32)
+    mean = mean_row(task).astype(np.float32)
     # The floors matter only if the features are constant.
     return max(float(feature_axes(task)[0].sum()) / task.width, 1e-9 * float(np.mean(mean**2)), 1e-24)
 
@@ -120,7 +125,7 @@ class _Fit:
     ) -> None:
         self.features, self.labels, self.loss = task.features, labels, loss
         self.separable, self.biased = separable, biased
-        self.mean = (task.class_sums().sum(axis=0) / len(self.labels)).astype(np.float32)
+        self.mean = mean_row(task).astype(np.float32)
         variances, self.axes = feature_axes(task)
         if not biased:  # the origin takes the place of the mean
             energies, axes = spanning_spectrum(task)
@@ -144,7 +149,8 @@ class _Fit:
         return sums if self.separable else np.full_like(sums, sums.sum())
 
     def gradient(self) -> Floats:
-        by_bias = self.slope.mean(axis=0, dtype=np.float64).astype(np.float32) * self.biased
+        mean_slope = self.slope.mean(axis=0, dtype=np.float64).astype(np.float32)
+        by_bias = mean_slope if self.biased else np.zeros_like(mean_slope)
         by_weights = self.features.T @ self.slope / len(self.labels) - np.outer(self.mean, by_bias)
         return np.vstack([self.axes.T @ by_weights, by_bias]) + self.penalties * self.point
 
@@ -175,20 +181,3 @@ class _Fit:
         for block in chunks(len(self.labels), _BLOCK_ROWS):
             self.outputs[block] += move * self.change[block]
             self.slope[block], self.bend[block] = self.loss(self.outputs[block], self.labels[block])
-
-
-def feature_axes(task: Task) -> tuple[Floats, Floats]:
-    """The variances along the features' principal axes, and those axes as columns, in float32."""
-
-    def decompose() -> tuple[Floats, Floats]:
-        mean = task.class_sums().sum(axis=0) / len(task.labels)
-        if is_thin(task):
-            energies, axes = spectrum_of(task.features - mean)
-            return (energies / len(task.labels)).astype(np.float32), axes.astype(np.float32)
-        check_size("The principal axes of features × features", task.width, task.width, 40)
-        variances, axes = np.linalg.eigh(
-            (task.gram() / len(task.labels) - np.outer(mean, mean)).astype(np.float32)
-        )
-        return np.maximum(variances, 0), axes
-
-    return task.feature_memo("principal axes", decompose)

@@ -24,6 +24,19 @@ def largest(values: Floats, count: int) -> tuple[Ints, Floats]:
     return columns, np.take_along_axis(values, columns, axis=1)
 
 
+def keep_largest(values: Floats, count: int) -> Floats:
+    """Zero all but the `count` largest of each row. Ties for the last place are all kept."""
+    if count >= values.shape[1]:
+        return values
+    return values * (values >= np.partition(values, -count, axis=1)[:, -count, None])
+
+
+def nearest_graph(similarity: Floats, neighbours: int) -> Floats:
+    """The similarities of the pairs of distinct nodes of which either is among the other's nearest."""
+    edges = keep_largest(similarity * (1 - np.eye(len(similarity))), neighbours)
+    return np.maximum(edges, edges.T)
+
+
 def nearest_others(rows: Floats, count: int) -> tuple[Ints, Floats]:
     """For each row, the `count` other rows that are nearest by cosine, and those cosines."""
     rows, blocks = unit_rows(rows).astype(np.float32), []

@@ -1,10 +1,9 @@
-"""Vectors as mixtures of other vectors, or as members of groups."""
+"""Convex combinations of vectors, and clusters of vectors."""
 
 import numpy as np
 import scipy
 
 from zslbench.api import Floats, Ints, check_size
-from zslbench_plugins.numerics.simplex import onto_simplex
 
 _MAX_ITERATIONS = 2000
 
@@ -31,3 +30,9 @@ def ward_groups(vectors: Floats, count: int) -> Ints:
         return np.arange(len(vectors))
     tree = scipy.cluster.hierarchy.ward(scipy.spatial.distance.pdist(vectors))
     return scipy.cluster.hierarchy.fcluster(tree, count, "maxclust") - 1
+
+
+def onto_simplex(values: Floats) -> Floats:
+    """The nearest non-negative vector that sums to 1, along the last axis."""
+    excesses = (np.sort(values)[..., ::-1].cumsum(axis=-1) - 1) / np.arange(1, values.shape[-1] + 1)
+    return np.maximum(values - excesses.max(axis=-1, keepdims=True), 0)

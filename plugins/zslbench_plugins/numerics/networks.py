@@ -76,6 +76,19 @@ def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
     optimiser.step()
 
 
+def run_lbfgs(parameters: Iterable[torch.Tensor], loss: Callable[[], torch.Tensor], **options: Any) -> None:
+    """Minimise `loss` by L-BFGS with a line search."""
+    optimiser = torch.optim.LBFGS(parameters, line_search_fn="strong_wolfe", **options)
+
+    def with_gradients() -> torch.Tensor:
+        optimiser.zero_grad()
+        value = loss()
+        value.backward()
+        return value.detach()
+
+    optimiser.step(with_gradients)
+
+
 def evaluate(network: Callable[[torch.Tensor], torch.Tensor], rows: Floats, device: str) -> Floats:
     """The network's output for each row, in chunks and without gradients."""
     with torch.no_grad():

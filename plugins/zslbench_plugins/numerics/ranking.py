@@ -28,7 +28,7 @@ from zslbench.api import (
     chunks,
     unit_rows,
 )
-from zslbench_plugins.numerics.bilinear import bilinear_scores
+from zslbench_plugins.numerics.scores import bilinear_scores
 
 # Violations (classes × samples, 0 at the true class) -> the loss's derivative by each of them, in float32.
 Weighting: TypeAlias = Callable[[Floats], Floats]

@@ -24,7 +24,7 @@ from zslbench.api import (
     unit_rows,
 )
 from zslbench_plugins.numerics.scores import spread
-from zslbench_plugins.numerics.transduction import check_room_for_scores
+from zslbench_plugins.numerics.transduction import Candidates, check_room_for_scores
 
 _FIRST_SHARPNESS, _BALANCING_STEPS = 4.0, 20
 
@@ -62,12 +62,14 @@ class Refine(PostProcessor):
     def fit(self, base: Learner, task: Task, rng: np.random.Generator) -> Scorer:
         check_room_for_scores(task)
         fitted, whitened = base.fit(task), task.preprocessed("whiten")
-        groups, rows = [task.seen] * task.generalised + [task.unseen], whitened.unlabelled
+        groups = [task.seen, task.unseen] if task.generalised else [task.unseen]
         scores = task.memo(
-            ("refine scores", base), lambda: [_scores(fitted, task.unlabelled, g) for g in groups]
+            ("refine scores", base), lambda: [Candidates(fitted, g)(task.unlabelled) for g in groups]
         )
-        units, count = [spread(each) for each in scores], len(task.unseen)
-        known = unit_rows(whitened.class_means()[: len(task.seen) * task.generalised]).astype(np.float32)
+        rows, units, count = whitened.unlabelled, [spread(each) for each in scores], len(task.unseen)
+        known = unit_rows(whitened.class_means()[: len(task.seen) if task.generalised else 0]).astype(
+            np.float32
+        )
         evidence, to_known = self.evidence(scores, units), rows @ known.T
         shares, _ = self._shares(_FIRST_SHARPNESS * scores[-1] / units[-1], count)
         for _ in range(self.rounds):
@@ -95,10 +97,6 @@ class Refine(PostProcessor):
         return np.where(shares > 1e-20, shares, 0).astype(np.float32), offsets  # denormal numbers are slow
 
 
-def _scores(base: Fitted, features: Floats, classes: Classes) -> Floats:
-    return np.asarray(base(features, classes), np.float64)
-
-
 @dataclass(frozen=True, eq=False)
 class _RefinedScorer:
     settings: Refine
@@ -113,7 +111,8 @@ class _RefinedScorer:
         columns = classes.ids - self.groups[0].ids[0]
         if columns.min() < 0:
             raise NotApplicable("was refined on rows of the unseen classes alone")
-        evidence = self.settings.evidence([_scores(self.base, features, g) for g in self.groups], self.units)
+        by_group = [Candidates(self.base, group)(features) for group in self.groups]
+        evidence = self.settings.evidence(by_group, self.units)
         scores = self.whiten(features) @ self.prototypes.T + evidence + self.offsets / self.settings.sharpness
         return scores[:, columns]
 

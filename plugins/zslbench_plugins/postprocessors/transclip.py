@@ -22,11 +22,11 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.candidates import Candidates, WrappedScorer, base_scores
 from zslbench_plugins.numerics.graphs import NearestRow, largest, links, nearest_others
-from zslbench_plugins.numerics.scores import spread
+from zslbench_plugins.numerics.scores import floored_softmax, spread
+from zslbench_plugins.numerics.transduction import Candidates, WrappedScorer, base_scores
 
-_CONFIDENT_ROWS, _ASSIGNMENT_STEPS = 8, 5
+_CONFIDENT_ROWS, _ASSIGNMENT_STEPS, _FLOOR = 8, 5, -25
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,14 @@ class TransCLIP(PostProcessor):
         graph = links(near, cosines / (2 * self.k), len(rows))
         graph, scale = graph + graph.T, self.sharpness / spread(scores)
         prior = scipy.special.log_softmax(scale * scores, axis=1).astype(np.float32)
-        shares, mixture = _shares(prior), Mixture.first(rows, prior)
+        shares, mixture = floored_softmax(prior, _FLOOR), Mixture.first(rows, prior)
         for done in range(self.rounds + 1):
             if done:
                 mixture = Mixture.of(rows, shares)
             evidence = prior + mixture.log_densities(rows) / self.temper
             for _ in range(_ASSIGNMENT_STEPS):
                 support = graph @ shares
-                shares = _shares(evidence + support)
+                shares = floored_softmax(evidence + support, _FLOOR)
         transform, support = task.transform(self.rows), NearestRow.of(rows, support)
         return WrappedScorer(
             candidates, _LogShares(candidates, scale, transform, mixture, self.temper, support)
@@ -107,12 +107,6 @@ class Mixture:
         """ℓ, up to a term that is the same for all classes."""
         weights = self.means / self.variances
         return rows @ weights.T - (weights * self.means).sum(axis=1) / 2
-
-
-def _shares(logits: Floats) -> Floats:
-    """A softmax whose floor keeps it out of the denormal range, where products are many times slower."""
-    shares = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -25))
-    return shares / shares.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,8 @@ from zslbench.api import (
     Task,
     hookimpl,
 )
-from zslbench_plugins.numerics.candidates import WrappedScorer, base_scores
 from zslbench_plugins.numerics.graphs import NearestRow, largest, links, log_shares, nearest_others, propagate
+from zslbench_plugins.numerics.transduction import WrappedScorer, base_scores
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from zslbench_plugins.numerics.attribute_subsets import (
     kept_count,
     varying_attributes,
 )
-from zslbench_plugins.numerics.simplex import onto_simplex
+from zslbench_plugins.numerics.mixtures import onto_simplex
 
 _MAX_HELD_OUT, _STEPS = 1000, 100
 

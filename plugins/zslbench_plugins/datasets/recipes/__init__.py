@@ -5,14 +5,14 @@ from collections.abc import Callable
 from zslbench.api import Dataset, DatasetRequest, FetchRequest, hookimpl
 from zslbench_plugins.datasets.recipes import banking77, cifar100, clinc150, cub_resnet
 
-_RECIPES = {"clinc150": clinc150, "banking77": banking77, "cifar100": cifar100, "cub-resnet": cub_resnet}
+_PUBLIC_SETS = {"clinc150": clinc150, "banking77": banking77, "cifar100": cifar100, "cub-resnet": cub_resnet}
 
 
 @hookimpl
 def zslbench_datasets() -> dict[str, Callable[[DatasetRequest], Dataset]]:
-    return {name: recipe.load for name, recipe in _RECIPES.items()}
+    return {name: module.load for name, module in _PUBLIC_SETS.items()}
 
 
 @hookimpl
 def zslbench_fetchers() -> dict[str, Callable[[FetchRequest], None]]:
-    return {name: recipe.fetch for name, recipe in _RECIPES.items()}
+    return {name: module.fetch for name, module in _PUBLIC_SETS.items()}

@@ -35,7 +35,7 @@ from zslbench_plugins.methods.stzsl.transferability import (
     least_squares_classifiers,
     ridge_of,
 )
-from zslbench_plugins.numerics.recipe import Recipe
+from zslbench_plugins.numerics import Variant
 
 _SETTLED = 0.03  # refinement ends with a round that changes a smaller share of the estimated labels
 
@@ -105,7 +105,7 @@ class STZSL(Method):
     delta: Positive = 5.0
     distance: Literal["cosine", "euclidean"] = "cosine"
     base: Literal["least_squares", "svm"] = "least_squares"
-    recipe: Recipe = "ours"
+    recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Classifier:
         return self._inductive(task)

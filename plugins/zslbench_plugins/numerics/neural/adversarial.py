@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from zslbench.api import Count, NonNegative, Positive
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, descend, linear, perceptron
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.training import NeuralMethod, Whole
+
+Loss: TypeAlias = Callable[["torch.Tensor"], "torch.Tensor"]  # of a batch of row numbers
 
 LEAK = 0.2
 SPREAD = 0.02  # of the first weights
@@ -48,10 +51,10 @@ class AdversarialMethod(NeuralMethod):
 
 @dataclass(frozen=True)
 class Player:
-    """One side of the game: what it learns, and its loss on a batch of row numbers."""
+    """The critic's or the generator's side of the training: its parameters and its loss."""
 
     parameters: Sequence[torch.Tensor]
-    loss: Callable[[torch.Tensor], torch.Tensor]
+    loss: Loss
 
 
 class Generator:
@@ -127,3 +130,32 @@ class Critic:
 
     def _mean_verdict(self, inputs: torch.Tensor) -> torch.Tensor:
         return torch.nn.functional.leaky_relu(inputs, LEAK).mean(dim=0) @ self.verdict
+
+
+class WGAN:
+    """A generator and a critic with the plain Wasserstein losses, to which a method may add its own."""
+
+    def __init__(self, data: TrainingSet, settings: AdversarialMethod, draws: Draws) -> None:
+        self.data, self.settings, self.draws = data, settings, draws
+        self.generator, self.critic = (
+            Generator(data, settings, draws, torch.nn.ReLU()),
+            Critic(data, settings, draws),
+        )
+
+    def critic_loss(self, rows: torch.Tensor) -> torch.Tensor:
+        real, vectors = self.data.batch(rows)
+        return self.critic.loss(real, self.generator.sample(vectors).detach(), vectors)
+
+    def generator_loss(self, rows: torch.Tensor) -> torch.Tensor:
+        _, vectors = self.data.batch(rows)
+        return -self.critic(self.generator.sample(vectors), vectors)
+
+    def train(
+        self, critic_loss: Loss, generator_loss: Loss, with_critic: Iterable[torch.Tensor] = ()
+    ) -> Generator:
+        """Train on these losses. The critic's steps also update the parameters `with_critic`."""
+        critic = Player([*self.critic.parameters, *with_critic], critic_loss)
+        self.settings.play(
+            critic, Player(self.generator.parameters, generator_loss), len(self.data), self.draws
+        )
+        return self.generator

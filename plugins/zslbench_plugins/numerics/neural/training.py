@@ -11,6 +11,7 @@ from annotated_types import Ge
 
 from zslbench.api import Count, Method, Positive, Preprocessing
 from zslbench_plugins.numerics.lazy import torch
+from zslbench_plugins.numerics.networks import Draws
 
 Whole: TypeAlias = Annotated[int, Ge(0)]
 
@@ -30,6 +31,16 @@ class NeuralMethod(Method):
     def steps(self, rows: int) -> int:
         steps = self.epochs * math.ceil(rows / self.batch)
         return min(steps, self.max_steps or steps)
+
+    def batches(
+        self, rows: int, optimiser: torch.optim.Optimizer, draws: Draws, slowdown: float = 1
+    ) -> Iterator[tuple[torch.Tensor, float]]:
+        """Each step's row numbers, with `schedule`'s progress. Halfway, the rate is divided by `slowdown`."""
+        group, batches = optimiser.param_groups[0], draws.batches(rows, self.batch)
+        rate = group["lr"]
+        for progress in self.schedule(rows, group["params"]):
+            group["lr"] = rate if progress < 0.5 else rate / slowdown
+            yield next(batches), progress
 
     def schedule(self, rows: int, parameters: Iterable[torch.Tensor]) -> Iterator[float]:
         """The share of training that is done, before each step. At the end it averages `parameters`."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from zslbench.api import Classes, Floats, Ints, Needs, Task, check_size
-from zslbench_plugins.numerics.avae import check_room_for_rows
+from zslbench_plugins.numerics.avae import check_room_for_rows, sample_latent
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.networks import Draws, adam, array, descend, perceptron, tensor
 
@@ -40,17 +40,13 @@ def _train(task: Task, draws: Draws) -> Callable[[Floats], Floats]:
     conditions = tensor(_conditions(task.seen), task.device)[tensor(task.labels, task.device)]
     encoder = perceptron([rows.shape[1] + conditions.shape[1], _HIDDEN, 2 * _LATENT], draws, torch.nn.ReLU())
     decoder = perceptron([_LATENT + conditions.shape[1], _HIDDEN, rows.shape[1]], draws, torch.nn.ReLU())
-    optimiser, batches = (
-        adam([*encoder.parameters(), *decoder.parameters()], _RATE),
-        draws.batches(len(rows), _BATCH),
-    )
+    optimiser = adam([*encoder.parameters(), *decoder.parameters()], _RATE)
+    batches = draws.batches(len(rows), _BATCH)
     for _ in range(min(_MAX_STEPS, _EPOCHS * (1 + len(rows) // _BATCH))):
         x, a = rows[batch := next(batches)], conditions[batch]
-        location, log_variance = encoder(torch.cat([x, a], 1)).chunk(2, 1)
-        log_variance = log_variance.clamp(-10, 4)
-        latent = location + (log_variance / 2).exp() * draws.normal(*location.shape)
-        divergence = (location**2 + log_variance.exp() - log_variance - 1).sum()
-        descend(optimiser, (((x - decoder(torch.cat([latent, a], 1))) ** 2).sum() + divergence) / 2 / len(x))
+        latent, divergence = sample_latent(encoder, x, a, draws)
+        residuals = x - decoder(torch.cat([latent, a], 1))
+        descend(optimiser, ((residuals**2).sum() / 2 + divergence) / len(x))
     decoder.requires_grad_(False)
     device = task.device
     return lambda inputs: (array(decoder(tensor(inputs, device))) * deviation + mean).astype(np.float32)

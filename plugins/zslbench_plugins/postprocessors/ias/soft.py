@@ -23,7 +23,7 @@ from zslbench.api import (
 )
 from zslbench_plugins.numerics.avae import generate
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import array, tensor
+from zslbench_plugins.numerics.networks import array, run_lbfgs, tensor
 from zslbench_plugins.numerics.scores import spread
 from zslbench_plugins.postprocessors.ias.masks import additive_terms
 
@@ -78,18 +78,14 @@ def adapted(
     fixed = tensor((scores - scores.mean(axis=1, keepdims=True)) / unit, device)
     weighted, truth = terms and _WeightedScores(terms, unit, device), tensor(labels, device)
     w, b, heat = (fixed.new_zeros(size).requires_grad_() for size in (len(unseen.columns), len(unseen), 1))
-    free = [heat, *[w] * (terms is not None), *[b] * (adapt != "weights")]
-    optimiser = torch.optim.LBFGS(free, max_iter=_STEPS, line_search_fn="strong_wolfe")
+    learned = [heat] if terms is None else [heat, w]
 
     def loss() -> torch.Tensor:
-        optimiser.zero_grad()
         logits = (weighted(w) if weighted else fixed) * _bounded_exp(heat) + b
         total = torch.nn.functional.cross_entropy(logits, truth)
-        total = total + WEIGHT_PENALTY * w.square().mean() + OFFSET_PENALTY * b.square().mean()
-        total.backward()
-        return total.detach()
+        return total + WEIGHT_PENALTY * w.square().mean() + OFFSET_PENALTY * b.square().mean()
 
-    optimiser.step(loss)
+    run_lbfgs(learned if adapt == "weights" else [*learned, b], loss, max_iter=_STEPS)
     with torch.no_grad():
         weights, offsets = array(_bounded_exp(w)), array(b / _bounded_exp(heat)) * unit
     return SoftScorer(fitted, unseen, weights if terms else None, offsets if adapt != "weights" else None)
