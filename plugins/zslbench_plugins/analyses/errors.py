@@ -1,4 +1,4 @@
-"""Where an entry goes wrong, and where two entries differ."""
+"""Studies of errors: an entry's confusion matrix, and the classes on which two entries differ."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Class vectors from language, for data with no attributes."""
+"""Class vectors from a text model's embeddings of the class names or descriptions."""
 
 import hashlib
 import logging
@@ -33,7 +33,7 @@ log = logging.getLogger("zslbench")
 
 @dataclass
 class _Choice:
-    """What follows `text:`. Its parts, in any order between bars, are known by their form."""
+    """The options after `text:`, separated by bars and in any order: a model, a source and templates."""
 
     model: str = ""
     source: str = ""
@@ -56,7 +56,7 @@ class _Choice:
 
 
 def _template(text: str) -> str:
-    """With {} for the class, which `{c}` or any other single field may mark. Empty if nothing does."""
+    """The text with {} for the class, in place of `{c}` or another field. Empty if it has no field."""
     if "{}" in text:
         return text
     return _FIELD.sub("{}", text) if len(set(_FIELD.findall(text))) == 1 else ""
@@ -146,7 +146,7 @@ def _encoder(model: str, tower: str, device: str) -> tuple[TextEncoder, bool]:
 
 
 def _cached(tower: TextTower, texts: Sequence[str]) -> Floats:
-    """At its full padding, a tower needs minutes for a few thousand texts."""
+    """Embed the texts through a disk cache, since a text tower needs minutes for a few thousand."""
     name = hashlib.sha256(ascii((tower.revision, texts)).encode()).hexdigest()[:32]
     return np.stack(
         list(embed(tower, texts, user_cache_path("zslbench") / ".texts" / name, 32).rows.values())

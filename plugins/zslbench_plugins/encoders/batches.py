@@ -1,4 +1,4 @@
-"""Embedding many samples so that an interrupted or repeated run computes only what is new."""
+"""Embedding samples in batches, with a disk cache so that an interrupted or repeated run resumes."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ class Encoder(Protocol):
 
     @property
     def manner(self) -> Sequence[str]:
-        """What tells its vectors from those that an earlier release got from the same files."""
+        """Options that changed the vectors since an earlier release. They are part of the cache key."""
 
     def content(self, sample: Any, /) -> bytes: ...
     def prepare(self, sample: Any, /) -> Any: ...
@@ -40,7 +40,7 @@ class Embedded:
 
 
 def embed(encoder: Encoder, samples: Sequence[Any], cache: Path, batch_size: int) -> Embedded:
-    """Each finished batch is kept in `cache`, with its rows named for the model and the samples' content."""
+    """Embed the samples. Each batch is saved in `cache`, keyed by a hash of the model and each sample."""
     from rich.console import Console
     from rich.progress import track
 
@@ -84,7 +84,7 @@ def embed(encoder: Encoder, samples: Sequence[Any], cache: Path, batch_size: int
 
 
 def _read_batch(file: Path) -> dict[str, Floats]:
-    """Nothing, if the file is damaged or from an earlier release."""
+    """A cached batch's rows by key. Empty if the file is damaged or from an earlier release."""
     with suppress(OSError, ValueError, EOFError, KeyError, TypeError, BadZipFile), np.load(file) as stored:
         return dict(zip(stored["keys"].tolist(), stored["rows"], strict=True))
     return {}

@@ -43,13 +43,13 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _refusal(error: BaseException) -> str:
-    """transformers reports a refusal as a bad connection, and keeps the hub's answer among the causes."""
+    """Why the hub refused, if it did. transformers reports that as a bad connection."""
     statuses = (getattr(getattr(cause, "response", None), "status_code", None) for cause in _causes(error))
     return next((f"{_REFUSALS[status]} (HTTP {status})" for status in statuses if status in _REFUSALS), "")
 
 
 def _library_advice(error: BaseException) -> str:
-    """transformers advises a plain `pip install`, but a torchvision that misfits torch stops every model."""
+    """Advice on a missing or mismatched timm or torchvision, if that caused the error."""
     if any("torchvision::" in str(cause) for cause in _causes(error)):
         return f"torchvision does not fit this torch. Uninstall it and timm, or else run: {_installing('')}"
     if isinstance(error, ImportError) and (needed := _OPTIONAL.search(str(error))):
@@ -62,7 +62,7 @@ def _library_advice(error: BaseException) -> str:
 
 
 def _installing(more: str) -> str:
-    """The command for the torchvision that was built with this torch."""
+    """The command that installs the torchvision which matches this torch."""
     import torch
 
     version, _, build = torch.__version__.partition("+")
@@ -97,12 +97,12 @@ def has_two_towers(model: Any) -> bool:
 
 
 def tower_output(output: Any) -> Any:
-    """From version 5, transformers wraps a tower's embeddings in an object."""
+    """A tower's embeddings as a tensor. From version 5, transformers wraps them in an object."""
     return getattr(output, "pooler_output", output)
 
 
 def revision_of(name: str, revision: str | None = None) -> str:
-    """The hub's commit, or a digest of a local model's files."""
+    """The model's commit on the hub, or a hash of its files if it is a local folder."""
     if not Path(name).is_dir():
         return revision or _cached_commit(name)
     hasher = hashlib.sha256()
@@ -115,7 +115,7 @@ def revision_of(name: str, revision: str | None = None) -> str:
 
 
 def _cached_commit(name: str) -> str:
-    """sentence-transformers completes a bare name, and may have a cache of its own."""
+    """The commit in the local cache. sentence-transformers may add a prefix and use another cache."""
     from huggingface_hub import try_to_load_from_cache
 
     repositories = [name] if "/" in name else [f"sentence-transformers/{name}", name]

@@ -24,7 +24,7 @@ _INPUTS = ("pixel_values", "pixel_attention_mask", "spatial_shapes")  # NaFlex t
 
 
 class ImageEncoder:
-    """The joint embedding, or else the pooled output, the class token or the mean patch, in that order."""
+    """Embeds images as the joint embedding, or else the pooled output, the class token or the mean patch."""
 
     manner = ()
     _has_warned = False

@@ -17,7 +17,7 @@ _STORED_IN_16_BITS = re.compile(r"I;16|;16[BLN]|65535")  # in the arguments of P
 
 
 def read_picture(path: Path) -> "Image":
-    """It raises if the file is unreadable, or if its values have no known scale."""
+    """Read an image as RGB. It raises if the file is unreadable, or if its values have no known scale."""
     from PIL import Image, ImageOps
 
     with Image.open(path, formats=_FORMATS) as opened:
@@ -40,7 +40,7 @@ def uses_low_bits(path: Path, picture: "Image") -> bool:
 
 
 def _in_8_bits(image: "Image", is_deep: bool) -> "Image":
-    """Pillow's own conversion clips at 255, and takes a float of 1 for black."""
+    """Rescale a 16-bit or float image to 8 bits. Pillow would clip at 255, and take 1.0 for black."""
     from PIL import Image
 
     values = np.asarray(image, np.float64)
@@ -52,7 +52,7 @@ def _in_8_bits(image: "Image", is_deep: bool) -> "Image":
 
 
 def _on_a_background(image: "Image") -> "Image":
-    """White, unless the drawing itself is white."""
+    """Put a transparent image on white, or on black if the drawing itself is white."""
     from PIL import Image
 
     on_white, on_black = (

@@ -57,11 +57,11 @@ class TextEncoder(ABC):
         return text.encode()
 
     def prepare(self, text: str) -> str:
-        """The text as the tokenizer gets it, but for the prefix."""
+        """The text as it goes to the tokenizer, before the prefix is added."""
         return text
 
     def warn_of_cuts(self, texts: Sequence[str]) -> str:
-        """Say how many of the texts the model does not read to their end. It returns that, or nothing."""
+        """Warn if texts exceed the model's token limit, and return a note of it, or else ""."""
         if self._limit is None:
             return ""
         cut = [
@@ -150,7 +150,7 @@ class TextTower(TextEncoder):
         return text.lower() if self._lowers else text
 
     def __call__(self, texts: Sequence[str]) -> Floats:
-        """SigLIP reads its last position, so it needs the full length that it was trained on."""
+        """Embed the texts, padded to full length because SigLIP reads the last position."""
         import torch
 
         tokens = self._tokenizer(

@@ -60,7 +60,7 @@ class AMP(Method):
 
 
 def edge_weights(classes: Classes, seen: Classes) -> Floats:
-    """Squaring a cosine alone would make neighbours of opposite classes."""
+    """The similarities to the seen classes, or 0 where the vectors point apart."""
     weights = np.maximum(classes.similarity(seen), 0)
     return weights * (classes.vectors @ seen.vectors.T > 0) if classes.has_vectors else weights
 

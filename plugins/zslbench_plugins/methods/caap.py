@@ -109,7 +109,7 @@ class Relations:
     lam: float
 
     def fit(self, rank: int, steps: int) -> list[Floats]:
-        """By L-BFGS, from the directions in which names and table agree the most."""
+        """Minimise the loss by L-BFGS, from the directions in which names and table agree the most."""
         agreement = self.classes.T @ (self.bits - self.bits.mean(axis=0)) @ self.attributes
         left, _, right = np.linalg.svd(agreement, full_matrices=False)
         left, right = left[:, :rank], right[:rank].T
@@ -128,7 +128,7 @@ class Relations:
         return [*np.split(stacked, np.cumsum(heights)), point[-offsets:]]
 
     def loss(self, point: Floats) -> tuple[float, Floats]:
-        """With its gradient."""
+        """The objective and its gradient."""
         u, alpha, w, offsets = self.parts(point)
         classes, attributes, mixes = self.classes @ u, self.attributes @ w, alpha[self.relation]
         logits = classes @ (mixes * attributes).T + offsets

@@ -35,7 +35,7 @@ class DeViSE(RankingMethod):
     def violator(
         self, embedded: Floats, label: int, vectors: Floats, rng: np.random.Generator
     ) -> tuple[int, float]:
-        """The sum of hinges is cut off after its first positive term."""
+        """The first class that violates the margin, in a random order or, for `script`, a fixed one."""
         violators = self.violators(embedded, label, vectors)
         if not len(violators):
             return label, 0.0

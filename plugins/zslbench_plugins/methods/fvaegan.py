@@ -97,7 +97,7 @@ class FVAEGAN(AdversarialMethod, GenerativeMethod):
     def further_loss(
         self, generator: Generator, fake: torch.Tensor, vectors: torch.Tensor
     ) -> torch.Tensor | float:
-        """What a successor adds to the generator's loss."""
+        """A term that a subclass adds to the generator's loss."""
         return 0.0
 
 

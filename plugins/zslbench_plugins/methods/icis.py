@@ -92,7 +92,7 @@ class ICIS(NeuralMethod):
 
 
 class Autoencoders:
-    """One of class vectors and one of classifier weights, each a linear layer, a ReLU and a linear layer."""
+    """An autoencoder of class vectors and one of classifier weights, each with one ReLU hidden layer."""
 
     def __init__(self, vector_width: int, weight_width: int, hidden: int, draws: Draws) -> None:
         widths = (vector_width, weight_width)
@@ -101,7 +101,7 @@ class Autoencoders:
         self.parameters = list(torch.nn.ModuleList([*self.encoders, *self.decoders]).parameters())
 
     def loss(self, vectors: torch.Tensor, seen: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-        """`seen` holds those of the `vectors` that have `weights`."""
+        """The sum of the four cosine distances. `seen` holds those of the `vectors` that have `weights`."""
         return (
             self._distance(vectors, 0, vectors, 0)
             + self._distance(weights, 1, weights, 1)

@@ -127,7 +127,7 @@ class Embedding:
         self.row_codes = self._rows_times(from_rows) + self.targets() @ from_targets.astype(np.float32)
 
     def update_class_codes(self) -> None:
-        """The bound is a second dictionary fit, with a column for each of Z's axes."""
+        """Minimise the bound over the class codes, as a dictionary fit with a column per axis of Z."""
         rows, weight = self.row_codes, (self.settings.mu * len(self.vectors) / len(self.labels)) ** 0.5
         energy, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
         kept = energy > 1e-6 * energy.max()

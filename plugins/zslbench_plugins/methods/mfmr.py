@@ -157,7 +157,7 @@ class TransductiveMFMR(MFMR):
 
 
 def feature_basis(task: Task, lam: float, neighbours: int, rounds: int, recipe: Variant = "ours") -> Floats:
-    """U, features × attributes."""
+    """The basis U, of shape (features, attributes)."""
     signed, width = task.features.min(axis=0) < 0, task.features.shape[1]
 
     def feature_side() -> tuple[Floats, Sparse]:

@@ -86,7 +86,7 @@ class HeldOut:
     truth: np.typing.NDArray[np.bool_]
 
     def random_splits(self, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """Attributes on which the rows differ, if there are any, and thresholds between two rows' outputs."""
+        """Draw `count` splits: an attribute that varies, if any does, and a threshold between two outputs."""
         varying = np.flatnonzero(self.truth.any(axis=0) & ~self.truth.all(axis=0))
         attributes = rng.choice(varying if len(varying) else self.truth.shape[1], count)
         outputs, truth = self.outputs[:, attributes], self.truth[:, attributes]
@@ -140,7 +140,7 @@ def descend(outputs: Floats, places: Ints, attributes: Ints, thresholds: Floats)
 
 
 def grow(signatures: Floats, held_out: HeldOut, depth: int, splits: int, rng: np.random.Generator) -> Trees:
-    """A tree for each signature, against the others."""
+    """Grow a decision tree for each class signature, against the others."""
     count = len(signatures)
     rivals = rng.permutation(count)[:_MOST_RIVALS]
     own = np.ones((count, 1), np.float32)  # the positive mass, as (trees, nodes)

@@ -92,7 +92,7 @@ class SMS(Method):
 
 
 def _shifted(gram: Floats, ridge: float) -> Floats:
-    """A ridge below the Gram matrix's rounding error would leave it indefinite."""
+    """gram + ridge·(its mean eigenvalue)·I, with a floor that keeps it positive definite."""
     return gram + max(ridge, 1e-10) * (np.trace(gram) / len(gram) or 1.0) * np.eye(len(gram))
 
 

@@ -151,7 +151,7 @@ def self_trained(rows: Floats, described: Floats, count: int) -> Floats:
 
 
 def view_graph(nodes: Floats, neighbours: int) -> csr_array:
-    """Links between nodes of length 1, with a total weight of 1."""
+    """The symmetric nearest-neighbour graph of the nodes by cosine, with a total weight of 1."""
     nearest, cosines = nearest_others(nodes, neighbours)
     median = typical_squared_distance(unit_rows(nodes[:: -(-len(nodes) // _MEDIAN_ROWS)]))
     graph = links(nearest, np.exp(-np.maximum(2 - 2 * cosines.astype(np.float64), 0) / median), len(nodes))

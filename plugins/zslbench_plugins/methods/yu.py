@@ -79,7 +79,7 @@ class Yu(Method):
         return _YuScorer(self, task.seen, svms, codes, np.sqrt(repeats))
 
     def resemblance(self, classes: Classes, seen: Classes) -> Floats:
-        """S̃. A seen class resembles itself alone."""
+        """S̃, each class's similarity to the seen classes. A seen class resembles itself alone."""
         similarity, count = classes.similarity(seen), min(self.similar, max(len(seen) - 1, 1))
         ranked = np.sort(similarity, axis=1)
         if self.recipe == "paper":

@@ -1,4 +1,4 @@
-"""What the wrappers that select attributes share: a base on a subset, and plain measures of attributes."""
+"""For the wrappers that select attributes: scoring with a subset, and predicting attributes."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +21,7 @@ def attribute_count(task: Task) -> int:
 
 
 def kept_count(share: float, attributes: int) -> int:
-    """At least two: one attribute scaled to length 1 would be the same for all classes."""
+    """How many attributes a share keeps. At least two, since one scaled to length 1 tells nothing."""
     return min(max(2, round(share * attributes)), attributes)
 
 
@@ -50,12 +50,12 @@ class SubsetScorer:
         return self._base(features, self._view(classes))
 
     def attribute_terms(self, features: Floats, classes: Classes) -> AttributeTerms | None:
-        """None if the kept part of a vector is scaled to length 1 again, which need not be additive."""
+        """The base's terms. None after a refit, whose rescaled vectors need not give additive scores."""
         return None if self._cut else self._base.attribute_terms(features, self._view(classes))
 
 
 def varying_attributes(classes: Classes) -> NDArray[np.bool_]:
-    """Those that differ between the classes, raw as well: scaling to length 1 makes a constant vary."""
+    """A mask of the attributes that differ between the classes, both as given and as raw values."""
     forms = np.stack([classes.vectors, classes.in_form("raw").vectors])
     return (np.ptp(forms, axis=1) > 1e-9 * np.abs(forms).max(axis=1)).all(axis=0)
 

@@ -96,5 +96,5 @@ class AutoencoderScorer:
 
 
 def _lengths(rows: Floats) -> Floats:
-    """As a column, and without a copy of the rows."""
+    """Each row's length as a column, computed without a copy of the rows."""
     return np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)[:, None]

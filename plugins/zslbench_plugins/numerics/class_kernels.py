@@ -15,20 +15,20 @@ MAX_LANDMARKS = 2000
 
 
 def landmarks(classes: int) -> Ints:
-    """The classes on which a kernel expansion rests: all of them, or an evenly spread `MAX_LANDMARKS`."""
+    """The positions of the classes that serve as kernel centres: all, or `MAX_LANDMARKS` evenly spread."""
     count = min(classes, MAX_LANDMARKS)
     return np.arange(count) * classes // count
 
 
 def squared_distances(left: Floats, right: Floats) -> Floats:
-    """Between each row of `left` and each row of `right`."""
+    """The squared Euclidean distance between each row of `left` and each row of `right`."""
     check_size("A table of distances", len(left), len(right), 32)
     lengths = np.einsum("ij,ij->i", left, left)[:, None] + np.einsum("ij,ij->i", right, right)
     return np.maximum(lengths - 2 * left @ right.T, 0)
 
 
 def typical_squared_distance(vectors: Floats) -> float:
-    """The median over pairs of distinct landmarks, or 1 if there is no such pair."""
+    """The median squared distance between distinct landmarks, or 1 if all are equal."""
     vectors = vectors[landmarks(len(vectors))]
     distances = squared_distances(vectors, vectors)
     distinct = distances[distances > 1e-12 * np.einsum("ij,ij->i", vectors, vectors).max()]

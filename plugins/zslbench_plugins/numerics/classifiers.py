@@ -100,7 +100,7 @@ def spare_rows(task: Task, every: int) -> Ints:
 
 
 def relative_ridge(task: Task, ridge: float) -> float:
-    """The `ridge` with which `fit_linear` minimises the summed loss + (ridge/2)‖weights‖². This is 1/C."""
+    """Convert the usual 1/C, as in summed loss + (1/2C)‖weights‖², to the `ridge` of `fit_linear`."""
     return ridge / len(task.labels) / _mean_variance(task)
 
 

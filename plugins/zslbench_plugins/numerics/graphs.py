@@ -50,7 +50,7 @@ def nearest_others(rows: Floats, count: int) -> tuple[Ints, Floats]:
 
 
 def links(columns: Ints, weights: Floats, width: int) -> csr_array:
-    """The matrix with weights[i, j] at (i, columns[i, j])."""
+    """The sparse matrix with weights[i, j] at (i, columns[i, j])."""
     starts = np.arange(len(columns) + 1) * columns.shape[1]
     return scipy.sparse.csr_array((weights.flatten(), columns.flatten(), starts), (len(columns), width))
 
@@ -84,7 +84,7 @@ def log_shares(values: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class NearestRow:
-    """Extends values that are known for some rows to any row, which takes those of the nearest by cosine."""
+    """A nearest-neighbour lookup: a row gets the values of the stored row that is nearest by cosine."""
 
     directions: Floats
     values: Floats

@@ -1,4 +1,4 @@
-"""LIBSVM on a precomputed kernel, without scikit-learn's estimators, whose checks outlast a small solve."""
+"""Calls LIBSVM on a precomputed kernel directly, as scikit-learn's checks take longer than a small solve."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -38,7 +38,7 @@ def solve(
 
 
 def in_threads(work: Callable[[int], T], items: Iterable[int]) -> list[T]:
-    """LIBSVM uses one core and lets go of the interpreter, so solves share the cores that BLAS may use."""
+    """Map `work` over the items in as many threads as BLAS may use. LIBSVM releases the GIL."""
     from joblib import cpu_count
 
     limit = os.environ.get("OMP_NUM_THREADS", "")

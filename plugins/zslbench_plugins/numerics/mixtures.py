@@ -25,7 +25,7 @@ def class_codes(vectors: Floats, seen: Floats, gamma: float) -> Floats:
 
 
 def ward_groups(vectors: Floats, count: int) -> Ints:
-    """A group from 0 on for each vector, by Ward's clustering. Equal vectors can leave fewer than `count`."""
+    """Each vector's cluster number, by Ward's method. Equal vectors can leave fewer than `count` clusters."""
     if len(vectors) <= count:
         return np.arange(len(vectors))
     tree = scipy.cluster.hierarchy.ward(scipy.spatial.distance.pdist(vectors))

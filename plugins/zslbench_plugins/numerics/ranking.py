@@ -62,13 +62,13 @@ class RankingMethod(Method):
     @staticmethod
     @abstractmethod
     def weighting(violations: Floats) -> Floats:
-        """The loss, as a `Weighting`."""
+        """The loss's derivative by each violation: see `Weighting`."""
 
     @abstractmethod
     def violator(
         self, embedded: Floats, label: int, vectors: Floats, rng: np.random.Generator
     ) -> tuple[int, float]:
-        """The paper's step, as a `Violator`. A weight of 0 means no step."""
+        """The wrong class and the weight of the paper's one-sample step. A weight of 0 means no step."""
 
     def violators(self, embedded: Floats, label: int, vectors: Floats) -> Ints:
         """The wrong classes that come within the margin of the true one."""
@@ -79,7 +79,7 @@ class RankingMethod(Method):
 
     @property
     def iterative(self) -> bool:
-        """Steps at a constant rate can stop at any epoch. Ours shrink towards the last one."""
+        """Whether the fit yields a scorer per epoch. Our falling rate suits only the last epoch."""
         return self.recipe != "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer | Iterator[Scorer]:
@@ -89,7 +89,7 @@ class RankingMethod(Method):
         return train_ranking(task, self.weighting, rng, rate=self.rate / self.margin, epochs=self.epochs)
 
     def _one_sample_descent(self, task: Task, rng: np.random.Generator) -> Iterator[Scorer]:
-        """From a random W with columns of length 1."""
+        """Yield a scorer after each epoch, starting from a random W with columns of length 1."""
         start = rng.uniform(size=(task.features.shape[1], task.seen.vectors.shape[1]))
         weights = unit_rows(start.T).T.astype(np.float32, order="C")
         for _ in range(self.epochs):
@@ -198,6 +198,6 @@ def _row_length(features: Floats) -> float:
 
 
 def _batches(rows: int, epochs: int, rng: np.random.Generator) -> Iterator[Ints]:
-    """A fixed number of batches per epoch, so that a rate tuned on a fold suits the larger final fit."""
+    """Shuffled row numbers, in a fixed number of batches per epoch so that a tuned rate suits any size."""
     for _ in range(epochs):
         yield from np.array_split(rng.permutation(rows), min(_BATCHES_PER_EPOCH, rows))

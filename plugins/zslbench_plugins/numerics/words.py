@@ -40,7 +40,7 @@ class Words:
 
 
 def _plain(name: str, reading: int) -> str:
-    """Reading 1 drops any leading number and splits no CamelCase. Weights that were fitted so need it."""
+    """The name as words. Reading 1, of older saved models, drops any leading number and keeps CamelCase."""
     name = name.replace("::", " ")
     if reading > 1:
         return readable(name)
@@ -49,7 +49,7 @@ def _plain(name: str, reading: int) -> str:
 
 
 def _pieces(text: str) -> set[str]:
-    """Its words, and their runs of a few letters."""
+    """The text's words, and their character n-grams."""
     words = [f"<{word}>" for word in re.findall(r"\w+", text.casefold())]
     return {*words, *(word[at : at + _PIECE] for word in words for at in range(len(word) - _PIECE + 1))}
 

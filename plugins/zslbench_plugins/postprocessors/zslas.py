@@ -75,7 +75,7 @@ def standardised(vectors: Floats) -> Floats:
 
 
 def attribute_merits(predicted: Floats, labels: Ints, vectors: Floats, alpha: float, beta: float) -> Floats:
-    """Values whose projection on the simplex is the best s. Unlike s, they also rank those of weight 0."""
+    """A merit per attribute. Projected on the simplex they give the best s, and they also rank its zeros."""
     attributes = vectors.shape[1]
     costs = alpha * ((predicted - vectors[labels]) ** 2).mean(axis=0) - beta * predicted.var(axis=0)
     merits = np.zeros(attributes)

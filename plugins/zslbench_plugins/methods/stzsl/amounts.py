@@ -26,7 +26,7 @@ _PUBLISHED = (
 
 
 def published(source_rows: int, unseen_classes: int) -> Published:
-    """The paper gives no rule, but its numbers rise with the supply, so the nearest supply decides."""
+    """The paper's m_s and m_t for the dataset that is nearest in source samples per unseen class."""
     return min(_PUBLISHED, key=lambda its: abs(math.log(its.supply * unseen_classes / source_rows)))
 
 
@@ -47,7 +47,7 @@ def _published(task: Task) -> Published:
 
 
 def _count(task: Task, amount: Amount, some: float, paper: int, pool: int) -> int:
-    """The SVMs cost about classes × count², which the cap on `some` holds constant.
+    """An amount as a number. `some` is capped, as the SVMs cost about classes × count².
 
     Half of the pool is left, so that a class has negatives in it.
     """

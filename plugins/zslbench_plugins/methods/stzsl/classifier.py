@@ -56,7 +56,7 @@ class Classifier:
 
     @property
     def borrowed(self) -> list[Ints]:
-        """Each unseen class's source samples."""
+        """The source samples that were transferred to each unseen class."""
         return [rows[rows < self.source_rows] for rows in self.picks.rows]
 
     @property

@@ -33,7 +33,7 @@ def validated_robust_svms(
 
 
 def validated_seen_c(task: Task, scale: float) -> float:
-    """The same choice for the seen classes' SVMs."""
+    """The C that five-fold cross-validation chooses for the seen classes' SVMs."""
 
     def hits(c: float) -> int:
         return sum(

@@ -28,7 +28,7 @@ def squared_lengths(rows: Floats) -> Floats:
 
 
 def mean_squared_length(rows: Floats) -> float:
-    """It is 1 if all rows are zero."""
+    """The mean squared length of the rows, or 1 if all are zero."""
     return float(squared_lengths(rows).mean()) or 1.0
 
 

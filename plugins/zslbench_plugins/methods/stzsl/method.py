@@ -119,7 +119,7 @@ class STZSL(Method):
         return graph_measure(task, self._base_classifiers(task), self.recipe == "ours", estimates)
 
     def _inductive(self, task: Task) -> Classifier:
-        """Memoised under the inductive settings and task, so that `stzsl-t` starts from `stzsl`'s fit."""
+        """The inductive fit. It is cached, so that `stzsl-t` starts from the fit of `stzsl`."""
         task = task.limited_to(Needs.UNSEEN_CLASSES)
         base_c = self.c if self.base == "svm" else None
         measured = ("stzsl p", self.ridge, self.class_map, self.distance, self.recipe, base_c)

@@ -43,7 +43,7 @@ def _subjects(lab: Lab, kind: type[STZSL] = STZSL) -> Iterator[_Subject]:
 
 
 def rounds(lab: Lab) -> Iterator[Finding]:
-    """Fig. 11."""
+    """Accuracy after each round of refinement (Fig. 11)."""
     rows = []
     for entry, method, task, fitted, final in _subjects(lab, TransductiveSTZSL):
         assert isinstance(method, TransductiveSTZSL)
@@ -65,7 +65,7 @@ def _draw_rounds(table: pd.DataFrame, figure: Figure) -> None:
 
 
 def lenders(lab: Lab) -> Iterator[Finding]:
-    """Fig. 3."""
+    """Which seen classes lend their samples to each unseen class (Fig. 3)."""
     for entry, _, task, _, model in _subjects(lab):
         counts = [np.bincount(task.labels[rows], minlength=len(task.seen)) for rows in model.borrowed]
         shares = pd.DataFrame(
@@ -84,7 +84,7 @@ def lenders(lab: Lab) -> Iterator[Finding]:
 
 
 def sample_map(lab: Lab) -> Iterator[Finding]:
-    """Fig. 4."""
+    """A t-SNE view of the transferred samples beside the test rows (Fig. 4)."""
     for entry, _, task, fitted, model in _subjects(lab):
         borrowers = np.repeat(np.arange(len(task.unseen)), [len(rows) for rows in model.borrowed])
         groups = {
@@ -117,7 +117,7 @@ def _two_step(subject: _Subject) -> Fitted:
 
 
 def rivals(lab: Lab) -> Iterator[Finding]:
-    """Tables I and II on one set of features. Unlike a comparison, it can take a few members of a family."""
+    """The entries' accuracies on one set of features (Tables I and II)."""
     rows = [(entry, lab.accuracy(lab.tuned(entry).fit(lab.task))) for entry in lab.entries]
     note = "Per-class accuracy, with each entry tuned on validation classes."
     yield Finding("One-step and two-step methods", pd.DataFrame(rows, columns=["entry", "accuracy"]), note)

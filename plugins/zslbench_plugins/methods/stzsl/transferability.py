@@ -16,7 +16,7 @@ _SMALLEST_FLOAT32_RIDGE = 0.01  # a smaller one would drown in a float32 Gram ma
 
 
 class Estimates(NamedTuple):
-    """What the last round made of the target samples."""
+    """The test rows with the last round's estimated labels, weights and classifiers."""
 
     rows: Floats
     labels: Ints
@@ -70,7 +70,7 @@ def graph_measure(task: Task, base: Outputs, rescale: bool, estimates: Estimates
 
 
 def least_squares_classifiers(task: Task, ridge: float) -> Outputs:
-    """One for each seen class, with targets of ±1."""
+    """A least-squares classifier for each seen class, with targets of ±1."""
     return Expansion(2 * _seen_regression(task, ridge), -1.0, device=task.device)
 
 

@@ -1,1 +1,1 @@
-"""What the neural methods share: coordinates, training, adversaries and synthesis."""
+"""Shared by the neural methods: projected data, training loops, a WGAN and generative classifiers."""

@@ -1,4 +1,4 @@
-"""The coordinates in which a network sees features and class vectors: their leading principal components."""
+"""The training data as a network sees it: tensors, projected on their leading principal components."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Projection:
 
 
 def principal_projection(rows: Floats, components: int) -> Projection:
-    """Onto at most `components` principal axes, scaled together to a mean variance of 1. 0 keeps the rows."""
+    """PCA to at most `components` axes, with a mean variance of 1. With 0 it is the identity."""
     from sklearn.utils.extmath import randomized_svd
 
     if not components:
@@ -47,7 +47,7 @@ def principal_projection(rows: Floats, components: int) -> Projection:
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """A task as tensors on its device, with the projections that bring other rows and classes to them."""
+    """A task as tensors on its device, with the projections to apply to other rows and class vectors."""
 
     features: torch.Tensor
     labels: torch.Tensor
@@ -71,7 +71,7 @@ class TrainingSet:
         )
 
     def _without_rows(self) -> TrainingSet:
-        """What a model file holds of it when the training rows are left out."""
+        """A copy without the training rows, for a model that is saved with `--no-rows`."""
         return replace(self, features=self.features[:0])
 
     def __len__(self) -> int:
@@ -97,5 +97,5 @@ class TrainingSet:
         return (squares.sum(dim=0) / len(self)).clamp(min=floor).sqrt()
 
     def hidden_units(self, most: int) -> int:
-        """A layer's width: narrow features need, and pay for, no more than eight units each."""
+        """A hidden layer's width: at most `most`, and at most eight units per feature or 64."""
         return min(most, max(64, 8 * self.width))

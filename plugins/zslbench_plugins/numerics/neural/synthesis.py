@@ -1,4 +1,4 @@
-"""Generate, then classify: a softmax classifier for any candidate classes, fitted on made-up examples."""
+"""Generative methods: they generate examples of the candidate classes, and fit a softmax on those."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class GenerativeMethod(NeuralMethod):
         """Fit the generative model."""
 
     def authors_rows(self, real: int, generalised: bool) -> int:
-        """The softmax's rows of a class with `real` training rows, in the authors' code."""
+        """How many examples the authors' softmax gets of a class that has `real` training rows."""
         return real or self.examples
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
@@ -112,7 +112,7 @@ class _SoftmaxScorer:
         return evaluate(logits, self.data.project_features(features), self.device)[:, columns.reshape(-1)]
 
     def _key(self, candidates: Floats) -> bytes:
-        """The candidates' key in `classifiers`. Without real rows, seen classes need one that is there."""
+        """The classifier's cache key. Without training rows, seen classes need a cached classifier."""
         if len(self.data.features) or candidates[0, 0] >= len(self.data.vectors):
             return candidates.tobytes()
         for key in self.classifiers:  # another machine may round the vectors differently

@@ -43,7 +43,7 @@ class NeuralMethod(Method):
             yield next(batches), progress
 
     def schedule(self, rows: int, parameters: Iterable[torch.Tensor]) -> Iterator[float]:
-        """The share of training that is done, before each step. At the end it averages `parameters`."""
+        """Yield the share of training that is done, before each step. At the end, average `parameters`."""
         steps = self.steps(rows)
         unaveraged = steps // 2 if self.average else steps - 1
         weights = [parameter.detach() for parameter in parameters]

@@ -1,4 +1,4 @@
-"""The first reading of IAS: attributes are judged by the fitted base's own scores under a mask (Eq. 18)."""
+"""IAS with `judge=base`: attributes are judged by the fitted base's own scores under a mask (Eq. 18)."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _CALL_SCORES, _CALL_CLASSES, _CALL_AXES = 2**19, 2048, 512  # asked of it at onc
 def masked_order(
     fitted: Fitted, rows: Floats, labels: Ints, classes: Classes, loss: LossName, device: str
 ) -> Order | None:
-    """The greedy order of the attributes, or None if masks on the classes cannot tell it in bounded time."""
+    """The greedy order of the attributes, or None if the base ignores masks or would take too long."""
     varying = varying_attributes(classes.in_form(fitted.form))
     if (terms := additive_terms(fitted, rows, classes)) is not None:
         return greedy_order(AdditiveLosses(terms, labels, loss, device), varying)
@@ -36,7 +36,7 @@ def masked_order(
 
 
 def additive_terms(fitted: Fitted, rows: Floats, classes: Classes) -> AttributeTerms | None:
-    """The terms that the scorer offers, or that can be read off its scores."""
+    """The scorer's per-attribute terms: its own, or else those recovered from its scores, or None."""
     if (terms := fitted.attribute_terms(rows, classes)) is not None:
         return terms
     return recovered_terms(fitted, rows, classes) if follows_masks(fitted, rows, classes) else None
@@ -107,7 +107,7 @@ def _masked_scores(fitted: Fitted, rows: Floats, classes: Classes, masks: Floats
 
 
 def _finite_scores(fitted: Fitted, rows: Floats, classes: Classes) -> Floats:
-    """A probe can be a vector of zeros, which a plain cosine answers with 0/0. That counts as 0."""
+    """The scores, with 0 for any that is not finite, as a cosine with a zero vector is."""
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = np.asarray(fitted(rows, classes))
     return np.where(np.isfinite(scores), scores, 0)

@@ -1,4 +1,4 @@
-"""The second reading of IAS: Algorithm 1, which judges attributes with a bilinear model W of its own."""
+"""IAS with `judge=own`: Algorithm 1, which judges attributes with a bilinear model W of its own."""
 
 from __future__ import annotations
 

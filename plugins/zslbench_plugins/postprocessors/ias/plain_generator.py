@@ -16,7 +16,7 @@ _RATE, _BATCH, _EPOCHS, _MAX_STEPS = 1e-3, 128, 20, 1000
 
 
 def generate_plainly(task: Task, classes: Classes, per_class: int, seed: int) -> tuple[Floats, Ints]:
-    """As `generate`. The rows are the decoder's means for z ~ N(0, I)."""
+    """Like `avae.generate`, but the rows are the plain decoder's means for z ~ N(0, I)."""
     check_room_for_rows(task, classes, per_class)
     task = task.limited_to(Needs.NOTHING).in_form("unit")
     decode = task.memo(

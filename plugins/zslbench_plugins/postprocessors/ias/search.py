@@ -98,7 +98,7 @@ class Objective:
         return (0.95 * mean_square_gaps() + 0.05).sqrt().float()[:, None] / 2
 
     def of_violations(self, violations: torch.Tensor, margins: torch.Tensor) -> torch.Tensor:
-        """The same from gap + margin, which it overwrites."""
+        """Each candidate's loss, from the table of gap + margin. Overwrites it."""
         if self.loss == "hinge":
             return (violations.relu_().sum(1).mean(1, dtype=torch.float64) - 1) / violations.shape[1]
         return violations.relu_().mul_(violations).sum(1).div_(margins**2).log_().mean(1, dtype=torch.float64)

@@ -69,7 +69,7 @@ def generated_rows(task: Task, seed: int) -> tuple[Floats, Ints]:
 def adapted(
     fitted: Fitted, rows: Floats, labels: Ints, unseen: Classes, adapt: Adaptation, device: str
 ) -> SoftScorer:
-    """Fit to labelled rows of the unseen classes. For a base that is not additive, `both` is the offsets."""
+    """Fit weights and offsets to labelled rows of the unseen classes. Weights need an additive base."""
     terms = additive_terms(fitted, rows, unseen) if adapt != "offsets" else None
     if terms is None and adapt == "weights":
         raise NotApplicable("attribute weights need a base whose scores add over attributes")

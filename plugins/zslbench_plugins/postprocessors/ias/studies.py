@@ -61,7 +61,7 @@ def _selections(lab: Lab) -> Iterator[_Selection]:
 
 
 def curve(lab: Lab) -> Iterator[Finding]:
-    """Fig. 6."""
+    """Accuracy against the number of attributes, for the selected and for random orders (Fig. 6)."""
     summary = []
     for selection in _selections(lab):
         total, rng = len(selection.order), np.random.default_rng(0)
@@ -94,7 +94,7 @@ def _draw_curve(table: pd.DataFrame, kept: int, figure: Figure) -> None:
 
 
 def confusion(lab: Lab) -> Iterator[Finding]:
-    """Fig. 7."""
+    """Confusion matrices with all, the kept and the dropped attributes (Fig. 7)."""
     names = lab.task.unseen.names
     for selection in _selections(lab):
         subsets = {
@@ -117,7 +117,7 @@ def confusion(lab: Lab) -> Iterator[Finding]:
 
 
 def overlap(lab: Lab) -> Iterator[Finding]:
-    """Fig. 8 and Table 5."""
+    """The attributes that each entry keeps, and how many they have in common (Fig. 8 and Table 5)."""
     names = pd.Index(lab.task.seen.columns, name="attribute")
     kept = {each.entry: np.isin(np.arange(len(names)), each.kept) for each in _selections(lab)}
     table = pd.DataFrame(kept, names).astype(int)
@@ -131,7 +131,7 @@ def overlap(lab: Lab) -> Iterator[Finding]:
 
 
 def bound(lab: Lab) -> Iterator[Finding]:
-    """Theorem 1."""
+    """Theorem 1's bound on the error, before and after selection."""
     task = lab.task.in_form("binary")
     codes = task.unseen.vectors
     predicted = attribute_predictor(task, task.seen.vectors)(task.unlabelled) > 0.5
@@ -172,7 +172,7 @@ def _generated(lab: Lab) -> tuple[Floats, Ints]:
 
 
 def sample_map(lab: Lab) -> Iterator[Finding]:
-    """Fig. 4."""
+    """A t-SNE view of the generated rows beside the test rows (Fig. 4)."""
     groups = {"generated rows": _generated(lab), "test rows": (lab.task.unlabelled, lab.test_labels)}
     yield side_by_side("Generated rows and test rows", groups, lab.task.unseen.names)
 
@@ -200,7 +200,7 @@ def gaussian_distances(first: Floats, second: Floats) -> Distances:
 
 
 def distances(lab: Lab) -> Iterator[Finding]:
-    """Table 4."""
+    """Distances between the distributions of generated, seen and unseen rows (Table 4)."""
     project = principal_projection(lab.task.features, _COMPONENTS)
     generated, unseen, seen = map(project, (_generated(lab)[0], lab.task.unlabelled, lab.task.features))
     table = pd.DataFrame(
@@ -220,7 +220,7 @@ def distances(lab: Lab) -> Iterator[Finding]:
 
 
 def predicted_attributes(lab: Lab) -> Iterator[Finding]:
-    """The table in Fig. 5."""
+    """The attributes that are predicted for generated rows, beside the true ones (Fig. 5)."""
     task, (rows, labels) = lab.task.in_form("binary"), _generated(lab)
     bits, predict = task.unseen.vectors.astype(int), attribute_predictor(task, task.seen.vectors)
     generated, real = ((predict(each) > 0.5).astype(int) for each in (rows, task.unlabelled))

@@ -1,4 +1,4 @@
-"""The wrapper: its settings, who judges the attributes, and how many are kept."""
+"""`+ias` and `+ias-paper`: their settings, the model that judges attributes, and how many are kept."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -30,7 +30,7 @@ _MAX_ROWS, _MAX_SCORES = 2000, 25 * 10**8  # generated rows, and the scores of a
 
 
 class IASScorer(SubsetScorer):
-    """Also holds the seed with which `out_of_the_box` made the rows that the attributes were selected on."""
+    """A `SubsetScorer` that also holds the seed of the generated rows, for the studies."""
 
     def __init__(self, seed: int, base: Learner, task: Task, order: Ints, count: int, refit: bool) -> None:
         super().__init__(base, task, order, count, refit)
@@ -89,7 +89,7 @@ class IAS(PostProcessor):
         return scorer
 
     def _select(self, base: Learner, task: Task, seed: int) -> tuple[str, Order]:
-        """The task has no test rows, so plain and generalised zero-shot get the same order."""
+        """The judge's name and the order. No test rows are used, so generalised zero-shot gets the same."""
 
         def by_base() -> Order | None:
             return masked_order(
