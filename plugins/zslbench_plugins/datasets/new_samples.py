@@ -15,7 +15,7 @@ import numpy as np
 
 from zslbench.api import Embedder, EmbedRequest, Floats, InputError, chunks, clean_name, hookimpl
 from zslbench_plugins.datasets.extract.samples import files_under
-from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES, some
+from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES
 from zslbench_plugins.datasets.layouts.formats.matrix import shape_of
 from zslbench_plugins.datasets.layouts.formats.table import NoHeader, read_table
 from zslbench_plugins.datasets.layouts.inventory import Source
@@ -23,6 +23,7 @@ from zslbench_plugins.datasets.layouts.new_features import read_new_features, wi
 from zslbench_plugins.encoders.batches import Encoder
 from zslbench_plugins.encoders.images import ImageEncoder
 from zslbench_plugins.encoders.texts import TextEncoder, text_encoder
+from zslbench_plugins.wording import some
 
 _FEATURES = (*ARRAYS, *TABLES)
 _BATCH = 32

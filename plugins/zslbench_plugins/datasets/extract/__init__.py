@@ -8,9 +8,10 @@ from zslbench.api import ExtractRequest, hookimpl
 from zslbench_plugins.datasets.extract.image_sets import image_samples, lists_images
 from zslbench_plugins.datasets.extract.samples import log, text_samples
 from zslbench_plugins.datasets.extract.writing import Written, write_features
-from zslbench_plugins.datasets.layouts.files import entries, some
+from zslbench_plugins.datasets.layouts.files import entries
 from zslbench_plugins.encoders.images import ImageEncoder
 from zslbench_plugins.encoders.texts import DEFAULT_MODEL, text_encoder
+from zslbench_plugins.wording import some
 
 
 def images(request: ExtractRequest) -> None:

@@ -16,12 +16,13 @@ from zslbench_plugins.datasets.extract.samples import (
     log,
     table_samples,
 )
-from zslbench_plugins.datasets.layouts.files import TABLES, entries, some
+from zslbench_plugins.datasets.layouts.files import TABLES, entries
 from zslbench_plugins.datasets.layouts.formats.cells import is_file_heading
 from zslbench_plugins.datasets.layouts.formats.table import NoHeader, Table, read_table
 from zslbench_plugins.datasets.layouts.inventory import Source
 from zslbench_plugins.datasets.layouts.parts.labels import named
 from zslbench_plugins.datasets.layouts.parts.samples import PART
+from zslbench_plugins.wording import some
 
 _IMAGES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm")
 _LIST = "a metadata.csv with the columns file_name and class"

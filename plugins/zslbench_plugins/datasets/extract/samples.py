@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from zslbench.api import InputError, labelled_rows
-from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_label_heading
 from zslbench_plugins.datasets.layouts.formats.table import Table, read_table
 from zslbench_plugins.datasets.layouts.inventory import Source
@@ -19,6 +18,7 @@ from zslbench_plugins.datasets.layouts.parts.labels import (
     refuse_repeats,
 )
 from zslbench_plugins.datasets.layouts.parts.samples import PART
+from zslbench_plugins.wording import some
 
 _NOT_IMAGES = ("thumbs.db", "desktop.ini")
 log = logging.getLogger("zslbench")

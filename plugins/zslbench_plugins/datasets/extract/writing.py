@@ -11,13 +11,13 @@ import numpy as np
 from zslbench.api import ExtractRequest, Floats, InputError, Recipe
 from zslbench_plugins.datasets.extract.samples import Samples
 from zslbench_plugins.datasets.extract.samples_file import CACHE, stage_samples
-from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.yaml_file import write_yaml, yaml_file
 from zslbench_plugins.datasets.layouts.parts.features import recipe_setting
 from zslbench_plugins.datasets.layouts.parts.labels import conflicts, describe_conflicts
 from zslbench_plugins.encoders.batches import Encoder, embed
 from zslbench_plugins.encoders.texts import TextEncoder
 from zslbench_plugins.staging import staging
+from zslbench_plugins.wording import some
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api import InputError, Ints, near_matches
-from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number, is_quantity
 from zslbench_plugins.datasets.layouts.formats.cells import is_label_heading as is_label_heading
 from zslbench_plugins.datasets.layouts.inventory import Source
+from zslbench_plugins.wording import some
 
 # A heading alone decides nothing. It settles a doubt that the column's values have raised.
 _KEY = re.compile(r"(?i:ids?|idx|index|key|no\.?|nr\.?|number|row|image|.*[ _-](id|idx))|.*[a-z]I[dD]")

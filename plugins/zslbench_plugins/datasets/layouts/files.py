@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from zslbench.api import InputError
-from zslbench_plugins.wording import some as some
 
 # In the order of preference, where two files have one name.
 JSON_LINES = (".jsonl", ".ndjson")

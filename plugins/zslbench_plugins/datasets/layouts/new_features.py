@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from zslbench.api import Floats, InputError, is_totals_row, match_columns
 from zslbench_plugins.datasets.layouts.columns import as_texts, is_key_heading, is_label_heading, is_whole
-from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.cells import (
     as_number,
     heading_key,
@@ -23,6 +22,7 @@ from zslbench_plugins.datasets.layouts.formats.matrix import Matrix, read_matrix
 from zslbench_plugins.datasets.layouts.formats.table import Table
 from zslbench_plugins.datasets.layouts.formats.typed_tables import Columns, Row, as_text
 from zslbench_plugins.datasets.layouts.inventory import Source
+from zslbench_plugins.wording import some
 
 _EDGE = 12  # this many columns at each end of a table show whether a row holds totals
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from zslbench.api import Dataset, InputError, Ints, Split, match_classes, near_matches
-from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES, some
+from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES
 from zslbench_plugins.datasets.layouts.formats.name_lists import ANY_CLASS_LIST
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Roles, Source, Unused, with_reason
 from zslbench_plugins.datasets.layouts.own_classes import (
@@ -29,6 +29,7 @@ from zslbench_plugins.datasets.layouts.parts.samples import (
     read_labels,
     read_samples,
 )
+from zslbench_plugins.wording import some
 
 _FOOTERS = ("total", "sum", "mean", "average")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from zslbench.api import Floats, InputError, Ints, labelled_rows
 from zslbench_plugins.datasets.layouts.columns import is_key_heading
-from zslbench_plugins.datasets.layouts.files import TABLES, some
+from zslbench_plugins.datasets.layouts.files import TABLES
 from zslbench_plugins.datasets.layouts.formats.cells import is_file_heading
 from zslbench_plugins.datasets.layouts.formats.name_lists import (
     ANY_CLASS_LIST,
@@ -30,6 +30,7 @@ from zslbench_plugins.datasets.layouts.parts.labels import (
     refuse_repeats,
 )
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
+from zslbench_plugins.wording import some
 
 
 def name_classes(inventory: Inventory, samples: Samples, free: Sequence[Source]) -> tuple[Samples, Ints]:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from zslbench.api import InputError, check_size, clean_name, find_name
 from zslbench_plugins.datasets.layouts.columns import Choice, is_key_heading, is_label_heading
-from zslbench_plugins.datasets.layouts.files import ARRAYS, TEXTS, multi_label, reading, some
+from zslbench_plugins.datasets.layouts.files import ARRAYS, TEXTS, multi_label, reading
 from zslbench_plugins.datasets.layouts.formats.array_files import Shape, Stored, stored_arrays
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
 from zslbench_plugins.datasets.layouts.formats.table import Table, read_grid
 from zslbench_plugins.datasets.layouts.formats.typed_tables import HEADER_WITHIN, Columns, as_text
 from zslbench_plugins.datasets.layouts.inventory import Source, cached_while_loading
+from zslbench_plugins.wording import some
 
 NEVER_VALUES = ("class", "image", "heldout", "label", "target")
 NO_KEY = "none"

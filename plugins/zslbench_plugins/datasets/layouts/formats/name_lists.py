@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from zslbench.api import InputError, Ints, clean_name, match_classes
-from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.inventory import FileKind, Inventory, Roles, Source
+from zslbench_plugins.wording import some
 
 ALL_CLASSES = "allclasses"
 CLASS_LIST = FileKind(("classes", "class_names", "classnames"), [".txt"])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api import Floats, InputError, find_name, near_matches
-from zslbench_plugins.datasets.layouts.files import JSON_LINES, some
+from zslbench_plugins.datasets.layouts.files import JSON_LINES
 from zslbench_plugins.datasets.layouts.formats.cells import (
     as_number,
     heading_key,
@@ -28,6 +28,7 @@ from zslbench_plugins.datasets.layouts.formats.typed_tables import (
     read_sheets,
 )
 from zslbench_plugins.datasets.layouts.inventory import Roles, Source, cached_while_loading
+from zslbench_plugins.wording import some
 
 Cut: TypeAlias = Delimited | Sheet | Columns  # one way to get rows from a file, such as a delimiter
 

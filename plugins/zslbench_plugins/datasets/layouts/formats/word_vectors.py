@@ -7,10 +7,9 @@ from itertools import islice, takewhile
 import numpy as np
 
 from zslbench.api import ClassVectors, Floats, InputError, clean_name
-from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.cells import is_number
 from zslbench_plugins.datasets.layouts.inventory import Source
-from zslbench_plugins.wording import readable
+from zslbench_plugins.wording import readable, some
 
 _LOOKED_AT = 20  # lines
 

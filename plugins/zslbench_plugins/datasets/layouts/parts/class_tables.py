@@ -8,7 +8,6 @@ import numpy as np
 
 from zslbench.api import ClassVectors, Floats, InputError, Ints, find_name, match_classes
 from zslbench_plugins.datasets.layouts.columns import Choice, Doubt, attribute_doubt, text_doubt
-from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.cells import is_number
 from zslbench_plugins.datasets.layouts.formats.csv_file import as_name
 from zslbench_plugins.datasets.layouts.formats.matrix import read_matrix
@@ -16,6 +15,7 @@ from zslbench_plugins.datasets.layouts.formats.name_lists import lists_classes
 from zslbench_plugins.datasets.layouts.formats.table import NoHeader, Table, read_grid, read_table
 from zslbench_plugins.datasets.layouts.formats.word_vectors import read_word_vectors
 from zslbench_plugins.datasets.layouts.inventory import Roles, Source
+from zslbench_plugins.wording import some
 
 Reader = Callable[[], ClassVectors]
 

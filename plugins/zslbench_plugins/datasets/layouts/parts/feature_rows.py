@@ -19,7 +19,7 @@ from zslbench_plugins.datasets.layouts.columns import (
     may_number_classes,
     text_doubt,
 )
-from zslbench_plugins.datasets.layouts.files import ARRAYS, some
+from zslbench_plugins.datasets.layouts.files import ARRAYS
 from zslbench_plugins.datasets.layouts.formats.array_files import shape_text
 from zslbench_plugins.datasets.layouts.formats.cells import (
     heading_key,
@@ -31,6 +31,7 @@ from zslbench_plugins.datasets.layouts.formats.matrix import ARRAY_NAMES, NEVER_
 from zslbench_plugins.datasets.layouts.inventory import Roles, Source
 from zslbench_plugins.datasets.layouts.parts.joining import check_labels, join
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
+from zslbench_plugins.wording import some
 
 _EDGE = 2  # of an array, only this many columns at each end are examined, where labels get stacked on
 

@@ -9,13 +9,13 @@ import numpy as np
 
 from zslbench.api import InputError, Ints, find_name
 from zslbench_plugins.datasets.layouts.columns import is_key_heading, is_label_heading
-from zslbench_plugins.datasets.layouts.files import some
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
 from zslbench_plugins.datasets.layouts.formats.matrix import NO_KEY
 from zslbench_plugins.datasets.layouts.formats.name_lists import lists_classes
 from zslbench_plugins.datasets.layouts.inventory import Source
 from zslbench_plugins.datasets.layouts.parts.labels import refuse_repeats
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
+from zslbench_plugins.wording import some
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 
 from zslbench.api import InputError
-from zslbench_plugins.datasets.layouts.files import multi_label, some
+from zslbench_plugins.datasets.layouts.files import multi_label
 from zslbench_plugins.datasets.layouts.formats.cells import as_number, heading_key
 from zslbench_plugins.datasets.layouts.formats.table import Table
+from zslbench_plugins.wording import some
 
 _FLAGS = ({"0", "1"}, {"true", "false"})
 _NOISE = 0.01  # real sets have a few copies of a sample under different labels

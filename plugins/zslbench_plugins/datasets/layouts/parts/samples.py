@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from zslbench.api import InputError, clean_name
 from zslbench_plugins.datasets.layouts.columns import is_dropped, is_label_heading
-from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES, some
+from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
 from zslbench_plugins.datasets.layouts.formats.csv_file import as_name
 from zslbench_plugins.datasets.layouts.formats.matrix import label_matrices, read_vector, vectors_beside
@@ -31,6 +31,7 @@ from zslbench_plugins.datasets.layouts.formats.typed_tables import as_text
 from zslbench_plugins.datasets.layouts.inventory import FileKind, Inventory, Roles, Source
 from zslbench_plugins.datasets.layouts.parts.descriptions import texts_by_class
 from zslbench_plugins.datasets.layouts.parts.labels import are_numbers, named, names_column, refuse_multi_hot
+from zslbench_plugins.wording import some
 
 SAMPLES = FileKind(["samples"])
 _LABEL_FILE = re.compile(r"(.*[ _-])?labels?|y|targets?")
