@@ -71,7 +71,7 @@ class UDA(Method):
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         attributes = len(task.seen.columns)
         check_size("A Gram matrix of attributes × attributes", attributes, attributes, 48)
-        origin = task.seen.vectors.mean(axis=0) if self.centre else np.zeros(attributes)
+        origin: Floats = task.seen.vectors.mean(axis=0) if self.centre else np.zeros(attributes)
         seen, rows = task.seen.vectors - origin, task.unlabelled
         gram = seen.T @ (task.class_counts()[:, None] * seen)
         square = float(np.trace(gram)) / len(gram) / len(task.labels) or 1.0  # of a typical attribute
