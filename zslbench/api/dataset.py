@@ -1,6 +1,5 @@
 """The dataset interface: features, labels and splits, and the requests to load, get or write them."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +13,7 @@ from zslbench.api.arrays import Floats, Ints, chunks, digest, read_only
 from zslbench.api.auxiliary import ClassVectors
 from zslbench.api.errors import InputError, find_name
 from zslbench.api.limits import MAX_CLASSES, check_size
+from zslbench.api.names import repeated_names
 from zslbench.api.recipe import Recipe
 
 
@@ -84,7 +84,9 @@ class Dataset:
             object.__setattr__(self, "feature_names", ())
         self._check_classes()
         self._check_samples()
-        if twice := _repeated([f"{split.name} {split.member}".strip().casefold() for split in self.splits]):
+        if twice := repeated_names(
+            [f"{split.name} {split.member}".strip().casefold() for split in self.splits]
+        ):
             raise InputError(f"{self.name} has two splits named {twice[0]}.")
         for split in self.splits:
             self.check_split(split)
@@ -145,7 +147,7 @@ class Dataset:
         classes = len(self.class_names)
         if classes > MAX_CLASSES:
             raise InputError(f"{self.name} has {classes:,} classes; the limit is {MAX_CLASSES:,}.")
-        if twice := _repeated(self.class_names):
+        if twice := repeated_names(self.class_names):
             raise InputError(f"{self.name} has two classes named {twice[0]!r}.")
         if len(self.descriptions) not in (0, classes):
             raise InputError(f"{self.name} has {len(self.descriptions)} descriptions for {classes} classes.")
@@ -170,7 +172,8 @@ class Dataset:
                 )
 
     def _names(self, labels: Ints) -> str:
-        return ", ".join(self.class_names[label] for label in labels[:10]) + ", ..." * (len(labels) > 10)
+        more = ", ..." if len(labels) > 10 else ""
+        return ", ".join(self.class_names[label] for label in labels[:10]) + more
 
 
 def _float32_matrix(values: Any, what: str) -> Floats:
@@ -193,10 +196,6 @@ def _whole_numbers(values: Any, what: str) -> Ints:
     if array.size and (array.dtype.kind not in "iuf" or (np.mod(array, 1) != 0).any()):
         raise InputError(f"{what} must be whole numbers that count from 0, not {array.dtype} values.")
     return array.astype(np.int64)
-
-
-def _repeated(names: Sequence[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
-"""The exceptions that mean something to the harness."""
+"""The exceptions that the harness treats specially, the logger for its warnings, and look-up by name."""
 
+import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+log = logging.getLogger("zslbench")
 
 
 class InputError(ValueError):

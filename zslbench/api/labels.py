@@ -1,6 +1,5 @@
 """Whether each sample's label is one class: not several, and not a mark for none."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -8,7 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from zslbench.api.arrays import Ints
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, log
+from zslbench.api.names import some
 
 MULTI_LABEL = "Multi-label data is out of scope: give each sample one class, or remove those with several."
 _UNLABELLED = re.compile(r"(?i:unlabell?ed|#?n/a|<na>)|nan|NaN|null|NULL|\[\]")
@@ -30,7 +30,7 @@ def labelled_rows(labels: Sequence[str], where: str, described: Collection[str] 
 
     A label that lists several classes raises InputError. One of the `described` classes only gets a warning.
     """
-    counts, log = Counter(labels), logging.getLogger("zslbench")
+    counts = Counter(labels)
     numbers = {
         name: float(name.replace("−", "-")) for name in counts if re.fullmatch(rf"[-−]?{_NUMBER}", name)
     }
@@ -105,5 +105,4 @@ def _spelt_alike(names: Sequence[str], numbers: Mapping[str, float]) -> list[str
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 4:,} more" if len(names) > 4 else ""
-    return ", ".join(repr(name[:60]) for name in names[:4]) + more
+    return some((name[:60] for name in names), most=4)

@@ -44,3 +44,13 @@ def printable(text: str) -> str:
         char if char.isprintable() or char in _JOINERS else char.encode("unicode_escape").decode()
         for char in " ".join(text.split())
     )
+
+
+def repeated_names(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def some(names: Iterable[str], most: int = 8) -> str:
+    """The first few names, quoted, for a message."""
+    listed = [*map(repr, names)]
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

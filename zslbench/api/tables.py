@@ -1,17 +1,14 @@
 """A table of new samples or classes, whether it comes from a file or a DataFrame."""
 
-import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from zslbench.api.arrays import Floats
-from zslbench.api.errors import InputError
-from zslbench.api.names import clean_name, printable
-
-log = logging.getLogger("zslbench")
+from zslbench.api.errors import InputError, log
+from zslbench.api.names import clean_name, printable, some
 
 
 def match_columns(headings: Sequence[str], names: Sequence[str], where: str) -> list[int] | None:
@@ -66,11 +63,6 @@ def is_totals_row(label: str, row: Floats, above: Floats) -> bool:
         return bool(agrees.mean() >= 0.5)
     # A shorter row, or one under fewer samples, may equal their sum by chance.
     return bool(agrees.all() and min(np.count_nonzero(row), np.count_nonzero(above.any(axis=1))) >= 3)
-
-
-def some(names: Iterable[str], most: int = 8) -> str:
-    listed = [*map(repr, names)]
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
 
 
 def _are_counted(headings: Sequence[str]) -> bool:

@@ -1,6 +1,5 @@
 """The catalog turns what users type into datasets, class information and entries."""
 
-import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,7 +14,7 @@ from platformdirs import user_cache_path
 
 from zslbench.api.auxiliary import ClassInformation
 from zslbench.api.dataset import Dataset, DatasetRequest, FetchRequest
-from zslbench.api.errors import InputError, find_name
+from zslbench.api.errors import InputError, find_name, log
 from zslbench.api.method import Method, Part, PostProcessor
 from zslbench.api.regressor import Regression, is_estimator, label_of, regressor
 from zslbench.catalog.discovery import Discovery, Kind, Plugin
@@ -124,7 +123,7 @@ class Catalog:
         suite = suites[self.find("fetcher", name, plugins + [key for key in suites if suites[key].fetchers])]
         data = dict.fromkeys(pair for b in suite.runs for pair in product(b.datasets, b.features or [""]))
         if lacking := ", ".join(" ".join(pair).strip() for pair in data if suite.out_of_reach(*pair)):
-            logging.getLogger("zslbench").warning("Of the suite %s, no fetcher gets %s.", name, lacking)
+            log.warning("Of the suite %s, no fetcher gets %s.", name, lacking)
         return suite.fetchers
 
     def fetch(self, request: FetchRequest) -> None:
@@ -223,14 +222,11 @@ class Catalog:
         try:
             return find_name(kind, name, known)
         except InputError as error:
-            failures = "".join(
-                f" {item.origin} failed to load: {item.reason}." for item in self.discovery.broken
-            )
-            is_here = kind in ("method", "postprocessor") and Path(f"{name}.py") in Path().glob("*.py")
-            hint = f" If {name}.py defines it, add --plugin {name}.py." * is_here
             if kind == "method" and name in self.discovery.plugins["postprocessor"]:
                 raise InputError(f"{name} is a wrapper, so name a method before it: sae+{name}.") from None
-            raise InputError(f"{error}{hint}{failures}") from None
+            is_here = kind in ("method", "postprocessor") and Path(f"{name}.py") in Path().glob("*.py")
+            hint = f" If {name}.py defines it, add --plugin {name}.py." if is_here else ""
+            raise InputError(f"{error}{hint} {self.discovery.failures}".rstrip()) from None
 
 
 def _parts(choice: EntryChoice) -> Iterator[PartText | Part | type[Part]]:

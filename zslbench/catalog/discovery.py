@@ -84,6 +84,11 @@ class Discovery:
     built_in: set[str] = field(default_factory=set)  # the origins of the plugins that come with zslbench
     _loose: LooseFiles = field(default_factory=LooseFiles)
 
+    @property
+    def failures(self) -> str:
+        """A sentence for each module that failed to load."""
+        return " ".join(f"{item.origin} failed to load: {item.reason}." for item in self.broken)
+
     def give_way(self, kind: Kind, name: str) -> None:
         """Forget the built-in of this name, unless the name is reserved."""
         if name.casefold() not in _RESERVED.get(kind, "").split():

@@ -1,6 +1,5 @@
 """From the user's choices of data to cases: the split members to run on, as records describe them."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, product
@@ -8,6 +7,7 @@ from typing import Any
 
 from zslbench.api.arrays import digest
 from zslbench.api.dataset import Dataset
+from zslbench.api.errors import log
 from zslbench.api.memo import Memo
 from zslbench.catalog.catalog import Catalog, DatasetChoice, EntryChoice, PathLike, PluginFailure, data_root
 from zslbench.identity.information import Identified, is_joint
@@ -16,8 +16,6 @@ from zslbench.protocol.imbalance import imbalanced, parse_imbalance
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.splits import default_splits, has_split, split_members
 from zslbench.records.schema import CLASS_TEXTS, PRETRAINING, Sizes, Subject
-
-log = logging.getLogger("zslbench")
 
 _RECORDED = 4000  # characters of the classes' texts, in each record
 

@@ -1,6 +1,5 @@
 """From the user's choices to the list of runs. Bad input is found here, before any work."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from zslbench.api.classes import Form
-from zslbench.api.errors import InputError, find_name
+from zslbench.api.errors import InputError, find_name, log
 from zslbench.api.names import printable
 from zslbench.api.preprocessing import Preprocessing
 from zslbench.catalog.catalog import Catalog
@@ -22,8 +21,6 @@ from zslbench.records.schema import Protocol, Subject
 
 DEFAULT_SUITE = "default"
 _LIMITS = {"seeds": 1000, "trials": 100_000, "folds": 100}
-
-log = logging.getLogger("zslbench")
 
 
 @dataclass(frozen=True, eq=False)

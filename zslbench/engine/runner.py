@@ -1,6 +1,5 @@
 """Takes one run through tuning and evaluation to its record."""
 
-import logging
 from collections import defaultdict
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, log
 from zslbench.api.method import declared
 from zslbench.api.task import Needs
 from zslbench.engine.plan import Run
@@ -26,8 +25,6 @@ from zslbench.records.store import Store
 
 _DESCRIBED = {"dataset", "features", "provenance", "own_notes", "demo"}
 _SIGHTS: dict[Needs, Sight] = {Needs.UNSEEN_CLASSES: "unseen classes", Needs.TEST_ROWS: "test rows"}
-
-log = logging.getLogger("zslbench")
 
 
 @dataclass

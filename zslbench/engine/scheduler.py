@@ -1,6 +1,5 @@
 """Shares a plan's missing runs between workers."""
 
-import logging
 import sys
 import threading
 from collections import deque
@@ -9,15 +8,13 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, log
 from zslbench.engine.cases import Case
 from zslbench.engine.plan import Run, warn_of_twins_in
 from zslbench.engine.progress import RunProgress, describe
 from zslbench.engine.runner import Runner
 from zslbench.engine.workers import InProcess, Worker, local_workers
 from zslbench.records.schema import Record
-
-log = logging.getLogger("zslbench")
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import logging
 import sys
 import sysconfig
 import uuid
@@ -16,7 +15,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from zslbench.api.arrays import digest
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, log
 from zslbench.api.hooks import PROJECT
 from zslbench.api.method import Part
 from zslbench.identity.modules import Source, is_outdated, is_recent, locate, parse, source_of
@@ -27,7 +26,6 @@ LOOSE_PREFIX = "_zslbench_file_"
 _SITES = ("site-packages", "dist-packages")
 
 _files_by_class: WeakKeyDictionary[type, dict[Path, str]] = WeakKeyDictionary()
-log = logging.getLogger("zslbench")
 
 
 @dataclass(frozen=True)

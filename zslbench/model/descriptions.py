@@ -1,7 +1,5 @@
 """A new class's description as a user gives it: texts, attribute values, or a row of a table."""
 
-import logging
-from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,14 +9,12 @@ import pandas as pd
 
 from zslbench.api.arrays import Floats
 from zslbench.api.auxiliary import ClassVectors
-from zslbench.api.errors import InputError, find_name
-from zslbench.api.names import clean_name
-from zslbench.api.tables import is_totals_row, some
+from zslbench.api.errors import InputError, find_name, log
+from zslbench.api.names import clean_name, repeated_names, some
+from zslbench.api.tables import is_totals_row
 
 _TEXT_COLUMNS = ("description", "descriptions", "text")
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
-
-log = logging.getLogger("zslbench")
 
 
 def named(descriptions: Any, taken: Sequence[str], columns: Sequence[str]) -> dict[str, Any]:
@@ -33,7 +29,7 @@ def named(descriptions: Any, taken: Sequence[str], columns: Sequence[str]) -> di
     names = ["" if pd.isna(name) is True else clean_name(name) for name, _ in pairs]
     if "" in names:
         raise InputError(f"New class {names.index('') + 1} has an empty name.")
-    if twice := _repeated(names):
+    if twice := repeated_names(names):
         raise InputError(f"These new classes are given more than once: {some(twice)}.")
     if clashes := sorted(set(names).intersection(map(clean_name, taken))):
         raise InputError(f"A new class needs a name of its own, and these are taken: {some(clashes)}.")
@@ -70,7 +66,7 @@ def _by_class(table: Any, attributes: Collection[str]) -> Any:
             "If it came from a file, check the file's separator and its first line."
         )
     table = table.rename(columns=clean_name)
-    if twice := _repeated(table.columns):
+    if twice := repeated_names(table.columns):
         raise InputError(f"The table of new classes repeats the columns {some(twice)}.")
     others = [each for each in table.columns if each.casefold() not in (*attributes, *_TEXT_COLUMNS)]
     headings = [each for each in others if each.casefold() == "class"]
@@ -134,7 +130,7 @@ def _in_order(name: str, pairs: Sequence[tuple[Any, Any]], columns: Sequence[str
         raise InputError(
             f"This model knows classes by attributes, so describe {name!r} by them. {error}"
         ) from None
-    if twice := _repeated(given):
+    if twice := repeated_names(given):
         raise InputError(f"{name!r} has more than one value for {some(twice)}.")
     values = dict(zip(given, (value for _, value in pairs), strict=True))
     return [values.get(column, 0) for column in spelling]
@@ -148,7 +144,3 @@ def _typed(text: str, highest: float) -> Any:
     parts = [item.partition("=") for item in items]
     values = [value if equals else highest for _, equals, value in parts]
     return pd.Series(values, [column.strip() for column, _, _ in parts], object)
-
-
-def _repeated(names: Sequence[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]

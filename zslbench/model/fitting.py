@@ -20,7 +20,7 @@ from zslbench.engine.tuner import tune
 from zslbench.model.model import Model, rows_of
 from zslbench.model.new_classes import with_new_classes
 from zslbench.model.route import traced
-from zslbench.model.training import Origin, Training
+from zslbench.model.training import Origin, Training, TrainingData
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.scoring import penalty_unit
 from zslbench.protocol.twins import warn_of_twins
@@ -72,8 +72,10 @@ def fit(
     problem = Problem.of(samples, split, information, catalog.device, Memo())
     problem = replace(problem, targets=targets, calibrate=generalised)
     warn_of_twins(problem.information, problem.class_names)
+    given = TrainingData(problem, origin, generalised, catalog)
     if add is not None and len(add):
-        problem, origin = with_new_classes(problem, add, origin, catalog, generalised)
+        given = with_new_classes(given, add)
+        problem = given.problem
     if not len(problem.unseen_labels):
         raise InputError(
             f"Every class of {samples.name} has samples. Name the ones to recognise in `unseen`, or describe "
@@ -86,7 +88,7 @@ def fit(
             f"{entry.label} is transductive: pass the samples to be classified with --unlabelled, or in "
             "Python as `unlabelled`."
         )
-    rows = None if unlabelled is None else rows_of(unlabelled, problem, origin, catalog)[0]
+    rows = None if unlabelled is None else rows_of(unlabelled, given)[0]
 
     choices = Choices(
         trials=trials, folds=folds, preprocess=listed(preprocess), attributes=listed(attributes)
@@ -95,12 +97,11 @@ def fit(
     learner = tuned.learner(seed, generalised)
     if generalised and not learner.method.scores_seen:
         raise InputError(f"{entry.label} scores unseen classes only, so it cannot be `generalised`.")
-    training = Training(
-        learner, tuple(space.name for space in entry.spaces), problem, rows, generalised, origin
-    )
+    names = tuple(space.name for space in entry.spaces)
+    training = Training(problem, given.origin, generalised, catalog, learner, names, rows)
     fitted = training.fit()
     penalty = (tuned.tunings[-1].seen_penalty or 0.0) * penalty_unit(fitted, problem) if generalised else 0.0
-    return Model(tuned.params(generalised), fitted, training, penalty, catalog)
+    return Model(tuned.params(generalised), fitted, replace(training, penalty=penalty))
 
 
 def _targets(dataset: Dataset, unseen: Sequence[str] | None) -> NDArray[Any]:

@@ -1,6 +1,5 @@
 """What a caller passes to a model, in any container: feature rows, or samples to be embedded."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -9,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from zslbench.api.arrays import Floats, read_only
-from zslbench.api.errors import InputError
-from zslbench.api.tables import is_totals_row, match_columns, some
+from zslbench.api.errors import InputError, log
+from zslbench.api.names import some
+from zslbench.api.tables import is_totals_row, match_columns
 
 _SINGLE = (str, bytes, os.PathLike)
 
@@ -73,8 +73,8 @@ def feature_rows(features: Any, width: int, names: Sequence[str] = ()) -> Floats
     elif isinstance(features, pd.Series):
         features = features.to_frame().T
     labels = [*map(str, features.index)] if isinstance(features, pd.DataFrame) else []
-    if labels:
-        features = _feature_columns(features, names)
+    if labels and (positions := match_columns([*map(str, features.columns)], names, "The table")) is not None:
+        features = features.iloc[:, positions]
     try:
         rows = np.atleast_2d(
             np.array(features.toarray() if hasattr(features, "toarray") else features, np.float32)
@@ -86,15 +86,10 @@ def feature_rows(features: Any, width: int, names: Sequence[str] = ()) -> Floats
     if len(bad := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
         raise InputError(f"Features have a NaN or infinite value in row {bad[0] + 1}.")
     if labels and is_totals_row(labels[-1], rows[-1], rows[:-1]):
-        logging.getLogger("zslbench").warning(
+        log.warning(
             "The table's last row, %r, looks like the totals of the others. If so, drop it.", labels[-1]
         )
     return read_only(rows)
-
-
-def _feature_columns(table: Any, names: Sequence[str]) -> Any:
-    positions = match_columns([*map(str, table.columns)], names, "The table")
-    return table if positions is None else table.iloc[:, positions]
 
 
 def _sample(item: Any) -> Any:

@@ -1,6 +1,5 @@
 """`zslbench.load_model`."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,7 @@ from numpy.typing import NDArray
 from zslbench.api.arrays import read_only
 from zslbench.api.auxiliary import ClassGraph
 from zslbench.api.dataset import Split
-from zslbench.api.errors import InputError
-from zslbench.api.learner import Fitted
+from zslbench.api.errors import InputError, log
 from zslbench.api.method import Part
 from zslbench.api.regressor import regressor
 from zslbench.catalog.catalog import Catalog, PathLike, blaming
@@ -28,8 +26,6 @@ from zslbench.model.scorer import check_scores, estimator_of, plugin_of, scorer_
 from zslbench.model.training import Training
 from zslbench.protocol.problem import Problem
 
-log = logging.getLogger("zslbench")
-
 
 def load_model(
     path: PathLike,
@@ -42,35 +38,32 @@ def load_model(
     catalog = Catalog.load(registry, listed(plugins), resolve_device(device))
     header, arrays = read(Path(path).expanduser())
     try:
-        training = _training(header, arrays, catalog, catalog.device)
+        training = _training(header, arrays, catalog)
     except (InputError, MemoryError):
         raise
     except Exception as error:
         raise InputError(f"{path} is damaged, or names what zslbench does not load: {error}.") from error
 
-    def around(fitted: Fitted) -> Model:
-        return Model(header.params, fitted, training, header.penalty, catalog)
-
     unsuited = ""
     if header.scorer is not None:
         try:
-            model = around(scorer_of(header, arrays, training, catalog))
-            check_scores(model.scores, header, arrays)
-            return model
+            fitted = scorer_of(header, arrays, training)
+            check_scores(fitted, training, header, arrays)
+            return Model(header.params, fitted, training)
         except Exception as error:
             unsuited = f"The scorer in {path} does not suit the code or device here ({error})."
     if not len(training.problem.features):
         raise InputError(f"{unsuited} {path} was saved without its training rows, so fit it again.".strip())
     with blaming(f"{unsuited} The entry {header.origin.entry}".strip()):
-        model = around(training.fit())
+        fitted = training.fit()
         try:
-            check_scores(model.scores, header, arrays)
+            check_scores(fitted, training, header, arrays)
             change = ""
         except NotData:
             change = ", and gives other scores than it did"
     if unsuited or change:
         log.warning("%s", f"{unsuited} {path} was fitted again from its training rows{change}.".strip())
-    return model
+    return Model(header.params, fitted, training)
 
 
 def _check_shapes(header: Header, held: dict[str, NDArray[Any]]) -> None:
@@ -91,7 +84,7 @@ def _check_shapes(header: Header, held: dict[str, NDArray[Any]]) -> None:
             raise NotData(f"its parts disagree about the {what}")
 
 
-def _training(header: Header, arrays: Arrays, catalog: Catalog, device: str) -> Training:
+def _training(header: Header, arrays: Arrays, catalog: Catalog) -> Training:
     held = {purpose: read_only(arrays(name)) for purpose, name in header.arrays.items()}
     _check_shapes(header, held)
     parts = [_part(depth, header, arrays, catalog) for depth in range(len(header.parts))]
@@ -101,16 +94,14 @@ def _training(header: Header, arrays: Arrays, catalog: Catalog, device: str) -> 
         if header.columns is None
         else CutVectors(values, header.columns, joint=header.joint, threshold=origin.threshold)
     )
-    split, names = (
-        Split("all", np.arange(len(held["labels"])), np.empty(0, np.int64)),
-        tuple(header.class_names),
-    )
+    split = Split("all", np.arange(len(held["labels"])), np.empty(0, np.int64))
+    names, device = tuple(header.class_names), catalog.device
     problem = Problem(
         held["features"], held["labels"], names, known, split, "saved", device, targets=held["unseen"]
     )
     learner = learner_of(parts, header.seed, [saved.epoch for saved in header.parts])
-    plugins = tuple(saved.name for saved in header.parts)
-    return Training(learner, plugins, problem, held.get("unlabelled"), header.generalised, origin)
+    plugins, rows = tuple(saved.name for saved in header.parts), held.get("unlabelled")
+    return Training(problem, origin, header.generalised, catalog, learner, plugins, rows, header.penalty)
 
 
 def _part(depth: int, header: Header, arrays: Arrays, catalog: Catalog) -> Part:
@@ -124,12 +115,11 @@ def _part(depth: int, header: Header, arrays: Arrays, catalog: Catalog) -> Part:
         each for each in imported if each.__module__ not in catalog.discovery.built_in
     ]
     if not (factory := plugin_of(catalog, depth, saved) or next(reversed(imported), None)):
-        if failures := [f"{each.origin} failed to load: {each.reason}." for each in catalog.discovery.broken]:
-            raise InputError(f"The model needs the plugin {saved.name}. {' '.join(failures)}")
-        raise InputError(
-            f"The model needs the plugin {saved.name}. Name its file with --plugin, or with plugins= in "
-            f"Python, or import the class {saved.qualname} first."
+        advice = catalog.discovery.failures or (
+            "Name its file with --plugin, or with plugins= in Python, or import the class "
+            f"{saved.qualname} first."
         )
+        raise InputError(f"The model needs the plugin {saved.name}. {advice}")
     return build(factory, saved.settings)
 
 

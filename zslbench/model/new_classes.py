@@ -1,56 +1,55 @@
 """Adds classes to a problem: their descriptions go through the auxiliary that described the others."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from zslbench.api.arrays import Floats
 from zslbench.api.auxiliary import ClassGraph, ClassInformation, ClassVectors
 from zslbench.api.dataset import Dataset
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, log
 from zslbench.api.names import clean_name
-from zslbench.catalog.catalog import Catalog
 from zslbench.model.descriptions import attribute_row, mentions, named, texts_of
-from zslbench.model.route import TEXT_AUX, CutVectors, HeldTable, Route, text_parts
-from zslbench.model.training import Origin
+from zslbench.model.route import TEXT_AUX, CutVectors, HeldTable, Route
+from zslbench.model.training import TrainingData
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.twins import Twins
+
+Data = TypeVar("Data", bound=TrainingData)
 
 _PROBES = 2
 _SAME = 1e-3  # of a vector's length: above the differences between devices, and below any between routes
 
 
-def with_new_classes(
-    problem: Problem, descriptions: Any, origin: Origin, catalog: Catalog, generalised: bool
-) -> tuple[Problem, Origin]:
-    known, route = problem.information, origin.route or _guessed_route(problem, origin)
-    source = _source(route, known)
+def with_new_classes(data: Data, descriptions: Any) -> Data:
+    problem, origin, known = data.problem, data.origin, data.problem.information
+    route = origin.route or _guessed_route(known, origin.aux.casefold())
+    source = route.source(known)
     given = named(descriptions, problem.class_names, source.columns if source else ())
     if not given:
-        return problem, origin
+        return data
+    is_computed = source is not known
     if (
-        source is not known
+        is_computed
         and isinstance(known, ClassVectors)
-        and _fit(given, known)
-        and not _fit(given, source)
+        and _all_match(given, known)
+        and not _all_match(given, source)
     ):
-        route, source = _direct_route(known), known  # a plugin's own vectors, which its tables cannot follow
-    texts = {name: _phrases(name, each, problem, origin, route) for name, each in given.items()}
+        route, source = Route.direct(known), known  # a plugin's own vectors, which its tables cannot follow
+    texts = {name: _phrases(name, each, data, route) for name, each in given.items()}
     rows = {name: _row(name, each, source, route) for name, each in given.items() if texts[name] is None}
-    phrases = [texts[name] or [name] for name in given]
-    grown = route.with_texts(phrases)
+    grown = route.with_texts([texts[name] or [name] for name in given])
     if route.tables and not route.is_direct:
-        grown, values = _from_tables(rows, problem, origin, grown, catalog)
+        grown, values = _from_tables(rows, data, grown)
     elif isinstance(known, ClassGraph):
         names = [*problem.class_names[: len(known.values) - len(route.added)], *grown.added]
-        values = _described(names, grown.phrases, problem, origin, grown, catalog, range(len(known.values)))
+        values = _described(names, grown.phrases, data, grown, range(len(known.values)))
     else:
-        rows |= _embedded({name: own for name, own in texts.items() if own}, problem, origin, route, catalog)
+        rows |= _embedded({name: own for name, own in texts.items() if own}, data, route)
         values = np.vstack([known.values, *(rows[name] for name in given)])
     information: ClassInformation = (
         ClassGraph(values)
@@ -63,27 +62,22 @@ def with_new_classes(
         information=information,
         targets=np.r_[problem.unseen_labels, len(known.values) : len(values)].astype(np.int64),
     )
-    twins = origin.twins | _twins(larger, len(known.values), generalised)
-    return larger, origin.model_copy(update={"route": grown if origin.route else None, "twins": twins})
+    twins = origin.twins | _twins(larger, len(known.values), data.generalised)
+    origin = origin.model_copy(update={"route": grown if origin.route else None, "twins": twins})
+    return replace(data, problem=larger, origin=origin)
 
 
-def _guessed_route(problem: Problem, origin: Origin) -> Route:
+def _guessed_route(known: ClassInformation, aux: str) -> Route:
     """For a file that holds none. Its own vectors stand for the table, which suits any form but binary."""
-    known, aux = problem.information, origin.aux.casefold()
     if isinstance(known, ClassGraph):
         raise InputError("This model's file lacks what its graph was made from. Fit it again to add a class.")
     if TEXT_AUX.match(aux):
         return Route()
-    route = _direct_route(known, takes_bits_only=aux == "attributes:binary")
+    route = Route.direct(known, takes_bits_only=aux == "attributes:binary")
     return Route(tables=[route.tables[0].with_rows(known.values)]) if aux == "attributes:unit" else route
 
 
-def _direct_route(known: ClassVectors, takes_bits_only: bool = False) -> Route:
-    table = HeldTable(name="attributes", columns=list(known.columns), values=[], threshold=0)
-    return Route(tables=[table], takes_bits_only=takes_bits_only)
-
-
-def _fit(given: Mapping[str, Any], table: ClassVectors | None) -> bool:
+def _all_match(given: Mapping[str, Any], table: ClassVectors | None) -> bool:
     """Whether all the descriptions are in this table's terms."""
     try:
         return table is not None and all(attribute_row(*each, table).size for each in given.items())
@@ -91,20 +85,12 @@ def _fit(given: Mapping[str, Any], table: ClassVectors | None) -> bool:
         return False
 
 
-def _source(route: Route, known: ClassInformation) -> ClassVectors | None:
-    """The table in whose terms a class is described: those that the auxiliary read, side by side."""
-    if route.tables and not route.is_direct:
-        columns = [column for table in route.tables for column in table.columns]
-        return ClassVectors(np.hstack([table.values for table in route.tables]), columns)
-    return known if isinstance(known, ClassVectors) else None
-
-
-def _phrases(name: str, description: Any, problem: Problem, origin: Origin, route: Route) -> list[str] | None:
+def _phrases(name: str, description: Any, data: TrainingData, route: Route) -> list[str] | None:
     """None if the class is described by numbers. An empty text stands for the name."""
-    known = problem.information
+    problem, origin = data.problem, data.origin
     if route.tables or (texts := texts_of(description)) is None:
         return None
-    columns = getattr(known, "columns", ())
+    columns = getattr(problem.information, "columns", ())
     if not TEXT_AUX.match(origin.aux) and any(mentions(text, columns) for text in texts):
         return None
     if len(texts) > 1 and not origin.has_descriptions:
@@ -126,18 +112,15 @@ def _row(name: str, description: Any, source: ClassVectors | None, route: Route)
     return np.where(row == -1, 0, row) if any(table.has_unknowns for table in route.tables) else row
 
 
-def _from_tables(
-    rows: Mapping[str, Floats], problem: Problem, origin: Origin, route: Route, catalog: Catalog
-) -> tuple[Route, Floats]:
+def _from_tables(rows: Mapping[str, Floats], data: TrainingData, route: Route) -> tuple[Route, Floats]:
     """The route with these rows in its tables, and all the classes' values."""
-    labels, new = range(len(problem.class_names)), np.array(list(rows.values()))
-    if origin.aux.casefold().endswith("attributes:binary"):
+    old, new = data.problem.class_names, np.array(list(rows.values()))
+    if data.origin.aux.casefold().endswith("attributes:binary"):
         new = np.array([_from_bits(row, route.tables[0]) for row in new])
     parts = np.split(new, np.cumsum([len(table.columns) for table in route.tables])[:-1], axis=1)
     tables = [table.with_rows(part) for table, part in zip(route.tables, parts, strict=True)]
     route = route.model_copy(update={"tables": tables})
-    values = _described([*problem.class_names, *rows], route.phrases, problem, origin, route, catalog, labels)
-    return route, values
+    return route, _described([*old, *rows], route.phrases, data, route, range(len(old)))
 
 
 def _from_bits(row: Floats, table: HeldTable) -> Floats:
@@ -147,26 +130,23 @@ def _from_bits(row: Floats, table: HeldTable) -> Floats:
     return np.where(row == 1, np.max(table.values), np.min(table.values))
 
 
-def _embedded(
-    texts: Mapping[str, list[str]], problem: Problem, origin: Origin, route: Route, catalog: Catalog
-) -> dict[str, Floats]:
+def _embedded(texts: Mapping[str, list[str]], data: TrainingData, route: Route) -> dict[str, Floats]:
     """Each text stands both for a name and for a description, since the auxiliary chooses between them."""
     if not texts:
         return {}
-    probes = _probes(texts, problem, origin, route)
-    names = [*(problem.class_names[label] for label in probes), *map(", ".join, texts.values())]
-    phrases = (
-        [*(route.phrases[label] for label in probes), *texts.values()] if origin.has_descriptions else []
-    )
-    values = _described(names, phrases, problem, origin, route, catalog, probes)
+    probes, phrases = _probes(texts, data, route), []
+    names = [*(data.problem.class_names[label] for label in probes), *map(", ".join, texts.values())]
+    if data.origin.has_descriptions:
+        phrases = [*(route.phrases[label] for label in probes), *texts.values()]
+    values = _described(names, phrases, data, route, probes)
     return dict(zip(texts, values[len(probes) :], strict=True))
 
 
-def _probes(texts: Mapping[str, list[str]], problem: Problem, origin: Origin, route: Route) -> list[int]:
+def _probes(texts: Mapping[str, list[str]], data: TrainingData, route: Route) -> list[int]:
     """The dataset's classes that are embedded again as a check: the first few, and any that a text names."""
-    if origin.has_descriptions and not route.phrases:
+    if data.origin.has_descriptions and not route.phrases:
         return []
-    own = problem.class_names[: len(problem.class_names) - len(route.added)]
+    own = data.problem.class_names[: len(data.problem.class_names) - len(route.added)]
     given = {text for phrases in texts.values() for text in phrases}
     return [label for label, name in enumerate(own) if label < _PROBES or name in given]
 
@@ -174,13 +154,12 @@ def _probes(texts: Mapping[str, list[str]], problem: Problem, origin: Origin, ro
 def _described(
     names: Sequence[str],
     phrases: Sequence[Sequence[str]],
-    problem: Problem,
-    origin: Origin,
+    data: TrainingData,
     route: Route,
-    catalog: Catalog,
     labels: Sequence[int],
 ) -> Floats:
     """The auxiliary's values. The first classes are the model's `labels`, and must come out as before."""
+    problem, origin = data.problem, data.origin
     distinct: dict[str, None] = {}
     for name in names:
         while name in distinct:  # a text may be another class's name, and a dataset has no name twice
@@ -195,9 +174,9 @@ def _described(
         descriptions=phrases,
         text_tower=origin.text_tower,
     )
-    catalog = replace(catalog, device=problem.device)
     with TemporaryDirectory() as folder:
-        values = np.array(catalog.information(stand_in, _aux(origin.aux, route, Path(folder))).values)
+        aux = route.restored(origin.aux, Path(folder))
+        values = np.array(data.catalog.information(stand_in, aux).values)
     then, count = problem.information.values[list(labels)], len(labels)
     is_graph = isinstance(problem.information, ClassGraph)
     now = values[:count, :count] if is_graph else values[:count]
@@ -212,16 +191,6 @@ def _described(
     return values
 
 
-def _aux(aux: str, route: Route, folder: Path) -> str:
-    """`--aux` with the templates that the model holds, and with paths that work from any folder."""
-    start, parts = text_parts(aux)
-    files = {part: folder / f"{n}.txt" for n, part in enumerate(route.templates)}
-    for part, file in files.items():
-        file.write_text(route.templates[part], "utf-8")
-    moved = {part: path for part, path in route.folders.items() if Path(path).is_dir()}
-    return start + "|".join(str(files.get(part) or moved.get(part, part)) for part in parts)
-
-
 def _twins(problem: Problem, first_new: int, generalised: bool) -> dict[str, str]:
     """For each new class that is described just as an earlier candidate is, that candidate."""
     names, twins = problem.class_names, {}
@@ -230,7 +199,7 @@ def _twins(problem: Problem, first_new: int, generalised: bool) -> dict[str, str
     for label, first in zip(candidates, firsts, strict=True):
         if label >= first_new and first != label:
             twins[names[label]] = names[first]
-            logging.getLogger("zslbench").warning(
+            log.warning(
                 "%r is described just as %r is, so the two get the same scores.", names[label], names[first]
             )
     return twins

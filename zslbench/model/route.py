@@ -55,6 +55,28 @@ class Route(BaseModel, frozen=True):
     folders: dict[str, str] = {}  # the absolute path of each model folder, likewise
     takes_bits_only: bool = False  # whether the table was made binary at a threshold that is not known
 
+    @classmethod
+    def direct(cls, known: ClassVectors, takes_bits_only: bool = False) -> "Route":
+        """For class vectors that are taken as they are given, with no auxiliary in between."""
+        table = HeldTable(name="attributes", columns=list(known.columns), values=[], threshold=0)
+        return cls(tables=[table], takes_bits_only=takes_bits_only)
+
+    def source(self, known: ClassInformation) -> ClassVectors | None:
+        """The table whose columns describe a new class: the tables that the auxiliary read, side by side."""
+        if self.tables and not self.is_direct:
+            columns = [column for table in self.tables for column in table.columns]
+            return ClassVectors(np.hstack([table.values for table in self.tables]), columns)
+        return known if isinstance(known, ClassVectors) else None
+
+    def restored(self, aux: str, folder: Path) -> str:
+        """`--aux` with the stored templates, which are written to `folder`, and with absolute model paths."""
+        start, parts = _text_parts(aux)
+        files = {part: folder / f"{n}.txt" for n, part in enumerate(self.templates)}
+        for part, file in files.items():
+            file.write_text(self.templates[part], "utf-8")
+        moved = {part: path for part, path in self.folders.items() if Path(path).is_dir()}
+        return start + "|".join(str(files.get(part) or moved.get(part, part)) for part in parts)
+
     def with_texts(self, phrases: list[list[str]]) -> "Route":
         described = [*self.phrases, *phrases] if self.phrases else []
         return self.model_copy(
@@ -87,7 +109,7 @@ def traced(dataset: Dataset, aux: str, catalog: Catalog) -> tuple[ClassInformati
         )
         for name, table in (direct or read).items()
     ]
-    paths = {part: Path(part).expanduser() for part in text_parts(aux)[1] if len(part.encode()) < 256}
+    paths = {part: Path(part).expanduser() for part in _text_parts(aux)[1] if len(part.encode()) < 256}
     return information, Route(
         tables=tables,
         phrases=[] if direct else [list(own) for own in dataset.phrases],
@@ -96,7 +118,7 @@ def traced(dataset: Dataset, aux: str, catalog: Catalog) -> tuple[ClassInformati
     )
 
 
-def text_parts(aux: str) -> tuple[str, list[str]]:
+def _text_parts(aux: str) -> tuple[str, list[str]]:
     """`text:` and the parts between the bars that follow it. Any other auxiliary has no parts."""
     if not (start := TEXT_AUX.match(aux)):
         return aux, []

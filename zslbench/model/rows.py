@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from zslbench.api.arrays import Floats, chunks, unit_rows
+from zslbench.api.arrays import Floats, Ints, chunks, class_sums, unit_rows
+from zslbench.api.errors import InputError, log
 from zslbench.api.preprocessing import Transform
 from zslbench.api.rows import Rows
 from zslbench.api.task import Task
 from zslbench.api.whitening import ThinWhitener
+from zslbench.model.file import Header
+from zslbench.model.training import Training
 
 _IGNORED_BITS = 12  # of a float32's 23, so that rounding does not hide a row
 
@@ -38,7 +41,29 @@ def _rotated(whitener: ThinWhitener) -> ThinWhitener:
     return replace(whitener, residuals=residuals, gains=gains)
 
 
-def found_in(arrays: Iterable[NDArray[Any]], rows: Floats, transforms: Sequence[Transform]) -> NDArray[Any]:
+def check_no_rows(
+    header: Header, training: Training, arrays: list[NDArray[Any]], transforms: list[Transform]
+) -> None:
+    """Refuse a scorer whose arrays still hold training rows, and tell what else they give away."""
+    entry, (rows, labels) = header.origin.entry, training.rows_and_labels()
+    held, alone = _found_in(arrays, rows, transforms), class_means(rows, labels)[2]
+    if count := np.count_nonzero(held & ~alone):
+        raise InputError(
+            f"The scorer of {entry} holds {count} of the training rows, so it can only be saved with them."
+        )
+    if alone.any():
+        log.warning("The file may hold class means, and %d training rows equal their class's.", alone.sum())
+    if training.unlabelled is not None and _found_in(arrays, training.unlabelled, transforms).any():
+        log.warning("The scorer of %s needs the unlabelled samples, so the file holds them.", entry)
+    per_row = [array.shape for array in arrays if array.ndim > 1 and len(labels) in array.shape]
+    if per_row and not all(part.is_built_in for part in header.parts):
+        log.warning(
+            "The scorer of %s holds an array of shape %s, which may be made of the %d training rows.",
+            *(entry, per_row[0], len(labels)),
+        )
+
+
+def _found_in(arrays: Iterable[NDArray[Any]], rows: Floats, transforms: Sequence[Transform]) -> NDArray[Any]:
     """Whether each row is in one of the arrays: as it is or transformed, and perhaps scaled to length 1."""
     stored = {mark for table in _tables(arrays, rows.shape[1]) for mark in _marks(table)} - {None}
     found = np.zeros(len(rows), bool)
@@ -50,10 +75,12 @@ def found_in(arrays: Iterable[NDArray[Any]], rows: Floats, transforms: Sequence[
     return found
 
 
-def are_means(rows: Floats, means: Floats, positions: NDArray[Any]) -> NDArray[Any]:
-    """Whether each row equals the mean of its class, as a class's only row does."""
+def class_means(rows: Floats, labels: Ints) -> tuple[Floats, Ints, NDArray[Any]]:
+    """The class means, each row's position among them, and whether each row equals its class's mean."""
+    _, positions, counts = np.unique(labels[: len(rows)], return_inverse=True, return_counts=True)
+    means = class_sums([rows] if len(rows) else [], positions, len(counts), rows.shape[1]) / counts[:, None]
     same = (np.isclose(rows[part], means[positions[part]], 1e-3, 0).all(axis=1) for part in chunks(len(rows)))
-    return np.concatenate([np.zeros(0, bool), *same])
+    return means, positions, np.concatenate([np.zeros(0, bool), *same])
 
 
 def _tables(arrays: Iterable[NDArray[Any]], width: int) -> Iterator[NDArray[Any]]:

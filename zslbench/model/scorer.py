@@ -1,6 +1,5 @@
 """Rebuilds the scorer in a model file and checks it, both before the file is written and when it is read."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,14 @@ from zslbench.catalog.discovery import Kind
 from zslbench.identity.sources import reached
 from zslbench.model import names
 from zslbench.model.file import Arrays, Header, SavedPart
+from zslbench.model.inputs import feature_rows
 from zslbench.model.names import Names, NotData
 from zslbench.model.state import Reader
 from zslbench.model.training import Training
 
 
-def scorer_of(header: Header, arrays: Arrays, training: Training, catalog: Catalog) -> Fitted:
-    problem, allowed = training.problem, _names(header, training, catalog)
+def scorer_of(header: Header, arrays: Arrays, training: Training) -> Fitted:
+    problem, allowed = training.problem, _names(header, training)
     texts = frozenset([*header.class_names, *(header.columns or ())])
     fitted = Reader(header.nodes, arrays, allowed, problem.device, texts).whole(header.scorer)
     if not isinstance(fitted, Fitted):
@@ -32,9 +32,10 @@ def estimator_of(stored: Any, nodes: list[Any], arrays: Arrays) -> Any:
     return Reader(nodes, arrays, Names(names.FOR_ANY_ENTRY | names.FOR_ESTIMATORS)).whole(stored)
 
 
-def check_scores(scores: Callable[[Any], Any], header: Header, arrays: Arrays) -> None:
+def check_scores(fitted: Fitted, training: Training, header: Header, arrays: Arrays) -> None:
     """Raise NotData unless the probe rows get the scores that they had."""
-    then, now = arrays(header.arrays["probe scores"]), scores(arrays(header.arrays["probes"]))
+    probes = feature_rows(arrays(header.arrays["probes"]), training.problem.features.shape[1])
+    then, now = arrays(header.arrays["probe scores"]), training.scores(fitted, probes)
     if not np.allclose(now, then, rtol=1e-4, atol=1e-3 * np.ptp(then)):
         raise NotData("it gives other scores")
 
@@ -52,14 +53,14 @@ def is_built_in(module: str, catalog: Catalog) -> bool:
     return module.partition(".")[0] in {origin.partition(".")[0] for origin in catalog.discovery.built_in}
 
 
-def _names(header: Header, training: Training, catalog: Catalog) -> Names:
+def _names(header: Header, training: Training) -> Names:
     """What the entry's parts need. Their classes decide that, and not what the file says of them."""
     factories = [type(part) for part in training.learner.parts]
     moved = {saved.module: each.__module__ for saved, each in zip(header.parts, factories, strict=True)}
     moved.pop("types", None)  # a regressor's class has no module of its own
     roots = {owner.__module__ for each in factories for owner in each.__mro__ if issubclass(owner, Part)}
     modules = set(reached(name for name in roots if name.partition(".")[0] not in ("zslbench", "types")))
-    built_in = {name for name in modules if is_built_in(name, catalog)}
+    built_in = {name for name in modules if is_built_in(name, training.catalog)}
     own, allowed = frozenset(modules - built_in), names.FOR_ANY_ENTRY | names.of_built_ins(built_in)
     if own:
         allowed |= names.FOR_USERS_CODE

@@ -4,13 +4,13 @@ names.py says what may be named.
 """
 
 import importlib
-import inspect
 import re
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache, cached_property, partial
+from itertools import chain
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -18,6 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api.memo import Memo
+from zslbench.identity.modules import nested_code
+from zslbench.model.file import Arrays
 from zslbench.model.names import WHOLE_MODULES, Names, NotData
 
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, frozenset, list, set, dict, OrderedDict)}
@@ -87,9 +89,7 @@ class Writer:
                 place = _codes(module, code.co_qualname).index(code)
                 return ["function", module, code.co_qualname, place, code.co_freevars, *map(self.write, held)]
             case _ if kind in _COLLECTIONS.values():
-                items = (
-                    [each for pair in value.items() for each in pair] if isinstance(value, dict) else value
-                )
+                items = chain.from_iterable(value.items()) if isinstance(value, dict) else value
                 return [kind.__name__, *map(self.write, items)]
             case tuple():
                 return ["named tuple", self.write(kind), *map(self.write, value)]
@@ -103,14 +103,8 @@ class Writer:
         match value:
             case torch.Tensor():
                 array = (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True)
-                is_parameter = isinstance(value, torch.nn.Parameter)
-                return [
-                    "tensor",
-                    self.add_array(array),
-                    self.write(value.dtype),
-                    str(value.device),
-                    is_parameter,
-                ]
+                dtype, is_parameter = self.write(value.dtype), isinstance(value, torch.nn.Parameter)
+                return ["tensor", self.add_array(array), dtype, str(value.device), is_parameter]
             case torch.dtype():
                 return ["torch dtype", str(value).removeprefix("torch.")]
             case torch.device():
@@ -123,7 +117,7 @@ class Writer:
 @dataclass
 class Reader:
     nodes: list[Any]
-    arrays: Callable[[str], NDArray[Any]]
+    arrays: Arrays
     names: Names
     device: str = "cpu"  # takes the place of a GPU that the file names
     texts: frozenset[str] = frozenset()  # names of classes and attributes, one of which may be "cuda"
@@ -243,9 +237,8 @@ class Reader:
             tensor = torch.tensor(self.arrays(name), dtype=rest[0], device=rest[1])
             return torch.nn.Parameter(tensor, requires_grad=False) if rest[2] else tensor
         if kind == "torch dtype":
-            return {str(each): each for each in vars(torch).values() if type(each) is torch.dtype}[
-                f"torch.{name}"
-            ]
+            dtypes = {str(each): each for each in vars(torch).values() if type(each) is torch.dtype}
+            return dtypes[f"torch.{name}"]
         if kind == "device":
             return torch.device(name)
         if name == "cpu" and len(rest[0]) == _GPU_GENERATOR_BYTES:
@@ -300,11 +293,5 @@ def _within(namespace: Mapping[str, Any], home: ModuleType, outer: str = "") -> 
             value = value.fget if isinstance(value, property) else value.func
         while isinstance(value, (FunctionType, staticmethod, classmethod, type(cache(len)))):
             if isinstance(value, FunctionType) and value.__globals__ is vars(home):
-                yield from _with_inner(value.__code__)
+                yield from nested_code(value.__code__)
             value = getattr(value, "__wrapped__", None)
-
-
-def _with_inner(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for inner in filter(inspect.iscode, code.co_consts):
-        yield from _with_inner(inner)

@@ -1,6 +1,5 @@
 """Twins: classes with the same vector. A method can only guess between them, so they share their rows."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -10,6 +9,7 @@ import numpy as np
 from zslbench.api.arrays import Floats, Ints, named_rng, unit_rows
 from zslbench.api.auxiliary import ClassGraph, ClassInformation
 from zslbench.api.classes import Form
+from zslbench.api.errors import log
 from zslbench.api.names import printable
 
 TOLERANCE = 1e-5  # relative: above float32's rounding, by which two embeddings of one text differ
@@ -81,7 +81,7 @@ class Twins:
 
 def warn_of_twins(information: ClassInformation, names: Sequence[str]) -> None:
     for warning in Twins.of(information).warnings(names):
-        logging.getLogger("zslbench").warning("%s.", warning)
+        log.warning("%s.", warning)
 
 
 @lru_cache(maxsize=2)

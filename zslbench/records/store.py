@@ -1,7 +1,6 @@
 """The result store: a folder per dataset, a JSON file per run. Every file appears whole or not at all."""
 
 import io
-import logging
 import os
 import re
 import stat
@@ -19,15 +18,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, log
 from zslbench.api.names import printable
 from zslbench.records.checking import faults, has_known_key
 from zslbench.records.schema import SCHEMA_VERSION, Record, Tuning
 
 _SHOWN = 10
 _STORED = re.compile(r"[0-9a-f]{20}(\.tuning)?\.json")
-
-log = logging.getLogger("zslbench")
 
 
 class Store:
