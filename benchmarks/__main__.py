@@ -4,30 +4,30 @@ import argparse
 import os
 import platform
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import baselines, commands, fits, papers, published, rivals, search, shapes, steps, throughput
-from benchmarks.measure import Result
+from benchmarks.measure import Benchmark, Result
 from zslbench.api import InputError
 
-SECTIONS: dict[str, Callable[[], Iterator[Callable[[], Result | list[Result]]]]] = {
-    "commands": commands.commands,
-    "rivals": rivals.rivals,
-    "shapes": shapes.shapes,
-    "baselines": baselines.baselines,
-    "papers": papers.papers,
-    "published": published.published,
-    "search": search.search,
-    "steps": steps.steps,
-    "kernels": throughput.kernels,
-    "scale": fits.scale,
-    "methods": fits.methods,
-    "wrappers": fits.wrappers,
+SECTIONS: dict[str, Iterable[Benchmark]] = {
+    "commands": [commands.start_up],
+    "rivals": [rivals.eszsl_beside_the_script, rivals.nine_entries],
+    "shapes": shapes.shapes(),
+    "baselines": baselines.BENCHMARKS,
+    "papers": papers.BENCHMARKS,
+    "published": published.BENCHMARKS,
+    "search": search.BENCHMARKS,
+    "steps": steps.BENCHMARKS,
+    "kernels": [throughput.shares],
+    "scale": fits.scale(),
+    "methods": fits.methods(),
+    "wrappers": fits.wrappers(),
 }
 
 
-def results_of(benchmark: Callable[[], Result | list[Result]]) -> list[Result]:
+def results_of(benchmark: Benchmark) -> list[Result]:
     """In a fresh process, so that its peak memory is its own and nothing is memoised."""
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
         try:
@@ -42,9 +42,9 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=SECTIONS, help="a section; repeatable")
     print(f"{platform.machine()}, {os.cpu_count()} logical cores, Python {platform.python_version()}")
     missed = False
-    for section in parser.parse_args().only or SECTIONS:
+    for section in dict.fromkeys(parser.parse_args().only or SECTIONS):
         print(f"\n## {section}\n\n| Work | Measured | Target | |\n|---|---|---|---|")
-        for benchmark in SECTIONS[section]():
+        for benchmark in SECTIONS[section]:
             for work, measured, target, met in results_of(benchmark):
                 verdict = "" if met is None else "met" if met else "MISSED"
                 print(f"| {work} | {measured} | {target} | {verdict} |", flush=True)

@@ -1,6 +1,6 @@
 """Tuning grids beside competent plain versions, which share the Gram matrix and its factorisations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
@@ -55,7 +55,7 @@ def grid(entry: str, plain: Callable[[Task, Floats], Scores], features: str) -> 
     candidates = [learner_of([space.with_settings(point)]) for point in points_of(space.grids)]
     (fold,) = validation_folds(problem_on(features=features), 1)
     results, ours = timed(lambda: validate(candidates, [None] * len(candidates), [fold]))
-    task, truth = fold.task(Needs.UNSEEN_CLASSES), fold.class_ids(fold.test_rows()) - len(fold.seen)
+    task, truth = fold.task(Needs.UNSEEN_CLASSES), fold.truth() - len(fold.seen)
 
     def accuracies() -> list[float]:
         scores = plain(task, fold.features[fold.test_rows()])
@@ -69,7 +69,8 @@ def grid(entry: str, plain: Callable[[Task, Floats], Scores], features: str) -> 
     return speed_up(work, ours, baseline, None, f"accuracy {best:.1f} against {max(found):.1f}")
 
 
-def baselines() -> Iterator[Callable[[], Result]]:
-    for features in ("resnet_fc1000", "vgg_fc7"):
-        yield partial(grid, "eszsl-paper", plain_eszsl, features)
-        yield partial(grid, "sae-decoder-paper(preprocess=none)", plain_sae, features)
+BENCHMARKS = [
+    partial(grid, entry, plain, features)
+    for features in ("resnet_fc1000", "vgg_fc7")
+    for entry, plain in (("eszsl-paper", plain_eszsl), ("sae-decoder-paper(preprocess=none)", plain_sae))
+]

@@ -4,7 +4,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import psutil
@@ -32,7 +31,3 @@ def start_up() -> list[Result]:
             run("zslbench compare", 60, "compare", "--out", store),
             run("The same command again", 3, "compare", "--out", store),
         ]
-
-
-def commands() -> Iterator[Callable[[], list[Result]]]:
-    yield start_up

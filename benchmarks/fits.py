@@ -50,12 +50,8 @@ def on_cub(entry: str) -> Result:
         seconds = fit_seconds(entry, problem_on())
     except NotApplicable as error:
         return Result(entry, f"n/a: {error}")
-    return within(
-        f"{entry}, CUB resnet_fc1000 PS",
-        seconds,
-        _LIMITS.get(entry, _USUAL_LIMIT),
-        f"{peak_bytes() / 1e9:.2f} GB",
-    )
+    limit = _LIMITS.get(entry, _USUAL_LIMIT)
+    return within(f"{entry}, CUB resnet_fc1000 PS", seconds, limit, f"{peak_bytes() / 1e9:.2f} GB")
 
 
 def added_by(wrapper: str, base: str) -> Result:

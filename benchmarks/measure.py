@@ -4,7 +4,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class Result(NamedTuple):
     met: bool | None = None
 
 
+Benchmark: TypeAlias = Callable[[], Result | list[Result]]
+
+
 def timed(work: Callable[[], T]) -> tuple[T, float]:
     start = time.perf_counter()
     return work(), time.perf_counter() - start
@@ -35,11 +38,9 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def within(work: str, seconds: float, limit: float | None, detail: str = "") -> Result:
+def within(work: str, seconds: float, limit: float, detail: str = "") -> Result:
     measured = ", ".join(filter(None, [f"{seconds:.2f} s", detail]))
-    return (
-        Result(work, measured) if limit is None else Result(work, measured, f"{limit:g} s", seconds <= limit)
-    )
+    return Result(work, measured, f"{limit:g} s", seconds <= limit)
 
 
 def speed_up(

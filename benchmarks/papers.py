@@ -1,12 +1,21 @@
 """The searches at the heart of the two papers, against competent plain versions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import scipy.linalg
 
-from benchmarks.measure import Result, import_libraries, problem_on, speed_up, timed, untuned, within
+from benchmarks.measure import (
+    Benchmark,
+    Result,
+    import_libraries,
+    problem_on,
+    speed_up,
+    timed,
+    untuned,
+    within,
+)
 from tests.literal import ias, stzsl
 from zslbench.api import Floats
 from zslbench_plugins.methods.stzsl.kernels import mean_distance
@@ -87,6 +96,5 @@ def ias_order(base: str, limit: float) -> list[Result]:
     ]
 
 
-def papers() -> Iterator[Callable[[], Result | list[Result]]]:
-    yield stzsl_selection
-    yield from (partial(ias_order, base, limit) for base, limit in (("dap", 10), ("sae", 10), ("latem", 30)))
+BENCHMARKS: list[Benchmark] = [stzsl_selection]
+BENCHMARKS += [partial(ias_order, base, limit) for base, limit in (("dap", 10), ("sae", 10), ("latem", 30))]

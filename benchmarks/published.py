@@ -1,6 +1,5 @@
 """The `-paper` entries beside the public scripts mvp18/Popular-ZSL-Algorithms, at their settings and rows."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -69,5 +68,4 @@ def beside(script: Script) -> Result:
     )
 
 
-def published() -> Iterator[Callable[[], Result]]:
-    yield from (partial(beside, script) for script in SCRIPTS)
+BENCHMARKS = [partial(beside, script) for script in SCRIPTS]

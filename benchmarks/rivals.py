@@ -6,8 +6,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import Result, speed_up, timed
@@ -46,7 +44,7 @@ def _compare(folder: str | Path, *arguments: str, **environment: str) -> tuple[f
     return statistics.mean(float(row["accuracy"]) for row in csv.DictReader(table.splitlines())), seconds
 
 
-def nine_entries(jobs: int) -> Result:
+def nine_entries() -> Result:
     """It needs a clone with the project's history."""
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.run(
@@ -56,11 +54,11 @@ def nine_entries(jobs: int) -> Result:
         path = os.pathsep.join([folder, f"{folder}/plugins"])
         _python(folder, "-m", "compileall", "-q", ".")
         theirs, baseline = _compare(
-            folder, f"--jobs={jobs}", *(f"--method={entry}" for entry in _NINE), PYTHONPATH=path
+            folder, "--jobs=1", *(f"--method={entry}" for entry in _NINE), PYTHONPATH=path
         )
     methods = (f"--method={entry}" for entry in _NINE.values())
-    mine, ours = _compare(_ROOT, f"--jobs={jobs}", "--plugin=benchmarks/first_spaces.py", *methods)
-    work = f"Nine entries on CUB with the first release's settings, cold, --jobs {jobs}"
+    mine, ours = _compare(_ROOT, "--jobs=1", "--plugin=benchmarks/first_spaces.py", *methods)
+    work = "Nine entries on CUB with the first release's settings, cold, --jobs 1"
     return speed_up(
         work, ours, baseline, 2, f"mean accuracy {mine:.1f} against {theirs:.1f}", mine > theirs - 1
     )
@@ -84,7 +82,3 @@ def eszsl_beside_the_script() -> Result:
     return speed_up(
         work, ours, baseline, 15, f"accuracy {mine:.2f} against {theirs:.2f}", mine > theirs - 0.1
     )
-
-
-def rivals() -> Iterator[Callable[[], Result]]:
-    yield from (eszsl_beside_the_script, partial(nine_entries, 1))

@@ -1,6 +1,5 @@
 """The search over ranges, beside a whole grid over the same ranges. Both see validation classes only."""
 
-from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -40,5 +39,4 @@ def against_a_grid(method: str) -> Result:
     )
 
 
-def search() -> Iterator[Callable[[], Result]]:
-    yield from (partial(against_a_grid, method) for method in _RANGES)
+BENCHMARKS = [partial(against_a_grid, method) for method in _RANGES]

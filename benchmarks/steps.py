@@ -1,6 +1,5 @@
 """What ten times the training steps would give each compact neural default, on validation classes."""
 
-from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks.fits import NEURAL
@@ -23,5 +22,4 @@ def trained_longer(name: str) -> Result:
     return Result(name, measured, f"a gain of at most {_TOLERANCE:g}", long - short <= _TOLERANCE)
 
 
-def steps() -> Iterator[Callable[[], Result]]:
-    yield from (partial(trained_longer, name) for name in NEURAL)
+BENCHMARKS = [partial(trained_longer, name) for name in NEURAL]

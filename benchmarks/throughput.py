@@ -1,6 +1,6 @@
 """The share of this machine's matrix-multiply rate that the heavy kernels reach, by useful operations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -47,7 +47,3 @@ def shares() -> list[Result]:
             Result(f"{name}, CUB vgg_fc7, {kind}", f"{rate / 1e9:.0f} GFLOP/s, {rate / peaks[kind]:.0%}")
         )
     return results
-
-
-def kernels() -> Iterator[Callable[[], list[Result]]]:
-    yield shares

@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -78,10 +79,7 @@ class Learner:
 
     @property
     def needs(self) -> Needs:
-        needs = Needs.NOTHING
-        for part in self.parts:
-            needs |= part.needs
-        return needs
+        return reduce(or_, (part.needs for part in self.parts), Needs.NOTHING)
 
     @property
     def stochastic(self) -> bool:
@@ -100,7 +98,7 @@ class Learner:
     @property
     def _chooses_epoch(self) -> bool:
         """Whether the outermost part yields a scorer per epoch, and none is chosen yet."""
-        part = self.wrappers[-1] if self.wrappers else self.method
+        part = self.parts[-1]
         yields = inspect.isgeneratorfunction(inspect.unwrap(part.fit))
         return not self._stop and (yields or declared(part, "iterative", bool) is True)
 
@@ -145,10 +143,10 @@ class Learner:
             )
         name: Preprocessing = "none" if self.wrappers else self.method.preprocess
         form: Form = "unit" if self.wrappers else self.method.attributes
-        if name == "none":
-            return Fitted(scorer, Transform(), form, name, task._memo)
-        reusing = partial(_reusing, task.transform(name), task._memo, digest(task._rows_token, name))
-        return Fitted(scorer, reusing, form, name, task._memo)
+        transform: Callable[[Floats], Floats] = Transform()
+        if name != "none":
+            transform = partial(_reusing, task.transform(name), task._memo, digest(task._rows_token, name))
+        return Fitted(scorer, transform, form, name, task._memo)
 
 
 def _reusing(transform: Transform, memo: Memo, token: str, features: Floats) -> Floats:

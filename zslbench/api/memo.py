@@ -37,21 +37,21 @@ class Memo:
         for item in value if isinstance(value, tuple) else (value,):
             if isinstance(item, np.ndarray):
                 item.flags.writeable = False
-        buffers = _Scales(value).sizes
+        buffers = _BufferSizes(value).sizes
         self._entries[key] = (value, buffers)
         self.held_bytes += sum(size for buffer, size in buffers.items() if not self._holders[buffer])
         self._holders.update(buffers.keys())
         while len(self._entries) > 1 and (
             self.held_bytes > self.limit_bytes or len(self._entries) > _MAX_ENTRIES
         ):
-            self._forget(self._next_to_go())
+            self._forget(self._key_to_evict())
         return value
 
     def clear(self) -> None:
         while self._entries:
             self._forget(next(iter(self._entries)))
 
-    def _next_to_go(self) -> Hashable:
+    def _key_to_evict(self) -> Hashable:
         """The oldest entry. Copies of the features go first: small fitted models cost far more per byte."""
         sizes = [(key, sum(buffers.values())) for key, (_, buffers) in self._entries.items()]
         large = [(key, size) for key, size in sizes if size > self.limit_bytes / 64]
@@ -67,7 +67,7 @@ class Memo:
                 self.held_bytes -= size
 
 
-class _Scales(pickle.Pickler):
+class _BufferSizes(pickle.Pickler):
     """Follows what a value refers to, as pickle does and into closures, and notes the size of each buffer."""
 
     def __init__(self, value: object) -> None:

@@ -41,7 +41,21 @@ class Transform:
 
 
 def fit_transform(name: Preprocessing, features: Floats, labels: Ints) -> Transform:
-    return _FITTERS[name](features, labels)
+    match name:
+        case "none" | "l2":
+            return Transform(unit=name == "l2")
+        case "center":
+            return Transform(unit=True, shift=_mean(features, unit_rows))
+        case "standard":
+            mean = _mean(features, lambda block: block)
+            variance = _mean(features, lambda block: (block - mean) ** 2)
+            return Transform(False, mean, _inverse(np.sqrt(variance)))
+        case "minmax":
+            low = features.min(axis=0)
+            return Transform(False, low, _inverse(features.max(axis=0) - low))
+        case "whiten":
+            return _whiten(features, labels)
+    raise KeyError(name)
 
 
 def _mean(features: Floats, of: Callable[[Floats], Floats]) -> Floats:
@@ -54,16 +68,6 @@ def _inverse(spread: Floats) -> Floats:
     return np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-12)
 
 
-def _standard(features: Floats, labels: Ints) -> Transform:
-    mean = _mean(features, lambda block: block)
-    return Transform(False, mean, _inverse(np.sqrt(_mean(features, lambda block: (block - mean) ** 2))))
-
-
-def _minmax(features: Floats, labels: Ints) -> Transform:
-    low = features.min(axis=0)
-    return Transform(False, low, _inverse(features.max(axis=0) - low))
-
-
 def _whiten(features: Floats, labels: Ints) -> Transform:
     """Whiten unit rows by the pooled within-class covariance plus its mean eigenvalue times I."""
     counts, width = np.bincount(labels), features.shape[1]
@@ -74,13 +78,3 @@ def _whiten(features: Floats, labels: Ints) -> Transform:
     thin = is_thin(len(features), width)
     whitener = ThinWhitener.of(np.vstack([*residuals])) if thin else dense_whitener(residuals, width)
     return Transform(True, (sums.sum(axis=0) / len(features)).astype(np.float32), whitener)
-
-
-_FITTERS: dict[Preprocessing, Callable[[Floats, Ints], Transform]] = {
-    "none": lambda features, labels: Transform(),
-    "l2": lambda features, labels: Transform(unit=True),
-    "center": lambda features, labels: Transform(unit=True, shift=_mean(features, unit_rows)),
-    "standard": _standard,
-    "minmax": _minmax,
-    "whiten": _whiten,
-}

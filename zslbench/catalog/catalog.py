@@ -22,7 +22,7 @@ from zslbench.catalog.entries import Entry, PartSpace
 from zslbench.catalog.registry import Registry, builtin_registry_path, read_registry
 from zslbench.catalog.settings import check_definition, settings_of
 from zslbench.catalog.syntax import PartText, parse_entry
-from zslbench.identity.information import Identified, ask
+from zslbench.identity.information import Identified, call_auxiliary
 from zslbench.identity.sources import Code, code_of
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -94,8 +94,7 @@ class Catalog:
             return choice
         loaders, text = self.discovery.plugins["dataset"], os.fspath(choice)
         named = [name for name in loaders if name != FOLDER_LOADER]
-        is_named = isinstance(choice, str) and text.casefold() in map(str.casefold, named)
-        if is_named:
+        if isinstance(choice, str) and text.casefold() in map(str.casefold, named):
             name, folder = self.find("dataset", text, named), None
         elif Path(text).expanduser().is_dir():
             name, folder = FOLDER_LOADER, Path(text).expanduser()
@@ -151,15 +150,9 @@ class Catalog:
         plugin = auxiliaries[label.partition(":")[0]]
         # PROTOCOL_VERSION stands for a built-in's code, so that a release does not split a board's columns.
         code = Code() if plugin.origin in self.discovery.built_in else self._code(None, plugin.module)
+        code_hash, resolve = None if code.doubt else code.digest, partial(self.identified, dataset)
         with blaming(f"The auxiliary {plugin.name}"), redirect_stdout(sys.stderr):
-            return ask(
-                plugin.factory,
-                label,
-                None if code.doubt else code.digest,
-                dataset,
-                partial(self.identified, dataset),
-                self.device,
-            )
+            return call_auxiliary(plugin.factory, label, code_hash, dataset, resolve, self.device)
 
     def entry(self, choice: EntryChoice) -> Entry:
         """Text as typed, a class (tuned), an instance (used as it is), or a tuple of method and wrappers."""
@@ -236,23 +229,19 @@ def _parts(choice: EntryChoice) -> Iterator[PartText | Part | type[Part]]:
 
 def _object_space(kind: Kind, part: Any, code_of: Callable[[object, str], Code]) -> tuple[str, PartSpace]:
     part = regressor(part) if kind == "method" and is_estimator(part) else part
-    factory, expected = (
-        part if isinstance(part, type) else type(part),
-        Method if kind == "method" else PostProcessor,
-    )
+    factory = part if isinstance(part, type) else type(part)
+    expected = Method if kind == "method" else PostProcessor
     if not issubclass(factory, expected):
         raise InputError(f"Expected a {expected.__name__} class, an instance of one or a name, not {part!r}.")
     name, code = factory.__name__, code_of(factory, "")
     if part is factory:
-        return (label_of(factory) if issubclass(factory, Regression) else name), PartSpace.of(
-            name, factory, {}, code
-        )
+        label = label_of(factory) if issubclass(factory, Regression) else name
+        return label, PartSpace.of(name, factory, {}, code)
     check_definition(factory)
     settings, defaults = settings_of(part), settings_of(factory())
     changed = ",".join(f"{key}={value}" for key, value in settings.items() if value != defaults[key])
-    return f"{name}({changed})", PartSpace.of(
-        name, factory, {key: [value] for key, value in settings.items()}, code
-    )
+    fixed = {key: [value] for key, value in settings.items()}
+    return f"{name}({changed})", PartSpace.of(name, factory, fixed, code)
 
 
 @contextmanager

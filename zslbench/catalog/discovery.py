@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout
@@ -9,9 +10,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from re import fullmatch
 from types import ModuleType
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import pluggy
 
@@ -35,18 +35,8 @@ Kind: TypeAlias = Literal[
     "embedder",
 ]
 
-HOOKS: dict[Kind, str] = {
-    "dataset": "zslbench_datasets",
-    "auxiliary": "zslbench_auxiliaries",
-    "method": "zslbench_methods",
-    "postprocessor": "zslbench_postprocessors",
-    "metric": "zslbench_metrics",
-    "study": "zslbench_studies",
-    "fetcher": "zslbench_fetchers",
-    "extractor": "zslbench_extractors",
-    "exporter": "zslbench_exporters",
-    "embedder": "zslbench_embedders",
-}
+# A hook is named for its kind in the plural: zslbench_datasets, zslbench_studies.
+HOOKS: dict[Kind, str] = {kind: f"zslbench_{re.sub('y$', 'ie', kind)}s" for kind in get_args(Kind)}
 _BASE_CLASSES = {"method": Method, "postprocessor": PostProcessor}
 # The first release's names. A built-in that came later gives way, since a user may have had its name first.
 _RESERVED = {
@@ -100,7 +90,7 @@ class Discovery:
 
     def add_named(self, spec: str, folder: Path, by_user: bool) -> None:
         """Load `some/file.py` (relative to `folder`), `some.module`, or every module of `some.package.*`."""
-        if spec.endswith(".py") or not fullmatch(r"[\w.]+\*?", spec):
+        if spec.endswith(".py") or not re.fullmatch(r"[\w.]+\*?", spec):
             self.add_file(folder / Path(spec).expanduser())
         elif spec.endswith(".*"):
             for module in pkgutil.iter_modules(_import_package(spec[:-2]).__path__, spec[:-1]):
@@ -169,7 +159,7 @@ def _offers(module: object, origin: str) -> Iterator[tuple[Kind, str, Any]]:
 
 
 def _check_offer(kind: Kind, name: object, factory: object, origin: str) -> None:
-    if not isinstance(name, str) or not fullmatch(NAME, name):
+    if not isinstance(name, str) or not re.fullmatch(NAME, name):
         raise InputError(
             f"The {kind} name {name!r} in {origin} may hold only letters, digits, '_', '-' and '.'."
         )

@@ -93,7 +93,7 @@ class PartSpace:
             return
         folder = Path(getattr(sys.modules.get(owner.__module__), "__file__", "")).parent
         varies = isinstance(vars(owner)["data_files"], property)
-        for point in [{}, *islice(points_of(self.grids), _MOST_SETTINGS * varies)]:
+        for point in [{}, *islice(points_of(self.grids), _MOST_SETTINGS if varies else 0)]:
             declared = getattr(self.with_settings(point), "data_files")  # noqa: B009
             names = [declared] if isinstance(declared, (str, Path)) else declared
             yield from ((folder / Path(name).expanduser()).resolve() for name in names)

@@ -61,7 +61,7 @@ class SplitLab:
 
     @property
     def test_labels(self) -> Ints:
-        return self.problem.class_ids(self.problem.test_rows()) - len(self.problem.seen)
+        return self.problem.truth() - len(self.problem.seen)
 
     def tuned(self, entry: str) -> Learner:
         run = replace(self.template, entry=self.catalog.entry(entry))
@@ -97,7 +97,7 @@ class SplitLab:
             note = (
                 "The other settings are tuned again for each value. A gain is over the entry's first value."
             )
-        spread = f" Means and standard deviations are over {self.seeds} seeds." * (self.seeds > 1)
+        spread = f" Means and standard deviations are over {self.seeds} seeds." if self.seeds > 1 else ""
         note = f"Mean per-class accuracy in percent. {note}{spread}"
         return Finding(f"Accuracy against {setting}", table, note, partial(_draw_sweep, table))
 

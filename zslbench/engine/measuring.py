@@ -37,6 +37,6 @@ def _predictions(run: Run, runner: Runner) -> Predictions:
         return learner.fit(problem.task(learner.needs)), problem, learner.method.attributes
 
     first, kept = len(problem.seen), runner.predictions(run)
-    true = problem.class_ids(problem.test_rows()) - first
+    true = problem.truth() - first
     predicted, rank = (kept["predicted"], kept["rank"]) if "rank" in kept else predict_and_rank(*refitted())
     return Predictions(problem.unseen.names, true, predicted - first, rank, lambda: all_scores(*refitted()))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
@@ -63,10 +64,7 @@ class Run:
 
 def plan(catalog: Catalog, choices: Choices) -> list[Run]:
     suite = _suite(catalog, choices)
-    blocks = [
-        (block, [catalog.entry(method) for method in block.methods])
-        for block in _blocks(catalog, suite, choices)
-    ]
+    blocks = [(block, [*map(catalog.entry, block.methods)]) for block in _blocks(catalog, suite, choices)]
     if not any(entry.failure for _, entries in blocks for entry in entries):
         broken = [item for item in catalog.discovery.broken if item.by_user]
         blocks[0][1].extend(
@@ -76,12 +74,10 @@ def plan(catalog: Catalog, choices: Choices) -> list[Run]:
     for block, entries in blocks:
         protocol = protocol_of(block)
         for case in cases.of(block, protocol.folds):
-            for run in (
-                Run(case, entry, protocol, seed) for entry in entries for seed in range(block.seeds or 1)
-            ):
-                runs[
-                    run.key, case.subject.dataset, case.subject.features, case.subject.member, run.entry.label
-                ] = run
+            on = case.subject
+            for entry, seed in product(entries, range(block.seeds or 1)):
+                run = Run(case, entry, protocol, seed)
+                runs[run.key, on.dataset, on.features, on.member, entry.label] = run
     _warn_of_copies([run.case.subject for run in runs.values()])
     return list(runs.values())
 

@@ -34,7 +34,7 @@ class Runner:
     rerun: bool = False  # read nothing from the store
     stopping: bool = False  # set on Ctrl-C: what a killed worker reports is then not a result
     _tunings: dict[tuple[str, ...], Tuning | Stopped] = field(default_factory=dict)
-    _turns: dict[tuple[str, ...], Lock] = field(default_factory=dict)  # a second worker waits for a tuning
+    _locks: dict[tuple[str, ...], Lock] = field(default_factory=dict)  # a second worker waits for a tuning
     _unstored: dict[Run, dict[str, NDArray[Any]]] = field(default_factory=dict)
     _spent: defaultdict[Run, float] = field(default_factory=lambda: defaultdict(float))
 
@@ -97,10 +97,10 @@ class Runner:
             key, spaces = run.tuning_key(depth), run.entry.spaces[:depth]
             store = self.store if all(space.source for space in spaces) else None
             shared = (key, *(space.definition for space in spaces))
-            with self._turns.setdefault(shared, Lock()):
-                tuning = self._tunings.get(shared) or (
-                    store.tuning(key) if store and not self.rerun else None
-                )
+            with self._locks.setdefault(shared, Lock()):
+                tuning = self._tunings.get(shared)
+                if tuning is None and store and not self.rerun:
+                    tuning = store.tuning(key)
                 if tuning is None:
                     tuning = self._tunings[shared] = self._call(run, worker, step)
                     if store and isinstance(tuning, Tuning):

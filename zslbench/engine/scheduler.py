@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from zslbench.api.errors import InputError, log
 from zslbench.engine.cases import Case
 from zslbench.engine.plan import Run, warn_of_twins_in
-from zslbench.engine.progress import RunProgress, describe
+from zslbench.engine.progress import describe, run_progress
 from zslbench.engine.runner import Runner
 from zslbench.engine.workers import InProcess, Worker, local_workers
 from zslbench.records.schema import Record
@@ -59,14 +59,14 @@ def execute(runs: Sequence[Run], runner: Runner, resources: Resources, progress:
         queue = _Queue(missing)
         with (
             resources.workers(len(queue.groups)) as workers,
-            RunProgress(len(runs), len(records), progress) as bar,
+            run_progress(len(runs), len(records), progress) as running,
         ):
 
             def serve(worker: Worker) -> None:
                 for run in queue.runs_for_one_worker():
                     if runner.stopping:
                         return
-                    with bar.running(names[run]):
+                    with running(names[run]):
                         records[run] = runner.perform(run, worker)
 
             if isinstance(workers[0], InProcess):

@@ -19,7 +19,8 @@ def make_importable(code: Code, folder: Path) -> None:
     for name, source in sources.items():
         package = name.partition(".")[0]
         if name not in sys.modules and (package in differing or (folder / package).exists()):
-            path = folder.joinpath(*name.split("."), *["__init__"] * (source.path.stem == "__init__"))
+            module = f"{name}.__init__" if source.path.stem == "__init__" else name
+            path = folder.joinpath(*module.split("."))
             path.parent.mkdir(parents=True, exist_ok=True)
             call = f"run_source(__name__, {str(source.path)!a}, {source.text!a})"
             path.with_suffix(".py").write_text(f"import sys\nsys.modules[{run_source.__module__!r}].{call}")

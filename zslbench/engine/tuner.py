@@ -91,13 +91,8 @@ def tune_part(inner: Tuned, space: PartSpace, protocol: Protocol, problem: Probl
         results.extend(validate([None] if is_settled else plain, mixed, folds))
         return [result.marks for result in results[-len(points) :]]
 
-    search = Search(
-        settings_of(space.default),
-        space.grids,
-        space.offer(protocol.offered),
-        protocol.trials if folds else 1,
-        judge,
-    )
+    budget = protocol.trials if folds else 1
+    search = Search(settings_of(space.default), space.grids, space.offer(protocol.offered), budget, judge)
     search.run()
     points, best, best_h = [point for point, _ in search.tried], search.best(0), search.best(1)
     if error := results[best].dropped:
@@ -154,7 +149,8 @@ def _edges(search: Search, space: PartSpace, varying: Sequence[str]) -> Iterator
         if not is_numeric:
             continue
         ordered, step = sorted(set(values)), 1 if isinstance(value, int) else abs(value) / 2 or 1
-        size = 1 + len(ordered) // 50 * any(isinstance(grid.get(name), Range) for grid in grids)
+        is_range = any(isinstance(grid.get(name), Range) for grid in grids)
+        size = 1 + len(ordered) // 50 if is_range else 1
         rim = ordered[-size:] if (is_highest := value in ordered[-size:]) else ordered[:size]
         if value in rim and all(point[name] in rim or marks[0] < mark for point, marks in search.tried):
             with suppress(InputError):

@@ -62,9 +62,8 @@ class Parcel:
 
     @classmethod
     def of(cls, step: Step, problem: Problem, code: Code) -> "Parcel":
-        return cls(
-            code, cloudpickle.dumps((step, replace(problem, features=np.empty(0)))), problem.data_token
-        )
+        call = cloudpickle.dumps((step, replace(problem, features=np.empty(0))))
+        return cls(code, call, problem.data_token)
 
 
 class Scratch:
@@ -169,7 +168,7 @@ class ProcessWorker:
         with self._lock:
             if self._running is not None:
                 (process, _), self._running = self._running, None
-                _kill_family(process.pid)
+                _kill_process_tree(process.pid)
                 process.join()
 
 
@@ -186,7 +185,7 @@ def local_workers(count: int) -> Iterator[list[Worker]]:
         scratch.close()
 
 
-def _kill_family(pid: int) -> None:
+def _kill_process_tree(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
         for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
             with suppress(psutil.NoSuchProcess):
@@ -219,4 +218,4 @@ def _exit_with_parent(parent: int, folder: Path) -> None:
         while process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.5)
     shutil.rmtree(folder, ignore_errors=True)
-    _kill_family(os.getpid())
+    _kill_process_tree(os.getpid())

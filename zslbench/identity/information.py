@@ -27,7 +27,7 @@ class Identified:
     texts: Sequence[Sequence[str]] = ()  # that were embedded for each class
 
 
-def ask(
+def call_auxiliary(
     auxiliary: Auxiliary,
     label: str,
     code: str | None,
@@ -54,20 +54,11 @@ def ask(
     name, _, argument = label.partition(":")
     names, phrases = tuple(dataset.class_names), dataset.phrases
     descriptions = tuple(map(" ".join, phrases))
-    information = auxiliary(
-        AuxiliaryRequest(
-            argument,
-            names,
-            descriptions,
-            table,
-            other,
-            identify_by,
-            phrases,
-            dataset.text_tower,
-            device,
-            shown.append,
-        )
+    tower = dataset.text_tower
+    request = AuxiliaryRequest(
+        argument, names, descriptions, table, other, identify_by, phrases, tower, device, shown.append
     )
+    information = auxiliary(request)
     if not isinstance(information, (ClassVectors, ClassGraph)):
         raise InputError(f"The auxiliary {name} must return ClassVectors or a ClassGraph.")
     if (rows := len(information.values)) != len(names):
@@ -101,4 +92,4 @@ def is_joint(information: ClassInformation) -> bool:
 
 
 def _space(information: ClassInformation) -> Identity:
-    return ("in the space of the features",) * is_joint(information)
+    return ("in the space of the features",) if is_joint(information) else ()

@@ -77,13 +77,11 @@ def code_of(factory: object, registered_in: str = "") -> Code:
     sources = {name: source for name in reached(roots) if (source := source_of(name))}
     for name, source in sources.items():
         if is_outdated(name):
-            is_certain = _warn(
-                source.path, "was edited after Python imported it", "Reload it or restart Python"
-            )
+            is_certain = False
+            _warn(source.path, "was edited after Python imported it", "Reload it or restart Python")
         elif _imports_from_a_late_path(source.text):
-            is_certain = _warn(
-                source.path, "changes sys.path inside a function", "Do that at the top of the file"
-            )
+            is_certain = False
+            _warn(source.path, "changes sys.path inside a function", "Do that at the top of the file")
     values = script_values(factory) if isinstance(factory, type) else ""
     return Code(sources, {}, values, bool(registered_in), "" if is_certain else uuid.uuid4().hex)
 
@@ -98,9 +96,8 @@ def with_files(code: Code, factory: type, paths: Iterable[Path]) -> Code:
     return replace(code, files=files)
 
 
-def _warn(path: Path, cause: str, mend: str) -> bool:
+def _warn(path: Path, cause: str, mend: str) -> None:
     log.warning("%s %s, so runs that need it are not reused. %s.", path, cause, mend)
-    return False
 
 
 def _imports_from_a_late_path(text: bytes) -> bool:

@@ -30,17 +30,15 @@ def evaluate(
 ) -> Evaluation:
     """Generalised zero-shot is judged on `for_harmonic`, which has the settings that were chosen for it."""
     start, fitted = time.perf_counter(), learner.fit(problem.task(learner.needs))
-    rows, (predicted, rank) = (
-        problem.test_rows(),
-        predict_and_rank(fitted, problem, learner.method.attributes),
-    )
+    rows, for_harmonic = problem.test_rows(), for_harmonic or learner
+    predicted, rank = predict_and_rank(fitted, problem, learner.method.attributes)
     truth, first = problem.class_ids(rows), len(problem.seen)
     predictions = {"classes": np.array(problem.classes.names), "rows": rows, "predicted": predicted}
     predictions |= {"true": truth, "rank": rank}
     diagnostics, generalised, note = _as_json(dict(fitted.diagnostics)), None, ""
     try:
-        mixed = _generalised_fit(for_harmonic or learner, problem)
-        best = BestClasses.of(mixed, problem, (for_harmonic or learner).method.attributes)
+        mixed = _generalised_fit(for_harmonic, problem)
+        best = BestClasses.of(mixed, problem, for_harmonic.method.attributes)
     except NotApplicable as reason:
         note = str(reason)
     else:
@@ -56,7 +54,7 @@ def evaluate(
         )
         predictions |= {
             "generalised_rows": problem.test_rows(generalised=True),
-            "generalised_true": problem.class_ids(problem.test_rows(generalised=True)),
+            "generalised_true": problem.truth(generalised=True),
             "best_seen": best.best_seen,
             "best_unseen": best.best_unseen,
             "gap": best.gap.astype(np.float32),

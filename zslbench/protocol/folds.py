@@ -8,6 +8,7 @@ import numpy as np
 from zslbench.api.arrays import Ints, named_rng
 from zslbench.api.dataset import Split
 from zslbench.protocol.problem import Problem
+from zslbench.protocol.twins import occurrence_numbers
 
 _HELD_OUT_EVERY = 5
 
@@ -54,7 +55,5 @@ def _validation_classes(problem: Problem, count: int) -> list[Ints]:
 
 def _every_fifth_of_each_class(rows: Ints, labels: Ints) -> Ints:
     shuffled = named_rng("calibration rows").permutation(rows)
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    rank = np.arange(len(rows)) - np.searchsorted(labels[by_class], labels[by_class])
-    # Rank 0 stays, so every class keeps a training row.
-    return by_class[rank % _HELD_OUT_EVERY == 2]
+    # Each class's first row stays, so every class keeps a training row.
+    return shuffled[occurrence_numbers(labels[shuffled]) % _HELD_OUT_EVERY == 2]

@@ -1,12 +1,9 @@
 """A problem: one split with its class information. It makes tasks, and keeps the labels to itself."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from zslbench.api.arrays import Floats, Ints, digest, named_rng, read_only
 from zslbench.api.auxiliary import ClassGraph, ClassInformation
@@ -16,6 +13,9 @@ from zslbench.api.limits import check_size
 from zslbench.api.memo import Memo
 from zslbench.api.rows import Rows
 from zslbench.api.task import Needs, Task
+from zslbench.identity.information import Identity
+from zslbench.identity.keys import split_key
+from zslbench.protocol.splits import sorted_by_name
 from zslbench.protocol.twins import Twins
 
 
@@ -45,11 +45,12 @@ class Problem:
 
     @cached_property
     def seen_labels(self) -> Ints:
-        return self._by_name(self.labels[self.split.train])
+        return sorted_by_name(self.labels[self.split.train], self.class_names)
 
     @cached_property
     def unseen_labels(self) -> Ints:
-        return self._by_name(self.labels[self.split.test_unseen] if self.targets is None else self.targets)
+        labels = self.labels[self.split.test_unseen] if self.targets is None else self.targets
+        return sorted_by_name(labels, self.class_names)
 
     @cached_property
     def class_labels(self) -> Ints:
@@ -89,13 +90,8 @@ class Problem:
     def twin_warnings(self) -> list[str]:
         return self.twins().warnings([self.class_names[label] for label in self.class_labels])
 
-    def fingerprint(self, information: Sequence[NDArray[Any] | str]) -> str:
-        """A digest of the samples, the rows, the split's release and the class information's identity."""
-        split = self.split
-        folds = [np.sort(np.asarray(fold, np.int64)) for fold in split.validation]
-        rows = (split.train, split.test_unseen, split.test_seen)
-        targets = [] if self.targets is None else [self.targets]
-        return digest(self.data_token, *information, *rows, *folds, *targets, split.notes.get("release"))
+    def fingerprint(self, information: Identity) -> str:
+        return split_key(self.data_token, information, self.split, self.targets)
 
     def left_out(self) -> dict[str, list[str]]:
         """The classes that a figure might be taken to cover, but that have no test row."""
@@ -122,6 +118,10 @@ class Problem:
         ids[self.class_labels] = self.classes.ids
         return ids[self.labels[rows]]
 
+    def truth(self, generalised: bool = False) -> Ints:
+        """The class id of each of `test_rows`."""
+        return self.class_ids(self.test_rows(generalised))
+
     def rows(self, rows: Ints) -> Floats:
         """A read-only copy of these feature rows, shared while the memo has room."""
 
@@ -147,7 +147,3 @@ class Problem:
             _rows_token=digest(self.data_token, train),
             _unlabelled_token="" if test is None else digest(test),
         )
-
-    def _by_name(self, labels: Ints) -> Ints:
-        """Distinct labels in the order of their names, so that a file's class order changes no result."""
-        return np.array(sorted(np.unique(labels), key=lambda label: self.class_names[label]), np.int64)

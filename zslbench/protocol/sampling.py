@@ -12,7 +12,7 @@ from zslbench.api.arrays import named_rng
 from zslbench.api.method import Grid
 
 # On validation classes, this start and few candidates came closest to the best of a whole grid.
-_SPREAD, _CANDIDATES = 5, 6
+_FIRST_TRIALS, _CANDIDATES = 5, 6
 _ATTEMPTS = 30
 _STEP = 0.1  # of a list's length
 
@@ -24,9 +24,9 @@ class Sampler:
     default: dict[str, Any]
     grids: Sequence[Grid]
 
-    def spread(self) -> Iterator[dict[str, Any]]:
+    def latin_hypercube(self) -> Iterator[dict[str, Any]]:
         """A Latin hypercube: each setting takes a value in each fifth of its list. The grids take turns."""
-        count, rng = max(_SPREAD, len(self.grids)), named_rng("first trials")
+        count, rng = max(_FIRST_TRIALS, len(self.grids)), named_rng("first trials")
         places = {name: (rng.permutation(count) + 0.5) / count for name in self._lists}
         for turn in range(count):
             number = turn % len(self.grids)
@@ -104,12 +104,10 @@ class Sampler:
     def _positions(self, point: dict[str, Any]) -> dict[str, Any]:
         """In the first grid that has the point, or nothing. A default may lie between a list's numbers."""
         for number, grid in enumerate(self.grids):
-            found = {
-                f"{number} {name}": _position(self._lists[f"{number} {name}"], point[name]) for name in grid
-            }
-            if None not in found.values() and all(
-                point[n] == self.default[n] for n in point.keys() - grid.keys()
-            ):
+            keys = {name: f"{number} {name}" for name in grid}
+            found = {key: _position(self._lists[key], point[name]) for name, key in keys.items()}
+            is_rest_default = all(point[name] == self.default[name] for name in point.keys() - grid.keys())
+            if is_rest_default and None not in found.values():
                 return {"grid": number, **found}
         return {}
 

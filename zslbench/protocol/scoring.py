@@ -61,7 +61,7 @@ def predict(scorer: Scorer, problem: Problem, form: Form = "unit") -> Ints:
 def _unseen(problem: Problem, form: Form) -> tuple[Twins, Ints]:
     """The twins among the unseen classes, and each test row's true class as a position among those."""
     first = len(problem.seen)
-    return problem.twins(form)[first:], problem.class_ids(problem.test_rows()) - first
+    return problem.twins(form)[first:], problem.truth() - first
 
 
 def ranks(scores: Floats, true: Ints) -> Ints:
@@ -82,11 +82,11 @@ def predict_and_rank(scorer: Scorer, problem: Problem, form: Form = "unit") -> t
         places.append(ranks(scores, remaining[: len(scores)]))
         remaining = remaining[len(scores) :]
     predicted = twins.dealt(np.concatenate(best), true)
-    return problem.unseen.ids[predicted], twins.spread(np.concatenate(places), true)
+    return problem.unseen.ids[predicted], twins.shared_ranks(np.concatenate(places), true)
 
 
 def accuracy(scorer: Scorer, problem: Problem, form: Form = "unit") -> float:
-    return per_class_accuracy(problem.class_ids(problem.test_rows()), predict(scorer, problem, form))
+    return per_class_accuracy(problem.truth(), predict(scorer, problem, form))
 
 
 def penalty_unit(scorer: Scorer, problem: Problem) -> float:
@@ -96,10 +96,8 @@ def penalty_unit(scorer: Scorer, problem: Problem) -> float:
     """
     train, count = problem.split.train, len(problem.seen)
     scores = checked_scores(scorer, problem.rows(train[:: max(1, len(train) // 500)]), problem.classes)
-    return (
-        float(np.abs(scores[:, :count].max(axis=1).astype(float) - scores[:, count:].max(axis=1)).mean())
-        or 1.0
-    )
+    gaps = scores[:, :count].max(axis=1).astype(float) - scores[:, count:].max(axis=1)
+    return float(np.abs(gaps).mean()) or 1.0
 
 
 @dataclass(frozen=True)
@@ -125,14 +123,12 @@ class BestClasses:
             parts.append((seen, unseen, gap, tied))
         seen, unseen, gap, tied = map(np.concatenate, zip(*parts, strict=True))
         if twins.groups:  # dealt in the order in which a penalty moves the rows, so fairly at any penalty
-            true, rising = problem.class_ids(problem.test_rows(generalised=True)), gap.argsort(kind="stable")
+            true, rising = problem.truth(generalised=True), gap.argsort(kind="stable")
             falling = rising[tied[rising]][::-1]
             unseen[rising] = count + twins[count:].dealt(unseen[rising] - count, true[rising] - count)
             seen[falling] = twins[:count].dealt(seen[falling], true[falling])
         return cls(seen, unseen, gap)
 
     def curve(self, problem: Problem) -> SeenUnseenCurve:
-        truth = problem.class_ids(problem.test_rows(generalised=True))
-        return SeenUnseenCurve.of(
-            truth, truth < len(problem.seen), self.best_seen, self.best_unseen, self.gap
-        )
+        truth, count = problem.truth(generalised=True), len(problem.seen)
+        return SeenUnseenCurve.of(truth, truth < count, self.best_seen, self.best_unseen, self.gap)

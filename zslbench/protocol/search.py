@@ -65,14 +65,13 @@ class Search:
         """
         later = max(0, self.budget - _FIRST_FOR_ACCURACY) // 3
         sampler = Sampler(self.default, self.grids)
-        self._try(_distinct(sampler.spread()))
+        self._try(_distinct(sampler.latin_hypercube()))
         while (left := self.budget - len(self.tried)) > 0:
             aim, points = int(left <= later and self._applies(1)), [point for point, _ in self.tried]
             is_local = not aim and len(points) >= max(self.budget - later, _FIRST_FOR_ACCURACY) // 2
             point = sampler.beside(points[self.best()], points) if is_local else None
-            if (
-                point := point or sampler.propose([(each, marks[aim]) for each, marks in self.tried])
-            ) is None:
+            point = point or sampler.propose([(each, marks[aim]) for each, marks in self.tried])
+            if point is None:
                 return
             self._try([point])
 
@@ -88,7 +87,7 @@ class Search:
             int(_CROSSED_SHARE * self.budget), self.budget - sum(len(self.offered[n]) - 1 for n in others)
         )
         more = room // len(self.offered[first]) - 1
-        along = _spread(self._line(self.default, *lines[0]), more) if lines and more > 0 else []
+        along = _evenly_spaced(self._line(self.default, *lines[0]), more) if lines and more > 0 else []
         for value in self.offered[first]:
             self._try([point | {first: value} for point in (self.default, *along)])
         for name in others:
@@ -101,7 +100,7 @@ class Search:
         for done, (grid, name) in enumerate(lines):
             centre = self.tried[self.best(aim)][0]
             share = max(1, (self.budget - len(self.tried)) // (len(lines) - done))
-            self._try(_spread(self._line(centre, grid, name), share))
+            self._try(_evenly_spaced(self._line(centre, grid, name), share))
         return len(self.tried) > before
 
     def _line(self, centre: Point, grid: Grid, name: str) -> list[Point]:
@@ -129,7 +128,7 @@ def _nearest(values: Sequence[Any], *wanted: Any) -> Any:
     return next((value for value in wanted if value in values), values[len(values) // 2])
 
 
-def _spread(points: list[Point], count: int) -> list[Point]:
+def _evenly_spaced(points: list[Point], count: int) -> list[Point]:
     """At most `count` of them, evenly spaced."""
     count = min(count, len(points))
     return [points[int((step + 0.5) * len(points) / count)] for step in range(count)]

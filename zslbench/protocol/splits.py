@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -30,7 +31,7 @@ def split_members(dataset: Dataset, name: str) -> list[Split]:
     if match is None:
         hints = [*default_splits(dataset), "pairs", "folds4", "random10"]
         return split_members(dataset, find_name(f"split of {dataset.name}", name, dict.fromkeys(hints)))
-    classes = np.array(sorted(np.unique(dataset.labels), key=lambda label: dataset.class_names[label]))
+    classes = sorted_by_name(dataset.labels, dataset.class_names)
     count = int(match[2]) if match[2] else math.comb(len(classes), 2)
     if not 1 <= count <= MAX_MEMBERS:
         raise InputError(
@@ -48,6 +49,11 @@ def split_members(dataset: Dataset, name: str) -> list[Split]:
     for member in members:
         dataset.check_split(member)
     return members
+
+
+def sorted_by_name(labels: Ints, names: Sequence[str]) -> Ints:
+    """The distinct labels in the order of their names, so that a file's class order changes no result."""
+    return np.array(sorted(np.unique(labels), key=lambda label: names[label]), np.int64)
 
 
 def _own(dataset: Dataset, name: str) -> list[Split]:

@@ -42,7 +42,7 @@ class Validation:
 
     def add(self, learner: Learner, scorer: Scorer, fold: Problem) -> None:
         predicted = predict(scorer, fold, learner.method.attributes)
-        accuracies = class_accuracies(fold.class_ids(fold.test_rows()), predicted)
+        accuracies = class_accuracies(fold.truth(), predicted)
         self.accuracies.append(float(np.mean(list(accuracies.values()))))
         for class_id, value in accuracies.items():
             self.by_class.setdefault(fold.classes.names[class_id], []).append(value)
@@ -105,7 +105,7 @@ def _over_epochs(plain: Learner, mixed: Learner | None, folds: Sequence[Problem]
             result.pool([_curve(mixed or plain, *each) for each in zip(scorers, folds, strict=True)])
 
     is_shared = mixed == plain and Needs.TEST_ROWS not in plain.needs
-    epochs = _until_no_gain(plain, folds, False, [for_accuracy, *[for_h] * is_shared])
+    epochs = _until_no_gain(plain, folds, False, [for_accuracy, for_h] if is_shared else [for_accuracy])
     best = max(epochs, key=lambda epoch: epoch.marks[0])
     if mixed and not is_shared:
         with suppress(*_UNFIT):

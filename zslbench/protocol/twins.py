@@ -26,9 +26,8 @@ class Twins:
     @classmethod
     def of(cls, information: ClassInformation, form: Form = "unit") -> "Twins":
         """Vectors that differ only in length are twins too, in the forms that have length 1."""
-        return cls(
-            _numbers(information, form in ("unit", "sqrt") and not isinstance(information, ClassGraph))
-        )
+        by_direction = form in ("unit", "sqrt") and not isinstance(information, ClassGraph)
+        return cls(_numbers(information, by_direction))
 
     def __getitem__(self, classes: Ints | slice) -> "Twins":
         return Twins(self.numbers[classes])
@@ -60,16 +59,17 @@ class Twins:
         for group in self.groups:
             rows = np.flatnonzero(np.isin(best, group))
             start = np.searchsorted(group, true[rows], side="right")
-            dealt[rows] = group[(start + _turns(true[rows])) % len(group)]
+            dealt[rows] = group[(start + occurrence_numbers(true[rows])) % len(group)]
         return dealt
 
-    def spread(self, ranks: Ints, true: Ints) -> Ints:
+    def shared_ranks(self, ranks: Ints, true: Ints) -> Ints:
         """Each true class's rank, from that of its first twin. Twins take their places in turn."""
-        spread = ranks.copy()
+        shared = ranks.copy()
         for group in self.groups:
             rows = np.flatnonzero(np.isin(true, group))
-            spread[rows] += (-1 - _turns(ranks[rows] * len(self.numbers) + true[rows])) % len(group)
-        return spread
+            turns = occurrence_numbers(ranks[rows] * len(self.numbers) + true[rows])
+            shared[rows] += (-1 - turns) % len(group)
+        return shared
 
     def warnings(self, names: Sequence[str]) -> list[str]:
         found = [" = ".join(repr(names[each]) for each in group[:_SHOWN]) for group in self.groups[:_SHOWN]]
@@ -99,7 +99,7 @@ def _numbers(information: ClassInformation, by_direction: bool) -> Ints:
     return numbers
 
 
-def _turns(keys: Ints) -> Ints:
+def occurrence_numbers(keys: Ints) -> Ints:
     """For each item, how many earlier ones have its key."""
     order, turns = np.argsort(keys, kind="stable"), np.empty(len(keys), np.int64)
     turns[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])

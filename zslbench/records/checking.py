@@ -1,7 +1,7 @@
 """Whether a record agrees with itself. Only `verify` can tell if it is true."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import isclose
 from statistics import fmean
 
@@ -60,11 +60,7 @@ def _zero_shot(record: Record) -> Iterator[str]:
 
 def _generalised(figures: Generalised) -> Iterator[str]:
     balances = [balance for balance in (figures.raw, figures.calibrated) if balance]
-    shares = [
-        figures.ausuc,
-        figures.best_harmonic or 0,
-        *(share for point in figures.curve for share in point),
-    ]
+    shares = [figures.ausuc, figures.best_harmonic or 0, *chain.from_iterable(figures.curve)]
     shares += [share for balance in balances for share in (balance.unseen, balance.seen)]
     if not all(-_TOLERANCE <= share <= 100 + _TOLERANCE for share in shares):
         yield "a generalised figure does not lie between 0 and 100"

@@ -193,11 +193,9 @@ class Record(Outcome, Subject):
     def edges(self) -> list[str]:
         """Those of the outermost part's chosen values that lie on the edge of their grid."""
         tuning = self.parts[-1].tuning if self.parts else None
-        return (
-            [f"{name}={tuning.settings[name]:g} ({edge})" for name, edge in tuning.edges.items()]
-            if tuning
-            else []
-        )
+        if tuning is None:
+            return []
+        return [f"{name}={tuning.settings[name]:g} ({edge})" for name, edge in tuning.edges.items()]
 
 
 def _encodable(value: Any) -> Any:

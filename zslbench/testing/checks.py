@@ -170,7 +170,7 @@ def entry_faults(entry: Entry) -> dict[str, str]:
         return {"loads": entry.failure}
     parts = [space.default for space in entry.spaces]
     yields = [learner_of(parts[: depth + 1])._chooses_epoch for depth in range(len(parts))]
-    probe = Probe(learner_of(parts, 0, [_EPOCHS * each for each in yields]))
+    probe = Probe(learner_of(parts, 0, [_EPOCHS if each else 0 for each in yields]))
     try:
         try:
             probe.fitted(probe.rows, probe.problem.unseen)

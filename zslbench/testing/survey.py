@@ -48,10 +48,8 @@ def _source_faults(catalog: Catalog, kind: Kind, typed: str, request: DatasetReq
     name, _, argument = typed.partition(":")
     factory = catalog.plugin(kind, name).factory
     try:
-        return (
-            dataset_faults(partial(factory, request))
-            if kind == "dataset"
-            else auxiliary_faults(factory, argument)
-        )
+        if kind == "dataset":
+            return dataset_faults(partial(factory, request))
+        return auxiliary_faults(factory, argument)
     except Exception as error:
         return {"runs": describe_error(error)}
