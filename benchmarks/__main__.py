@@ -28,7 +28,7 @@ SECTIONS: dict[str, Iterable[Benchmark]] = {
 
 
 def results_of(benchmark: Benchmark) -> list[Result]:
-    """In a fresh process, so that its peak memory is its own and nothing is memoised."""
+    """Run a benchmark in a fresh process, so that its peak memory is its own and nothing is cached."""
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
         try:
             results = process.submit(benchmark).result()

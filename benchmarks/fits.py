@@ -39,7 +39,7 @@ _AWA2 = Shape(seen=40, unseen=10, attributes=85, train=29_840, test=7460, width=
 
 
 def fit_seconds(entry: str, problem: Problem) -> float:
-    """To fit, and to score the test rows, since some scorers finish their work only then."""
+    """The time to fit and to score the test rows, since some scorers finish their work only then."""
     import_libraries(with_torch=entry in NEURAL)  # the others never load it, so it is not their memory
     learner = untuned(entry)
     return timed(lambda: accuracy(learner.fit(problem.task(learner.needs)), problem))[1]
@@ -55,7 +55,7 @@ def on_cub(entry: str) -> Result:
 
 
 def added_by(wrapper: str, base: str) -> Result:
-    """The base is fitted first, so the second fit is the wrapper's own work, its generator included."""
+    """The time that a wrapper adds to its base, which is fitted and cached first."""
     problem = problem_on()
     import_libraries()
     alone, wrapped = (fit_seconds(entry, problem) for entry in (base, f"{base}+{wrapper}"))

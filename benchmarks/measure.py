@@ -34,7 +34,7 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 
 
 def peak_bytes() -> int:
-    """Of this process, which runs one benchmark only."""
+    """The peak memory of this process, which runs one benchmark only."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
@@ -46,7 +46,7 @@ def within(work: str, seconds: float, limit: float, detail: str = "") -> Result:
 def speed_up(
     work: str, ours: float, baseline: float, factor: int | None, detail: str, sound: bool = True
 ) -> Result:
-    """`sound` says that the answer is as good as the baseline's."""
+    """Our time against a baseline's. `sound` says whether our answer is as good as the baseline's."""
     measured = f"{baseline / ours:.1f}× ({ours:.2f} s against {baseline:.2f} s), {detail}"
     if factor is None:
         return Result(work, measured)
@@ -92,7 +92,7 @@ def untuned(entry: str) -> Learner:
 
 
 def import_libraries(with_torch: bool = True) -> None:
-    """Importing is a cost of the command, which the harness benchmarks count, and not of one fit."""
+    """Import the heavy libraries beforehand, so that a fit's time does not include that."""
     import scipy.linalg
     import scipy.optimize
     import scipy.sparse  # noqa: F401

@@ -45,7 +45,7 @@ def dense_algorithm_1(kernel: Floats, p: Floats) -> Iterator[Floats]:
 
 
 def stzsl_selection() -> Result:
-    """The baseline stops once it has nearly all of our picks. Checking that is not counted."""
+    """STZSL's selection against the dense algorithm, which stops once it has nearly all of our picks."""
     import_libraries()
     learner = untuned("stzsl")
     task = problem_on().task(learner.needs).preprocessed(learner.method.preprocess)

@@ -45,7 +45,7 @@ def _compare(folder: str | Path, *arguments: str, **environment: str) -> tuple[f
 
 
 def nine_entries() -> Result:
-    """It needs a clone with the project's history."""
+    """Time nine entries against the first release. It needs a clone with the project's history."""
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.run(
             ["git", "archive", _FIRST_RELEASE], cwd=_ROOT, capture_output=True, check=True
@@ -65,7 +65,7 @@ def nine_entries() -> Result:
 
 
 def eszsl_beside_the_script() -> Result:
-    """ZSLBENCH_PEER names a clone of mvp18/Popular-ZSL-Algorithms. Ours is the median of five runs."""
+    """Time ESZSL (the median of five runs) against the script in the clone that ZSLBENCH_PEER names."""
     work = "ESZSL on CUB PS, 49 settings on one fold, the whole command"
     if not (peer := os.environ.get("ZSLBENCH_PEER")):
         return Result(work, "skipped: set ZSLBENCH_PEER to a clone of mvp18/Popular-ZSL-Algorithms")

@@ -28,7 +28,7 @@ _WIDE_VECTORS = Shape(seen=150, unseen=50, attributes=768, train=7000, test=3000
 
 
 def imagenet(entry: str) -> list[Result]:
-    """Scoring is credited with its two products alone, through the attributes or else the seen classes."""
+    """Time a fit and scoring at ImageNet's size. The rate counts only scoring's two matrix products."""
     import_libraries(with_torch=False)
     rate, problem, learner = matrix_rate(np.float32), generated(_IMAGENET), untuned(entry)
     fitted, fitting = timed(lambda: learner.fit(problem.task(learner.needs)))

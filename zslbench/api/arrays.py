@@ -33,7 +33,7 @@ def chunks(count: int, size: int = CHUNK_ROWS) -> Iterator[slice]:
 
 
 def score_rows(classes: int) -> int:
-    """How many rows to score at once, so that their scores stay small however many classes there are."""
+    """The number of rows to score at once, chosen so that the score matrix stays small."""
     return min(2 * CHUNK_ROWS, _CHUNK_SCORES // classes)
 
 
@@ -67,5 +67,5 @@ def digest(*parts: NDArray[Any] | str | int | None) -> str:
 
 
 def named_rng(*names: str | int) -> np.random.Generator:
-    """A generator that depends on the names alone, never on what ran before."""
+    """A random generator that is seeded from the names, so that earlier draws do not affect it."""
     return np.random.default_rng(int(digest(*names), 16))

@@ -1,4 +1,4 @@
-"""The auxiliary interface: class information, made without sight of features or labels."""
+"""The auxiliary interface. An auxiliary makes class information, and sees no features or labels."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class ClassVectors:
 
 @dataclass(frozen=True, eq=False)
 class ClassGraph:
-    """Symmetric similarities between all classes, in the dataset's order, and nothing else."""
+    """Class information as a symmetric matrix of similarities, in the dataset's class order."""
 
     values: Floats
     note: str = ""

@@ -17,7 +17,7 @@ Form: TypeAlias = Literal["raw", "unit", "binary", "sqrt"]
 
 
 def scaled_forms(raw: Floats) -> dict[Form, Floats]:
-    """The forms of length 1. A square root keeps its sign, and makes weak attributes count for more."""
+    """The `unit` and `sqrt` forms of class vectors. The signed square root boosts weak attributes."""
     return {"unit": unit_rows(raw), "sqrt": unit_rows(np.sign(raw) * np.sqrt(np.abs(raw)))}
 
 
@@ -104,7 +104,7 @@ class Classes:
 
     @cached_property
     def token(self) -> str:
-        """Equal for equal content: a key for `task.memo`."""
+        """A hash of the content, for use in a `task.memo` key."""
         return digest(self.ids, self._form, self._joint, self._graph, *self._forms.values(), *self.columns)
 
     def _followed_by(self, unseen: "Classes") -> "Classes":
@@ -121,7 +121,7 @@ class Classes:
         )
 
     def _after(self, preprocessing: Preprocessing) -> "Classes":
-        """The classes for rows so preprocessed. Only a change of length leaves rows in their space."""
+        """The classes for preprocessed rows. Any preprocessing but l2 moves rows out of a joint space."""
         return replace(self, _joint=False) if self._joint and preprocessing not in ("none", "l2") else self
 
     def _vectors_by_form(self) -> Mapping[Form, Floats]:

@@ -113,12 +113,12 @@ class Dataset:
 
     @property
     def phrases(self) -> tuple[tuple[str, ...], ...]:
-        """The descriptions of each class, however they were given."""
+        """Each class's descriptions as a tuple, even where a single text was given."""
         return tuple((texts,) if isinstance(texts, str) else tuple(texts) for texts in self.descriptions)
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the features, labels and class names, whatever file or folder they came from."""
+        """A hash of the features, labels and class names. File names and formats do not affect it."""
         if self.recipe and self.recipe.gives(self.features):
             return digest(self.recipe.name, *self.features.shape, self.labels, *self.class_names)
         return digest(self.features, self.labels, *self.class_names)

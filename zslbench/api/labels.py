@@ -1,4 +1,4 @@
-"""Whether each sample's label is one class: not several, and not a mark for none."""
+"""Checks sample labels: refuses multi-label data, and finds the marks for unlabelled samples."""
 
 import re
 from collections import Counter

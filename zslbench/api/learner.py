@@ -1,4 +1,4 @@
-"""A method made ready to run: settings chosen, seed fixed, wrappers on."""
+"""Fits a method and its wrappers with fixed hyperparameters and seed, and wraps the resulting scorer."""
 
 import inspect
 from collections import deque
@@ -26,7 +26,7 @@ _MOST_EPOCHS = 1000  # where no validation classes have chosen one
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A plugin's scorer behind its preprocessing: it takes features and classes as the task had them."""
+    """A plugin's scorer together with its preprocessing, so that it takes raw features and classes."""
 
     scorer: Scorer
     transform: Callable[[Floats], Floats]
@@ -55,7 +55,7 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Learner:
-    """What a post-processor gets as its base. It is hashable, so it can be part of a memo key."""
+    """A method and its wrappers, ready to fit. It is hashable, so it can be part of a memo key."""
 
     method: Method
     wrappers: tuple[PostProcessor, ...] = ()
@@ -86,7 +86,7 @@ class Learner:
         return any(part.stochastic for part in self.parts)
 
     def fit(self, task: Task, rng: np.random.Generator | None = None) -> Fitted:
-        """Fit once per task. `rng` is ignored: the learner's own seed pairs wrapped with unwrapped runs."""
+        """Fit, or return the cached fit. `rng` is ignored, so wrapped and unwrapped runs share one seed."""
         task = task.limited_to(self.needs).in_form("unit")
         learner = self if self.stochastic else replace(self, seed=0)
         return task.memo(learner, partial(learner._fit, task))
@@ -98,7 +98,7 @@ class Learner:
     @property
     def _chooses_epoch(self) -> bool:
         """Whether the outermost part yields a scorer per epoch, and none is chosen yet."""
-        part = self.parts[-1]
+        part = self.wrappers[-1] if self.wrappers else self.method
         yields = inspect.isgeneratorfunction(inspect.unwrap(part.fit))
         return not self._stop and (yields or declared(part, "iterative", bool) is True)
 
@@ -106,7 +106,7 @@ class Learner:
         return deque(islice(self._epochs(task), self._stop or _MOST_EPOCHS), maxlen=1)[0]
 
     def _epochs(self, task: Task) -> Iterator[Fitted]:
-        """The model after each epoch, or the only one. Each is good until the next is asked for."""
+        """Yield the model after each epoch, or just once. Each is valid until the next is requested."""
         task, name = task.limited_to(self.needs).in_form("unit"), self.method.preprocess
         origin = ("fit", self.seed, len(self.wrappers))
         generators = GlobalGenerators(int(digest(*origin)[:8], 16), task.device)

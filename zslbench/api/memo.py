@@ -1,4 +1,4 @@
-"""A least-recently-used store of derived values, bounded by the arrays that they keep alive."""
+"""An in-memory LRU cache, limited by the total size of the arrays that its values hold."""
 
 import io
 import os
@@ -17,7 +17,7 @@ _MAX_ENTRIES = 4096
 
 
 class Memo:
-    """Remembers values by key. An array that several values share counts once."""
+    """Caches values by key. An array that several values share counts once towards the limit."""
 
     def __init__(self, limit_bytes: int | None = None) -> None:
         gigabytes = float(os.environ.get("ZSLBENCH_MEMO_GB", 2))
@@ -68,7 +68,7 @@ class Memo:
 
 
 class _BufferSizes(pickle.Pickler):
-    """Follows what a value refers to, as pickle does and into closures, and notes the size of each buffer."""
+    """Finds the size of each array and tensor that a value refers to, including through closures."""
 
     def __init__(self, value: object) -> None:
         super().__init__(io.BytesIO())

@@ -35,7 +35,7 @@ Scorer: TypeAlias = Callable[[Floats, Classes], Floats]
 
 
 class Range(tuple[Any, ...]):
-    """A distribution as its quantiles, in order: a list that is too long to be tried whole."""
+    """A distribution, stored as its sorted quantiles. The search samples from it."""
 
     text: str  # as a user would write it
 
@@ -80,7 +80,7 @@ class Part:
 
 
 def declared(part: Part, name: str, kind: type[T]) -> T | None:
-    """An optional declaration. `Part` lacks these, since a plugin may use the name for a setting."""
+    """A plugin's optional class attribute, or None if it is absent, of another type or a setting."""
     value = getattr(part, name, None)
     return value if isinstance(value, kind) and all(field.name != name for field in fields(part)) else None
 

@@ -1,4 +1,4 @@
-"""Users' names: joining tables by them, and showing them safely."""
+"""Normalises, matches and prints the names that users give to classes and columns."""
 
 import unicodedata
 from collections import Counter
@@ -20,7 +20,7 @@ def clean_name(name: object) -> str:
 
 
 def match_classes(wanted: Iterable[str], available: Sequence[str], problem: str, mend: str = "") -> Ints:
-    """Each wanted name's position in `available`. The error is `problem`, the unmatched names, `mend`."""
+    """Each wanted name's position in `available`. An InputError lists the names that do not match."""
     names, known = list(map(cache(clean_name), wanted)), [clean_name(name) for name in available]
     positions, counts = {name: position for position, name in enumerate(known)}, Counter(known)
     faults = [name for name in dict.fromkeys(names) if counts[name] != 1]

@@ -15,7 +15,7 @@ import numpy as np
 
 @dataclass(eq=False)
 class GlobalGenerators:
-    """One fit's streams. They go on where they stopped, whatever else has drawn numbers meanwhile."""
+    """The global random states of one fit. Between epochs, other code's draws do not affect them."""
 
     seed: int  # of 32 bits
     device: str
@@ -40,7 +40,7 @@ class GlobalGenerators:
                     write(self._callers[name])
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
-        """Seeds torch if the fit is the first to import it. To import it for every fit would take seconds."""
+        """An import hook that seeds torch if the fit imports it. Importing it up front takes seconds."""
         if name != "torch" or self._is_finding:
             return None
         self._is_finding = True

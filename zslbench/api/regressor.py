@@ -18,7 +18,7 @@ _Value: TypeAlias = bool | int | float | str | tuple[Any, ...] | None
 
 @dataclass(frozen=True, kw_only=True)
 class Regression(Method):
-    """Regresses each row's class vector on it, and scores by the cosine with each candidate's."""
+    """Regresses class vectors on features, and scores a class by its cosine with the prediction."""
 
     estimator: ClassVar[Any]
     tuned: ClassVar[list[str]]  # the estimator's parameters that are settings
@@ -72,7 +72,7 @@ def regressor(estimator: Any, space: Mapping[str, Any] | None = None) -> type[Me
 
 
 def label_of(method: type[Regression]) -> str:
-    """Such as `StandardScaler() > Ridge(alpha=10) over ridge__alpha`, so that two of one kind differ."""
+    """A label that shows the parameters, such as `StandardScaler() > Ridge(alpha=10) over ridge__alpha`."""
     steps = [step for _, step in getattr(method.estimator, "steps", [("", method.estimator)])]
     tuned = f" over {', '.join(map(str, method.space))}" if method.space else ""
     return " ".join(" > ".join(map(repr, steps)).split()) + tuned

@@ -1,4 +1,4 @@
-"""A task's training rows, and the sums over them that need no preprocessed copy."""
+"""A task's training rows, preprocessed lazily so that sums over them need no full copy."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from zslbench.api.preprocessing import Transform
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rows that are ready, or that go through `pending` only as far as they are read."""
+    """Feature rows. A `pending` transform is applied only to the rows that are read."""
 
     source: Floats
     pending: Transform | None = None
@@ -36,7 +36,7 @@ class Rows:
         return (self[rows] for rows in chunks(len(self.source)))
 
     def gram(self, labels: Ints, memo: Memo) -> Floats:
-        """XᵀX. Large classes have their parts remembered, since other folds and splits hold the same ones."""
+        """XᵀX. The terms of large classes are cached, since other folds and splits share them."""
         width, counts = self.source.shape[1], np.bincount(labels)
         check_size("A Gram matrix of features × features", width, width, 24)
         if self.shifted or self.pending or counts.min() < 2 * width:

@@ -25,7 +25,7 @@ class Finding:
 
 
 class Lab(Protocol):
-    """One split of one dataset, opened for a study."""
+    """What a study is given: one split of one dataset, with its test labels."""
 
     @property
     def entries(self) -> Sequence[str]:

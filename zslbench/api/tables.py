@@ -1,4 +1,4 @@
-"""A table of new samples or classes, whether it comes from a file or a DataFrame."""
+"""Checks a table of new samples or classes: matches its columns by name, and detects a totals row."""
 
 import re
 from collections import Counter
@@ -66,12 +66,12 @@ def is_totals_row(label: str, row: Floats, above: Floats) -> bool:
 
 
 def _are_counted(headings: Sequence[str]) -> bool:
-    """As pandas and our readers head the columns of a bare matrix."""
+    """Whether the headings are mere column numbers, as pandas and our readers give a bare matrix."""
     is_ours = all(re.fullmatch(r"#\d+", heading) for heading in headings)
     return is_ours or any([*headings] == [str(n + base) for n in range(len(headings))] for base in (0, 1))
 
 
 def _are_sorted_as_text(headings: list[str]) -> bool:
-    """As in f0, f1, f10, f2."""
+    """Whether numbered headings are in alphabetical order, as in f0, f1, f10, f2."""
     stems = {heading.rstrip("0123456789") for heading in headings}
     return len(stems) == 1 and headings == sorted(headings) != sorted(headings, key=len)

@@ -78,7 +78,7 @@ class Task:
         return self.seen._followed_by(self.unseen) if self.generalised else self.unseen
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, shared by all settings, seeds and plugins that ask an equal task for `key`.
+        """`compute()`, cached under `key` and shared by all settings, seeds and plugins with an equal task.
 
         The key must hold everything else that the value depends on, such as settings and seeds.
         """

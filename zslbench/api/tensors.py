@@ -1,4 +1,4 @@
-"""Lets plugins use torch as they are used to: tensors of read-only arrays in, and tensors out."""
+"""Support for torch in plugins: converts tensors to arrays, and detects writes to shared arrays."""
 
 import warnings
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _NOT_WRITABLE = "The given NumPy array is not writable"
 
 
 def as_array(value: Any) -> Any:
-    """A tensor as an array, wherever it lies and with or without gradients. Anything else stays as it is."""
+    """A tensor as a NumPy array, from any device and without gradients. Other values pass unchanged."""
     if not hasattr(value, "detach"):
         return value
     return (value.float() if value.element_size() < 4 else value).numpy(force=True)
@@ -22,7 +22,7 @@ def as_array(value: Any) -> Any:
 
 @contextmanager
 def lending(memo: Memo | None, *arrays: Floats) -> Iterator[None]:
-    """A tensor shares its array's memory and can write to it. In place of torch's warning, this looks."""
+    """Silence torch's warning about read-only arrays, and raise if a sample of their rows has changed."""
     if not any(getattr(rule[1], "pattern", "") == _NOT_WRITABLE for rule in warnings.filters[:1]):
         warnings.filterwarnings("ignore", _NOT_WRITABLE, UserWarning)
     samples = [array[:: len(array) // 8 + 1] for array in arrays if _is_shared(array)]

@@ -1,4 +1,4 @@
-"""Whitening by the pooled within-class covariance, at a cost that follows the lesser of rows and width."""
+"""Whitening by the pooled within-class covariance, with a cheaper form for few rows of many features."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

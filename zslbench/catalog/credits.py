@@ -1,4 +1,4 @@
-"""What a paper's table calls an entry, whom it cites, and whether the entry is the author's own."""
+"""The name and citations of each entry in a paper's table, and whether it is the author's own."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,7 +11,7 @@ from zslbench.records.schema import Record
 
 
 def credits_of(catalog: Catalog, records: Sequence[Record], ours: Sequence[str] = ()) -> dict[str, Credit]:
-    """By entry. Unless `ours` names them, the author's entries are those with a part that is not built in."""
+    """Each entry's credit. The author's entries are `ours`, or else those with a part not built in."""
     runs, own = {record.method: record for record in records}, set(map(spelling, ours))
     if strangers := own - set(map(spelling, runs)):
         raise InputError(f"--ours names {min(strangers)}, which is not among the entries compared.")

@@ -60,7 +60,7 @@ class Plugin:
 
 @dataclass(frozen=True)
 class Broken:
-    """A module that failed to load. It costs only the runs that need it."""
+    """A plugin module that failed to load. Only the runs that need it fail."""
 
     origin: str
     reason: str
@@ -80,7 +80,7 @@ class Discovery:
         return " ".join(f"{item.origin} failed to load: {item.reason}." for item in self.broken)
 
     def give_way(self, kind: Kind, name: str) -> None:
-        """Forget the built-in of this name, unless the name is reserved."""
+        """Remove the built-in of this name so that a user's plugin can take it, unless it is reserved."""
         if name.casefold() not in _RESERVED.get(kind, "").split():
             self.plugins[kind] = {
                 key: plugin

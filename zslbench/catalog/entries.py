@@ -24,7 +24,7 @@ HARNESS_SETTINGS = {field.name for field in fields(Method)}
 
 @dataclass(frozen=True)
 class PartSpace:
-    """One part of an entry, its method or a wrapper, with the settings that are left to tune."""
+    """The search space of one part of an entry: its method, or a wrapper."""
 
     name: str
     default: Part  # with the entry's fixed settings
@@ -58,14 +58,14 @@ class PartSpace:
 
     @cached_property
     def definition(self) -> str:
-        """Equal only where the code and settings are known to be."""
+        """`token`, made unique if the code could not be identified, so that no other part equals it."""
         return digest(self.token, self.code.digest) if self.code.doubt else self.token
 
     def with_settings(self, settings: Mapping[str, Any]) -> Part:
         return build(type(self.default), settings_of(self.default) | dict(settings))
 
     def offer(self, choices: Grid) -> Grid:
-        """For each setting, this part takes all of the choices or, if it fixes its own, none."""
+        """The offered choices that this part accepts: all values of a setting, or none if it fixes it."""
 
         def takes(name: str, value: Any) -> bool:
             try:
@@ -81,13 +81,13 @@ class PartSpace:
         }
 
     def fixing(self, name: str, value: Any) -> "PartSpace":
-        """As if the entry had given the setting this one value."""
+        """This space with the setting fixed at one value."""
         default = self.with_settings({name: value})
         grids = tuple({**grid, name: [getattr(default, name)]} for grid in self.grids)
         return replace(self, default=default, grids=grids, given=self.given | {name})
 
     def _data_files(self) -> Iterator[Path]:
-        """What the plugin declares that it reads, from the folder of the file that declares it."""
+        """The paths in the plugin's `data_files`, relative to the file that declares them."""
         owner = next((each for each in type(self.default).__mro__ if "data_files" in vars(each)), None)
         if owner is None or "data_files" in settings_of(self.default):
             return
@@ -101,7 +101,7 @@ class PartSpace:
 
 @dataclass(frozen=True)
 class Entry:
-    """What one row of a table runs."""
+    """A method and its wrappers with their search spaces: one row of a results table."""
 
     label: str  # as typed
     base_label: str | None

@@ -1,4 +1,4 @@
-"""Loose plugin files, and the modules beside them that they import."""
+"""Loads plugins from plain Python files, together with the helper modules beside them."""
 
 import importlib
 import sys
@@ -15,7 +15,7 @@ from zslbench.identity.sources import LOOSE_PREFIX, reached
 
 @dataclass
 class LooseFiles:
-    """The files that one catalog loads. They replace the last catalog's, so every helper is read afresh."""
+    """The plugin files of one catalog. Loading unloads the previous catalog's, so edits take effect."""
 
     _latest: ClassVar["LooseFiles | None"] = None
 
@@ -55,7 +55,7 @@ class LooseFiles:
 
 
 def _refuse_a_namesake(name: str, plugin: Path, folders: list[str]) -> None:
-    """Python holds one module of a name, so a plugin could get another folder's helper for its own."""
+    """Raise InputError if the plugin would import another folder's module of the same name."""
     own, given = locate(name, folders).file, source_of(name)
     if own and given and own != given.path and (own.read_bytes() != given.text or b"__file__" in given.text):
         raise InputError(

@@ -1,4 +1,4 @@
-"""Plugins in their own words: for `zslbench list`, and as docs/methods.md (run this module to print it)."""
+"""Describes plugins from their docstrings, for `zslbench list`. Run this module to print docs/methods.md."""
 
 import inspect
 from functools import partial
@@ -72,7 +72,7 @@ def _entry_name(plugin: Plugin) -> str:
 
 
 def _docstring(factory: Any) -> str:
-    """Its own: neither a base class's, nor the signature that a dataclass makes up."""
+    """The plugin's own docstring, not an inherited one or the signature that a dataclass generates."""
     factory = factory.func if isinstance(factory, partial) else factory
     text = inspect.cleandoc(factory.__doc__ or "")
     return "" if text.startswith(f"{getattr(factory, '__name__', '')}(") else text

@@ -55,7 +55,7 @@ class Suite(Budget):
         return [b for b in self.runs if dataset in b.datasets and features in (b.features or [features])]
 
     def out_of_reach(self, dataset: str, features: str) -> bool:
-        """Whether the suite runs on this data, and names fetchers for other data only."""
+        """Whether the suite needs this data but has no fetcher for it, although it has for other data."""
         blocks = self.blocks_on(dataset, features)
         return bool(blocks and self.fetchers) and not any(block.fetch for block in blocks)
 

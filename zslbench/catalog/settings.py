@@ -1,4 +1,4 @@
-"""A plugin's settings: their names, and values checked against their types."""
+"""A plugin's settings (its hyperparameters): lists them, and checks values against their types."""
 
 import inspect
 import math
@@ -46,7 +46,7 @@ def setting_name(factory: type[Part], typed: str) -> str:
 
 
 def checked_value(factory: type[Part], setting: str, value: Any) -> Any:
-    """The value, which may be text as typed, as the setting's type."""
+    """The value converted to the setting's type. It may be text as the user typed it."""
     value = value.item() if isinstance(value, np.generic) else value
     readings = [value]
     if isinstance(value, str):

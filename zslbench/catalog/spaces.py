@@ -36,7 +36,7 @@ def _checked_values(factory: type[Part], name: str, offered: Any) -> Sequence[An
 
 
 def _range(factory: type[Part], name: str, distribution: Any) -> Range:
-    """Values that the setting refuses at either end, as `Positive` does 0, are left out."""
+    """The distribution's quantiles, without an end value that the setting refuses, as `Positive` does 0."""
     text = _written(distribution)
     try:
         quantiles = (getattr(distribution, "ppf", None) or distribution.icdf)(_QUANTILES)

@@ -1,4 +1,4 @@
-"""From the user's choices of data to cases: the split members to run on, as records describe them."""
+"""Loads the chosen datasets and class information, and makes a case for each member of each split."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -52,7 +52,7 @@ class Choices:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One member of a split."""
+    """The data of a run: one member of a split, with its class information and its description."""
 
     problem: Problem | None  # None if a dataset or auxiliary plugin failed
     subject: Subject

@@ -1,4 +1,4 @@
-"""Workers on a dask.distributed cluster. Each relays to its own process, so a crash spares the cluster."""
+"""Workers on a dask.distributed cluster. Steps run in subprocesses, so a crash spares the dask worker."""
 
 import asyncio
 import multiprocessing
@@ -47,7 +47,7 @@ def cluster_workers(address: str, timeout: float | None) -> Iterator[list[Worker
 
 @dataclass
 class _Slot:
-    """One step at a time. dask places it, and runs it again elsewhere if its worker goes."""
+    """A worker that submits one step at a time to dask, and retries it if the dask worker is lost."""
 
     client: Client
     patience: float  # how long the cluster may have no worker

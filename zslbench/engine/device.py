@@ -1,4 +1,4 @@
-"""`--device`."""
+"""Resolves `--device`."""
 
 from zslbench.api.errors import InputError, find_name
 
@@ -6,7 +6,7 @@ DEVICES = ["cpu", "cuda", "auto"]
 
 
 def resolve_device(choice: str, place: int | None = None) -> str:
-    """`cpu` or `cuda`, for this machine. Its workers take the GPUs in turn, by their `place`."""
+    """`cpu` or `cuda`. A worker's number `place` selects one of the machine's GPUs, round-robin."""
     choice = find_name("device", choice, DEVICES)
     if choice == "cpu":
         return choice

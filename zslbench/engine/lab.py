@@ -1,4 +1,4 @@
-"""Opens a split to a study. Settings still come from the validation classes; nothing is recorded."""
+"""Runs studies and sweeps on one split. Settings are still tuned on validation classes; nothing is stored."""
 
 import pkgutil
 from collections.abc import Iterable, Sequence
@@ -114,7 +114,7 @@ class SplitLab:
         return figures
 
     def _retuned(self, text: str, setting: str, value: Any) -> Learner | None:
-        """None if this entry cannot take a value that its setting has elsewhere, as DAP takes only bits."""
+        """The entry tuned with one setting fixed, or None if it cannot take the value."""
         entry, (wrapper, _, name) = self.catalog.entry(text), setting.rpartition(".")
         spaces = list(entry.spaces)
         depth = self._depth(learner_of([space.default for space in spaces]), wrapper)

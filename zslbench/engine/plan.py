@@ -46,7 +46,7 @@ class Run:
         return self.case.problem.twin_warnings if self.case.problem else []
 
     def tuning_key(self, depth: int) -> str:
-        """Shared by every seed, and by every entry that begins with the same `depth` spaces."""
+        """The cache key for tuning the first `depth` parts. Seeds, and entries that begin alike, share it."""
         spaces = [space.token for space in self.entry.spaces[:depth]]
         data = self.case.balanced or self.case.subject.fingerprint
         return tuning_key(data, self.protocol, spaces, bool(self.twin_warnings))
@@ -58,7 +58,7 @@ class Run:
 
     @property
     def group(self) -> str:
-        """Runs of one base on one case. They stay on one worker, to share its tuning and its fits."""
+        """A key for the runs of one base method on one case. They share a worker, and so its cached fits."""
         return self.tuning_key(1)
 
 
@@ -89,7 +89,7 @@ def warn_of_twins_in(runs: Sequence[Run]) -> None:
 
 
 def fetchers_first(catalog: Catalog, choices: Choices) -> tuple[str, ...]:
-    """The fetchers that the suite runs unasked, for those of its datasets that are chosen."""
+    """The fetchers to run before the comparison, if the suite has `fetch_first`."""
     suite = _suite(catalog, choices)
     chosen = {name.casefold() for name in choices.datasets if isinstance(name, str)}
     blocks = [b for b in suite.runs if not choices.datasets or chosen & set(map(str.casefold, b.datasets))]

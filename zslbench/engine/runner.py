@@ -44,7 +44,7 @@ class Runner:
         return None if record is None or record.status == "failed" else record
 
     def reuse(self, run: Run, record: Record) -> Record:
-        """The record under the names typed today.
+        """A stored record, updated with the current names of its entry and data.
 
         A board shows the latest version of an entry and the latest description of its data. So the record is
         stored again if its description has changed, or if a later one has another version or description.
@@ -91,7 +91,7 @@ class Runner:
         return self.store.predictions(run.key) if self.store else self._unstored[run]
 
     def tuned(self, run: Run, worker: Worker) -> Tuned:
-        """Each part is tuned once for all the seeds and entries that begin with it."""
+        """Tune the run's entry. Each part's tuning is cached for other seeds and entries."""
 
         def recalled(depth: int, step: Step) -> Tuning | Stopped:
             key, spaces = run.tuning_key(depth), run.entry.spaces[:depth]

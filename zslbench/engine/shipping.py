@@ -1,4 +1,4 @@
-"""Lets a worker import the plugin code that a key names, where its own disk has none or another version."""
+"""Ships plugin code to a worker whose disk lacks it, or has another version."""
 
 import importlib
 import sys
@@ -9,7 +9,7 @@ from zslbench.identity.sources import Code
 
 
 def make_importable(code: Code, folder: Path) -> None:
-    """Write a stand-in to `folder` for each module of such a package. It keeps the original's `__file__`."""
+    """Write stubs to `folder` that run the shipped source of each missing or different package."""
     sources = {name: source for name, source in code.sources.items() if source.path.suffix == ".py"}
     differing = {
         name.partition(".")[0]

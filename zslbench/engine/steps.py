@@ -25,11 +25,11 @@ class Stopped:
 
 
 class Edited(Stopped):
-    """The step's code or files were not those that its key names."""
+    """The plugin's code or data files changed after the run's cache key was made."""
 
 
 def perform(step: Step, problem: Problem, code: Code, place: int | None = None) -> Any:
-    """The step's result on this machine's device, unless it came from other code than the key names."""
+    """Run the step on this machine's device. The result is `Edited` if its code has changed."""
     result = attempt(lambda: step(replace(problem, device=resolve_device(problem.device, place))))
     if not code.doubt and (path := code.changed()):
         return Edited("failed", f"{path} changed while the command ran, or differs on the worker")

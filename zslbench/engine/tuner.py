@@ -22,14 +22,14 @@ from zslbench.records.schema import Edge, Protocol, Settings, Trial, Tuning
 
 @dataclass(frozen=True)
 class Tuned:
-    """What validation chose for each part of an entry, as far as it got."""
+    """The tuned hyperparameters of each part of an entry, up to the first part that failed."""
 
     entry: Entry
     tunings: tuple[Tuning, ...] = ()
     stopped: Stopped | None = None
 
     def parts(self, generalised: bool = False) -> list[Part]:
-        """As chosen for zero-shot accuracy, or for H."""
+        """The parts with the settings tuned for zero-shot accuracy, or with `generalised` for H."""
         return [space.with_settings(chosen) for space, chosen in self._choices(generalised)]
 
     def params(self, generalised: bool = False) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def tune(
     protocol: Protocol,
     delegate: Callable[[int, Step], Tuning | Stopped] | None = None,
 ) -> Tuned:
-    """`delegate(depth, step)` may run the step that tunes part number `depth` elsewhere, or recall it."""
+    """Tune each part in turn. `delegate(depth, step)` may run a step elsewhere, or return a cached result."""
     if entry.failure:
         raise InputError(entry.failure)
     tuned = Tuned(entry)
@@ -80,7 +80,7 @@ def tune(
 
 
 def tune_part(inner: Tuned, space: PartSpace, protocol: Protocol, problem: Problem) -> Tuning:
-    """Choose one part's settings for accuracy and for H, each on top of that choice for the parts inside."""
+    """Tune one part on top of the tuned `inner` parts, separately for zero-shot accuracy and for H."""
     start, folds = time.perf_counter(), validation_folds(problem, protocol.folds)
     results: list[Validation] = []
 

@@ -1,4 +1,4 @@
-"""Where steps run: in this process, or in a loky process that can die or be killed alone."""
+"""Workers, which run steps either in this process or in a subprocess that can crash or be killed alone."""
 
 import gc
 import os
@@ -35,14 +35,14 @@ _GPU_ERROR = re.compile("cuda|cudnn|cublas", re.IGNORECASE)
 
 class Worker(Protocol):
     def call(self, step: Step, problem: Problem, code: Code, timeout: float | None) -> Any:
-        """`step(problem)` under that version of the plugins' code, or else why it Stopped."""
+        """Run `step(problem)` with that version of the plugins' code. Returns its result, or `Stopped`."""
 
     def close(self) -> None:
         """Stop at once, even in the middle of a step."""
 
 
 class InProcess:
-    """For debuggers and notebooks. It cannot outlive a crash or enforce a timeout."""
+    """Runs steps in this process, for debuggers and notebooks. It has no timeout or crash isolation."""
 
     def call(self, step: Step, problem: Problem, code: Code, timeout: float | None = None) -> Any:
         with redirect_stdout(sys.stderr):
@@ -54,7 +54,7 @@ class InProcess:
 
 @dataclass(frozen=True)
 class Parcel:
-    """A call without its features. It is unpacked only where its code can be imported."""
+    """A pickled step and problem without the features, with the plugin code needed to unpickle them."""
 
     code: Code
     call: bytes
@@ -75,7 +75,7 @@ class Scratch:
         self._lock = threading.Lock()
 
     def share(self, token: str, features: Floats | None) -> bool:
-        """Whether the features are there, now or from before."""
+        """Write the features unless they are there already. Returns whether they are there now."""
         with self._lock:
             if token not in self._shared and features is not None:
                 try:
@@ -93,7 +93,7 @@ class Scratch:
 
 
 class ProcessWorker:
-    """One process, so that its death takes no other run with it. It restarts on the next call.
+    """Runs steps in one subprocess, so a crash fails only that run. It restarts on the next call.
 
     It is not a pool of one, since loky's pools take a growing memo for a leak and restart the process.
     """

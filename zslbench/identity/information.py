@@ -1,4 +1,4 @@
-"""Class information with its identity, which must be the same on every machine."""
+"""Calls an auxiliary, and gives its class information an identity that is the same on every machine."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +21,8 @@ _DIGITS = 8  # of the largest value: far above float64's rounding error, and far
 
 @dataclass(frozen=True, eq=False)
 class Identified:
+    """Class information, with the values that stand for it in a split's fingerprint."""
+
     information: ClassInformation
     identity: Identity
     computed: bool  # False for one of the dataset's own tables, whose values are read and so exact
@@ -35,7 +37,7 @@ def call_auxiliary(
     resolve: Callable[[str], Identified],
     device: str,
 ) -> Identified:
-    """Call the auxiliary, noting what it reads. `code` is a digest of its own, or None if that is unknown."""
+    """Call the auxiliary, recording what it reads. `code` is the hash of its code, or None if unknown."""
     read: list[Identified] = []
     declared: list[list[str]] = []
     shown: list[Sequence[Sequence[str]]] = []

@@ -1,4 +1,4 @@
-"""The text that a module name stands for: what this process has run under it, or else would import."""
+"""Finds and hashes a module's source: the version that this process imported, or else the file on disk."""
 
 import ast
 import inspect
@@ -24,7 +24,7 @@ class Source:
 
     @property
     def digest(self) -> str:
-        """Of the syntax tree without docstrings, so comments, layout and line ends play no part."""
+        """A hash of the syntax tree without docstrings, so comments and formatting do not affect it."""
         return _tree_digest(self.text)
 
 
@@ -44,7 +44,7 @@ _awaited: dict[str, Source] = {}  # read before their import
 
 
 def locate(name: str, search: list[str] | None = None) -> Location:
-    """Where the module is, or where it would be among the `search` folders alone. It imports nothing."""
+    """Find a module without importing it. With `search`, look in those folders only."""
     parent, _, child = name.rpartition(".")
     if search is None and name in sys.modules:
         members = getattr(sys.modules[name], "__dict__", {})
@@ -103,7 +103,7 @@ def run_source(name: str, path: str, text: bytes) -> None:
 
 @cache
 def parse(text: bytes) -> ast.Module | None:
-    """None for what is not Python: a compiled module, or a file whose import will fail."""
+    """The syntax tree, or None for a compiled module or a file with a syntax error."""
     try:
         return ast.parse(text)
     except (SyntaxError, ValueError):
@@ -117,7 +117,7 @@ def _tree_digest(text: bytes) -> str:
 
 
 def _outline(node: Any) -> str:
-    """Unlike `ast.dump`, it leaves out empty fields, of which each Python version has its own."""
+    """The tree as text. Unlike `ast.dump`, it omits empty fields, which differ between Python versions."""
     if isinstance(node, list):
         return f"[{','.join(_outline(item) for item in node if not _is_inert(item))}]"
     if not isinstance(node, ast.AST):

@@ -1,4 +1,4 @@
-"""The global variables that a class in the user's script reads, such as command-line arguments."""
+"""Hashes the global variables that a class in the user's script reads, such as command-line arguments."""
 
 import json
 import sys
@@ -12,11 +12,11 @@ import numpy as np
 from zslbench.api.arrays import digest
 from zslbench.identity.modules import nested_code
 
-OCCASION = uuid.uuid4().hex  # stands for what cannot be told, and is equal only within this process
+OCCASION = uuid.uuid4().hex  # replaces a hash that cannot be computed; it differs in each process
 
 
 def script_values(factory: type) -> str:
-    """A digest of their values, as far as they are data. It is "" for a class of any other module."""
+    """A hash of the plain-data globals of `__main__` that the class reads, or "" if it reads none."""
     script, names = vars(sys.modules["__main__"]), set[str]()
     pending: list[Any] = list(factory.__mro__)
     while pending:

@@ -1,4 +1,4 @@
-"""All the code and files behind a plugin, so that an edit to any of them makes its stored runs miss."""
+"""Hashes the code and data files of a plugin, so that editing any of them invalidates its cached runs."""
 
 import ast
 import hashlib
@@ -30,7 +30,7 @@ _files_by_class: WeakKeyDictionary[type, dict[Path, str]] = WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class Code:
-    """The texts of some modules, and the digests of some files, as they were when a key was made."""
+    """A snapshot of a plugin's module sources and data file hashes, taken when its cache key is made."""
 
     sources: Mapping[str, Source] = field(default_factory=dict)
     files: Mapping[Path, str] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Code:
 
     @property
     def digest(self) -> str:
-        """The same wherever the files lie."""
+        """A hash of the snapshot. It does not depend on where the files are."""
         modules = [
             ("" if name.startswith(LOOSE_PREFIX) else name) + source.digest
             for name, source in self.sources.items()
@@ -53,7 +53,7 @@ class Code:
         return digest(*sorted(modules), *self.files.values(), self.values, self.doubt)
 
     def changed(self) -> Path | None:
-        """A file that this process has used in another version, if there is one."""
+        """A module or data file that this process has in another version than the snapshot's, or None."""
         for name in self.sources.keys() & sys.modules.keys() - {"__main__"}:
             if (source := source_of(name)) is None or source.digest != self.sources[name].digest:
                 return self.sources[name].path
@@ -62,7 +62,7 @@ class Code:
 
 
 def code_of(factory: object, registered_in: str = "") -> Code:
-    """The modules that define and register a plugin, and all that they import, libraries apart."""
+    """A snapshot of the modules that define and register a plugin, and of their imports except libraries."""
     roots, is_certain = {registered_in} - {""}, True
     for owner in getattr(factory, "__mro__", ()):
         package = owner.__module__.partition(".")[0]
@@ -87,7 +87,7 @@ def code_of(factory: object, registered_in: str = "") -> Code:
 
 
 def with_files(code: Code, factory: type, paths: Iterable[Path]) -> Code:
-    """The code with the files that its plugin declares. Its import may have read other versions of them."""
+    """Add the hashes of the plugin's data files. If one may have changed since import, disable caching."""
     files, known = {path: file_digest(path) for path in paths}, _files_by_class.setdefault(factory, {})
     for path, content in files.items():
         if known.setdefault(path, content if code.registered or not is_recent(path) else "") != content:
@@ -101,7 +101,7 @@ def _warn(path: Path, cause: str, mend: str) -> None:
 
 
 def _imports_from_a_late_path(text: bytes) -> bool:
-    """Then an import that cannot be found now may be of the user's own code."""
+    """Whether a function changes sys.path and an import cannot be found, which may hide the user's code."""
     tree = parse(text) if b"sys.path" in text else None
     functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)] if tree else []
     return any("sys.path" in ast.unparse(function) for function in functions) and any(
@@ -111,7 +111,7 @@ def _imports_from_a_late_path(text: bytes) -> bool:
 
 
 def reached(roots: Iterable[str]) -> Iterator[str]:
-    """These modules and what they import, directly or not, from anywhere but the harness and libraries."""
+    """These modules and their transitive imports, except the harness and libraries."""
     pending = sorted(roots)
     packages, done = {name.partition(".")[0] for name in pending}, set()
     while pending:
@@ -158,7 +158,7 @@ def imports(text: bytes, package: str) -> tuple[str, ...]:
 
 
 def file_digest(path: Path) -> str:
-    """Of a file's content, or of the names and contents of a folder's files, hidden ones apart."""
+    """A hash of a file's content, or of the names and contents of a folder's files that are not hidden."""
     try:
         if path.is_dir():
             inside = sorted(item for item in path.iterdir() if not item.name.startswith((".", "__pycache__")))
@@ -177,7 +177,7 @@ def _content_digest(path: Path, *stamp: int) -> str:
 
 @cache
 def _library_packages(home: Path) -> set[str]:
-    """What is installed there, but for plugins and for the user's own packages, which came from no index."""
+    """The packages installed in `home` from an index, except zslbench and its plugins."""
     is_site, libraries, own = home.name in _SITES, set[str](), set[str]()
     for installed in distributions(path=[str(home)]):
         origin = installed.read_text("direct_url.json") or ""

@@ -18,7 +18,7 @@ _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def named(descriptions: Any, taken: Sequence[str], columns: Sequence[str]) -> dict[str, Any]:
-    """Each description by its class's name. `columns` are the attributes that a table must have."""
+    """The descriptions as a dict by class name, from a dict or a table with the attribute `columns`."""
     descriptions = descriptions.to_pandas() if hasattr(descriptions, "to_pandas") else descriptions
     if isinstance(descriptions, pd.DataFrame):
         pairs = _table_rows(descriptions, columns)
@@ -91,7 +91,7 @@ def _has_numbers(column: Any) -> bool:
 
 
 def texts_of(description: Any) -> list[str] | None:
-    """The phrases that are not empty, or None if the description is no text."""
+    """The description's non-empty texts, or None if it is not text."""
     items = list(description) if isinstance(description, (list, tuple, np.ndarray)) else [description]
     if pd.isna(description) is True:
         return []
@@ -101,13 +101,13 @@ def texts_of(description: Any) -> list[str] | None:
 
 
 def mentions(text: str, columns: Sequence[str]) -> bool:
-    """Whether a text is typed as attribute values are."""
+    """Whether a text reads as attribute values: a list of numbers, or names of these columns."""
     typed, known = _typed(text, 1.0), set(map(str.casefold, columns))
     return isinstance(typed, list) or any(column.casefold() in known for column in typed.index)
 
 
 def attribute_row(name: str, description: Any, known: ClassVectors) -> Floats:
-    """From a value for each attribute, or from some attributes by name, with 0 for the others."""
+    """A class's vector, from a value for every attribute or from named attributes with 0 for the rest."""
     given = _typed(description, known.values.max()) if isinstance(description, str) else description
     if hasattr(given, "items"):
         given = _in_order(name, list(given.items()), known.columns)

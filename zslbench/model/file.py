@@ -90,7 +90,7 @@ def _array(archive: ZipFile, name: str) -> NDArray[Any]:
 
 
 def check_replaceable(path: Path) -> None:
-    """A command must not write over a file that is no model, nor find that out after its fit."""
+    """Raise InputError if the path exists and is not a model, so that `fit` fails before it trains."""
     with suppress(Exception), ZipFile(path) as archive:
         if _HEADER in archive.namelist():
             return

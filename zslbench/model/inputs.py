@@ -1,4 +1,4 @@
-"""What a caller passes to a model, in any container: feature rows, or samples to be embedded."""
+"""Converts a model's inputs, from any common container, to feature rows or to samples to embed."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -67,7 +67,7 @@ def samples_of(inputs: Any) -> list[Any]:
 
 
 def feature_rows(features: Any, width: int, names: Sequence[str] = ()) -> Floats:
-    """A DataFrame's columns, or a Series' index, are matched to the `names`."""
+    """Checked float32 rows. A DataFrame's columns, or a Series' index, are matched to `names`."""
     if getattr(features, "ndim", 0) == 1 and np.ndim(_first(features)):  # a column of vectors
         features = list(features)
     elif isinstance(features, pd.Series):

@@ -1,4 +1,4 @@
-"""`zslbench.load_model`."""
+"""`zslbench.load_model`: rebuilds a saved model's scorer, or else refits it from the saved rows."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`zslbench.Model`."""
+"""`zslbench.Model`: classifies new samples with a fitted entry."""
 
 import os
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The classes, functions and modules that a model file may name, and the names that have changed since.
+"""An allowlist of the classes, functions and modules that a model file may name, and a table of renames.
 
 A name is checked before anything is imported for it. List nothing here that opens files or connections.
 """
@@ -70,12 +70,12 @@ _ONLY_CLASSES = ("sklearn", "scipy", "torch.nn.modules")
 
 
 class NotData(Exception):
-    """Something cannot be stored by name, or is no longer what was stored."""
+    """A scorer cannot be saved as data, or cannot be rebuilt from what was saved."""
 
 
 @dataclass(frozen=True)
 class Names:
-    """What one entry's file may name."""
+    """The allowlist for one entry's model file."""
 
     allowed: frozenset[str]
     own: frozenset[str] = frozenset()  # the user's modules, which are trusted whole
@@ -106,7 +106,7 @@ class Names:
 
 
 def of_built_ins(modules: set[str]) -> frozenset[str]:
-    """Those of the built-ins' modules that a scorer can come from."""
+    """The allowlist entries for the built-in modules that may define a scorer."""
     inside = {name: name.split(".")[1:] for name in modules}
     return frozenset(f"{name}:" for name, path in inside.items() if path and path[0] in _SCORING_FOLDERS)
 

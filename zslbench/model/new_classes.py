@@ -1,4 +1,4 @@
-"""Adds classes to a problem: their descriptions go through the auxiliary that described the others."""
+"""Adds classes to a model, by passing their descriptions through the auxiliary that described the others."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -68,7 +68,7 @@ def with_new_classes(data: Data, descriptions: Any) -> Data:
 
 
 def _guessed_route(known: ClassInformation, aux: str) -> Route:
-    """For a file that holds none. Its own vectors stand for the table, which suits any form but binary."""
+    """A route for a first-release file, which has none. Its class vectors serve as the source table."""
     if isinstance(known, ClassGraph):
         raise InputError("This model's file lacks what its graph was made from. Fit it again to add a class.")
     if TEXT_AUX.match(aux):
@@ -78,7 +78,7 @@ def _guessed_route(known: ClassInformation, aux: str) -> Route:
 
 
 def _all_match(given: Mapping[str, Any], table: ClassVectors | None) -> bool:
-    """Whether all the descriptions are in this table's terms."""
+    """Whether every description is a valid row of this table."""
     try:
         return table is not None and all(attribute_row(*each, table).size for each in given.items())
     except InputError:
@@ -86,7 +86,7 @@ def _all_match(given: Mapping[str, Any], table: ClassVectors | None) -> bool:
 
 
 def _phrases(name: str, description: Any, data: TrainingData, route: Route) -> list[str] | None:
-    """None if the class is described by numbers. An empty text stands for the name."""
+    """The texts that describe a class (its name, if they are empty), or None if numbers describe it."""
     problem, origin = data.problem, data.origin
     if route.tables or (texts := texts_of(description)) is None:
         return None
@@ -124,14 +124,14 @@ def _from_tables(rows: Mapping[str, Floats], data: TrainingData, route: Route) -
 
 
 def _from_bits(row: Floats, table: HeldTable) -> Floats:
-    """A row of 0 and 1 has the binary form already, so it gets the values that the cut turns back into it."""
+    """Map a row of 0 and 1 to the table's lowest and highest value, so that thresholding restores it."""
     if not np.isin(row, (0, 1)).all() or row.tolist() in table.values:
         return row
     return np.where(row == 1, np.max(table.values), np.min(table.values))
 
 
 def _embedded(texts: Mapping[str, list[str]], data: TrainingData, route: Route) -> dict[str, Floats]:
-    """Each text stands both for a name and for a description, since the auxiliary chooses between them."""
+    """Embed each class's texts. They are passed as both name and description, for the auxiliary to pick."""
     if not texts:
         return {}
     probes, phrases = _probes(texts, data, route), []
@@ -158,7 +158,7 @@ def _described(
     route: Route,
     labels: Sequence[int],
 ) -> Floats:
-    """The auxiliary's values. The first classes are the model's `labels`, and must come out as before."""
+    """Run the auxiliary on these classes. The first ones are the model's `labels`, and must not change."""
     problem, origin = data.problem, data.origin
     distinct: dict[str, None] = {}
     for name in names:

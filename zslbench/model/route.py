@@ -19,7 +19,7 @@ TEXT_AUX = re.compile(r"(similarity:)?text(:|$)", re.IGNORECASE)
 
 @dataclass(frozen=True, eq=False)
 class CutVectors(ClassVectors):
-    """Its binary form is cut where the first table's was, so that a new class changes no other's bits."""
+    """Class vectors with a fixed binary threshold, so that adding a class changes no other's bits."""
 
     threshold: float = 0.0
 
@@ -46,7 +46,7 @@ class HeldTable(BaseModel, frozen=True):
 
 
 class Route(BaseModel, frozen=True):
-    """All that the auxiliary was given."""
+    """The inputs of the auxiliary that made a model's class information."""
 
     tables: list[HeldTable] = []
     phrases: list[list[str]] = []  # each class's descriptions, if the dataset had any
@@ -89,7 +89,7 @@ class Route(BaseModel, frozen=True):
 
 
 def traced(dataset: Dataset, aux: str, catalog: Catalog) -> tuple[ClassInformation, Route]:
-    """The dataset's class information, and the route to it."""
+    """The dataset's class information, and a record of what the auxiliary read to make it."""
     read: dict[str, ClassVectors] = {}
 
     def noted(name: str) -> ClassVectors:

@@ -30,7 +30,7 @@ def without_rows(value: Any) -> Any:
 
 
 def _rotated(whitener: ThinWhitener) -> ThinWhitener:
-    """The same whitening, from the residuals' principal components, which their scatter determines."""
+    """An equivalent whitener that holds the residuals' principal components in place of the residuals."""
     whole = np.hstack(whitener.residuals).astype(np.float64)
     energies, axes = np.linalg.eigh(whole @ whole.T)
     rotation = axes.T[energies > 1e-10 * energies[-1]]
@@ -44,7 +44,7 @@ def _rotated(whitener: ThinWhitener) -> ThinWhitener:
 def check_no_rows(
     header: Header, training: Training, arrays: list[NDArray[Any]], transforms: list[Transform]
 ) -> None:
-    """Refuse a scorer whose arrays still hold training rows, and tell what else they give away."""
+    """Refuse a scorer whose arrays still hold training rows, and warn of what else they may reveal."""
     entry, (rows, labels) = header.origin.entry, training.rows_and_labels()
     held, alone = _found_in(arrays, rows, transforms), class_means(rows, labels)[2]
     if count := np.count_nonzero(held & ~alone):
@@ -91,7 +91,7 @@ def _tables(arrays: Iterable[NDArray[Any]], width: int) -> Iterator[NDArray[Any]
 
 
 def _marks(table: NDArray[Any]) -> Iterator[int | None]:
-    """A hash of each row. None for one of two values at most, since masks and identities have those too."""
+    """A hash of each row, or None for a row with at most two distinct values, which a mask may have too."""
     for part in chunks(len(table)):
         with np.errstate(over="ignore"):
             bits = np.ascontiguousarray(table[part], np.float32).view(np.uint32) >> _IGNORED_BITS

@@ -58,7 +58,7 @@ def save_model(
 
 
 def _check_new_classes(stored: Fitted, training: Training, probes: Floats) -> None:
-    """Tell if the scorer needs the rows for any other candidates, as a generator's classifier does."""
+    """Warn if the scorer needs the training rows to score other classes, as generative methods do."""
     if training.generalised and Needs.UNSEEN_CLASSES not in training.learner.needs:
         try:
             stored(probes, training.problem.seen)

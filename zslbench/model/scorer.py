@@ -41,7 +41,7 @@ def check_scores(fitted: Fitted, training: Training, header: Header, arrays: Arr
 
 
 def plugin_of(catalog: Catalog, depth: int, saved: SavedPart) -> type[Part] | None:
-    """A later release may move or rename a built-in's class, so its name decides."""
+    """The loaded plugin for a saved part, or None. It goes by name, since a release may move the class."""
     kind: Kind = "postprocessor" if depth else "method"
     plugin = catalog.discovery.plugins[kind].get(saved.name)
     if plugin is None or (plugin.origin in catalog.discovery.built_in) != saved.is_built_in:
@@ -54,7 +54,7 @@ def is_built_in(module: str, catalog: Catalog) -> bool:
 
 
 def _names(header: Header, training: Training) -> Names:
-    """What the entry's parts need. Their classes decide that, and not what the file says of them."""
+    """The allowlist for this entry. It comes from the parts' classes, never from the file's claims."""
     factories = [type(part) for part in training.learner.parts]
     moved = {saved.module: each.__module__ for saved, each in zip(header.parts, factories, strict=True)}
     moved.pop("types", None)  # a regressor's class has no module of its own

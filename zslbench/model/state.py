@@ -1,4 +1,4 @@
-"""A scorer as plain data and arrays. Its functions and classes are stored by name, never as code.
+"""Serialises a scorer as JSON nodes and arrays. Functions and classes are stored by name, never as code.
 
 names.py says what may be named.
 """
@@ -129,7 +129,7 @@ class Reader:
         return self.read(value)
 
     def _note_holders(self, root: Any) -> None:
-        """Whole modules and libraries' constructors can do too much, so only the user's code may hold one."""
+        """Refuse a module or a library's class that is held by anything but the user's own code."""
         pending, done = [(root, False)], set()
         while pending:
             value, is_own = pending.pop()
@@ -171,7 +171,7 @@ class Reader:
         return self._read[number]
 
     def _built(self, keep: Callable[[Any], Any], kind: str, *held: Any) -> Any:
-        """`keep` announces a value before it is filled, so that it may refer to itself."""
+        """Build one node. `keep` registers a container before it is filled, so it may refer to itself."""
         are_texts = kind in _COLLECTIONS and all(type(each) is str and each in self.texts for each in held)
         items = iter(held) if are_texts else map(self.read, held)
         match kind:

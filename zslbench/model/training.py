@@ -18,7 +18,7 @@ from zslbench.protocol.scoring import checked_scores
 
 
 class Origin(BaseModel, frozen=True):
-    """What it takes to treat a new sample or class as the dataset's own were treated."""
+    """How the training data was made, so that new samples and classes can be treated the same way."""
 
     entry: str
     dataset: str
@@ -33,7 +33,7 @@ class Origin(BaseModel, frozen=True):
     twins: dict[str, str] = {}  # by each added class that has one, the candidate with the same description
 
     def with_backbone(self, folder: str) -> "Origin":
-        """The same, after the backbone's folder has moved."""
+        """A copy that finds the backbone in `folder`."""
         if not (old := self.provenance.get("backbone")):
             return self
         if route := self.route:

@@ -28,7 +28,7 @@ class Evaluation:
 def evaluate(
     learner: Learner, problem: Problem, for_harmonic: Learner | None = None, seen_penalty: float | None = None
 ) -> Evaluation:
-    """Generalised zero-shot is judged on `for_harmonic`, which has the settings that were chosen for it."""
+    """Fit and score on the test rows. Generalised results use `for_harmonic`, the learner tuned for H."""
     start, fitted = time.perf_counter(), learner.fit(problem.task(learner.needs))
     rows, for_harmonic = problem.test_rows(), for_harmonic or learner
     predicted, rank = predict_and_rank(fitted, problem, learner.method.attributes)

@@ -1,4 +1,4 @@
-"""A problem: one split with its class information. It makes tasks, and keeps the labels to itself."""
+"""A problem: one split with its class information. It makes tasks, which never hold test labels."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -77,7 +77,7 @@ class Problem:
 
     @cached_property
     def unseen(self) -> Classes:
-        """Views, since wide vectors of many classes are large. The seen classes hold nothing of these."""
+        """The unseen classes. Their vectors are views of those in `classes`, to save memory."""
         count = len(self.seen_labels)
         unseen = replace(self.classes, _forms={})[count:]
         return replace(unseen, _forms={form: values[count:] for form, values in self.classes._forms.items()})
@@ -94,7 +94,7 @@ class Problem:
         return split_key(self.data_token, information, self.split, self.targets)
 
     def left_out(self) -> dict[str, list[str]]:
-        """The classes that a figure might be taken to cover, but that have no test row."""
+        """For accuracy and for S, the classes that the figure omits because they have no test row."""
         tested, covered = self.labels[self.split.test_seen], np.r_[self.split.train, self.split.test_unseen]
         absent = {
             "accuracy": np.setdiff1d(np.arange(len(self.class_names)), self.labels[covered]),
@@ -107,7 +107,7 @@ class Problem:
         }
 
     def test_rows(self, generalised: bool = False) -> Ints:
-        """Shuffled, so that a row's position says nothing about its class."""
+        """The test rows' numbers, shuffled so that a row's position says nothing about its class."""
         split = self.split
         rows = np.union1d(split.test_unseen, split.test_seen) if generalised else split.test_unseen
         return named_rng("test order").permutation(rows)

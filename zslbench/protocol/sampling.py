@@ -1,4 +1,4 @@
-"""Optuna's proposals for a range or a large space. They depend on the trials so far and on nothing else."""
+"""Samples hyperparameters from a range or a large grid with Optuna, deterministically given past trials."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -19,13 +19,13 @@ _STEP = 0.1  # of a list's length
 
 @dataclass(frozen=True)
 class Sampler:
-    """Optuna sees positions in the lists of values, so that a list's spacing is the scale of the search."""
+    """Proposes points. Optuna sees positions in the lists of values, so their spacing sets the scale."""
 
     default: dict[str, Any]
     grids: Sequence[Grid]
 
     def latin_hypercube(self) -> Iterator[dict[str, Any]]:
-        """A Latin hypercube: each setting takes a value in each fifth of its list. The grids take turns."""
+        """The first trials: each setting takes a value in each fifth of its list. The grids take turns."""
         count, rng = max(_FIRST_TRIALS, len(self.grids)), named_rng("first trials")
         places = {name: (rng.permutation(count) + 0.5) / count for name in self._lists}
         for turn in range(count):
@@ -37,7 +37,7 @@ class Sampler:
             }
 
     def propose(self, tried: Sequence[tuple[dict[str, Any], float]]) -> dict[str, Any] | None:
-        """A point that is not among those tried with their marks, or None if none is found."""
+        """An untried point from TPE, given the tried points and their scores, or None if none is found."""
         with _quiet_optuna() as optuna:
             seed, points = len(tried), [point for point, _ in tried]
             study = optuna.create_study(
@@ -59,7 +59,7 @@ class Sampler:
         return None
 
     def beside(self, best: dict[str, Any], tried: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
-        """An untried point, if any, that moves one number of the best by a step, or else by half of one."""
+        """An untried neighbour of `best` that differs in one number by a step or half a step, or None."""
         positions = self._positions(best)
         numeric = [key for key in positions if key != "grid" and _are_numbers(self._lists[key])]
         for share, key, sign in product((_STEP, _STEP / 2), numeric, (1, -1)):

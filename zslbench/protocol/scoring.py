@@ -21,7 +21,7 @@ _REUSED_BYTES = 2**27
 
 
 class NonFiniteScores(ArithmeticError):
-    """argmax would pick the NaN."""
+    """A scorer returned NaN or infinity, which argmax would pick."""
 
 
 def checked_scores(scorer: Scorer, features: Floats, classes: Classes) -> Floats:
@@ -45,7 +45,7 @@ def score_chunks(scorer: Scorer, problem: Problem, generalised: bool = False) ->
 
 
 def all_scores(scorer: Scorer, problem: Problem, form: Form = "unit") -> Floats:
-    """For a study or a metric that asks for the whole table."""
+    """The whole matrix of test rows × unseen classes, for a study or a metric."""
     check_size("The scores of test rows × classes", len(problem.split.test_unseen), len(problem.unseen), 16)
     twins, _ = _unseen(problem, form)
     return twins.levelled(np.concatenate(list(score_chunks(scorer, problem))))

@@ -1,4 +1,4 @@
-"""Which settings to try within a budget: all of a small space, and of a large one what matters most."""
+"""Hyperparameter search within a budget: a full grid, coordinate search or sampling, by the space's size."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -19,7 +19,7 @@ _FIRST_FOR_ACCURACY = 20  # fewer trials than this teach a sampler too little to
 
 @dataclass
 class Search:
-    """`offered` holds the choices that every entry gets. They replace the grids' own, and are tried first."""
+    """One part's search. `offered` has the values that every entry gets, which replace the grids' own."""
 
     default: Point
     grids: Sequence[Grid]
@@ -52,7 +52,7 @@ class Search:
                 pass
 
     def best(self, aim: int = 0) -> int:
-        """A tie goes to the earlier."""
+        """The index of the best trial for this aim (0 is accuracy, 1 is H). A tie goes to the earlier."""
         return max(range(len(self.tried)), key=lambda index: self.tried[index][1][aim])
 
     def _applies(self, aim: int) -> bool:
@@ -119,7 +119,7 @@ class Search:
 
 
 def _own_settings(grid: Grid, offered: Mapping[str, Any]) -> list[str]:
-    """Those that vary. A grid that is a single point is reached through its first."""
+    """The grid's settings that vary and are not offered, or else its first, so that the grid is tried."""
     own = [name for name in grid if name not in offered]
     return [name for name in own if len(grid[name]) > 1] or own[:1]
 

@@ -24,7 +24,7 @@ _UNFIT = (NotApplicable, NonFiniteScores, np.linalg.LinAlgError)
 
 @dataclass
 class Validation:
-    """How one candidate did on each fold, unless something ruled it out."""
+    """One candidate's validation results on each fold, or the error that ruled it out."""
 
     accuracies: list[float] = field(default_factory=list)
     by_class: dict[str, list[float]] = field(default_factory=dict)  # a class may validate in several folds
@@ -61,7 +61,7 @@ class Validation:
 def validate(
     zero_shot: Sequence[Learner | None], generalised: Sequence[Learner | None], folds: Sequence[Problem]
 ) -> list[Validation]:
-    """A candidate is a learner for each of the two, or None to skip that one.
+    """Validate candidates, each given as a zero-shot and a generalised learner. None skips that one.
 
     Every candidate meets one fold before the next, so that they share its memoised work.
     """
@@ -94,7 +94,7 @@ def _curve(learner: Learner, scorer: Scorer, fold: Problem) -> SeenUnseenCurve:
 
 
 def _over_epochs(plain: Learner, mixed: Learner | None, folds: Sequence[Problem]) -> Validation:
-    """Accuracy at its best epoch, and H at its own. One training serves both where they fit the same."""
+    """Validate after each epoch, and take the best epoch for accuracy and for H separately."""
 
     def for_accuracy(scorers: Sequence[Scorer], result: Validation) -> None:
         for scorer, fold in zip(scorers, folds, strict=True):
@@ -122,7 +122,7 @@ def _until_no_gain(
     generalised: bool,
     measures: Sequence[Callable[[Sequence[Scorer], Validation], None]],
 ) -> list[Validation]:
-    """Train on all folds in step, until neither mark has risen for `patience` epochs or the fit diverges."""
+    """Early stopping: train all folds in step until neither score has risen for `patience` epochs."""
     patience = declared(learner.parts[-1], "patience", int) or _PATIENCE
     trainings = [learner._epochs(fold.task(learner.needs, generalised)) for fold in folds]
     epochs: list[Validation] = []

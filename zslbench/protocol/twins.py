@@ -1,4 +1,4 @@
-"""Twins: classes with the same vector. A method can only guess between them, so they share their rows."""
+"""Twins are classes with the same vector. A method can only guess between them, so they tie in scoring."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,13 +19,13 @@ _SHOWN = 6
 
 @dataclass(frozen=True, eq=False)
 class Twins:
-    """Which of some classes are twins. Classes are positions among those."""
+    """A grouping of classes into twins. Its methods take and return positions among those classes."""
 
     numbers: Ints  # one per class, and equal for twins
 
     @classmethod
     def of(cls, information: ClassInformation, form: Form = "unit") -> "Twins":
-        """Vectors that differ only in length are twins too, in the forms that have length 1."""
+        """Group all classes. In the forms of length 1, vectors that differ only in length are twins too."""
         by_direction = form in ("unit", "sqrt") and not isinstance(information, ClassGraph)
         return cls(_numbers(information, by_direction))
 
@@ -44,14 +44,14 @@ class Twins:
         return first[place]
 
     def levelled(self, scores: Floats) -> Floats:
-        """The scores, with the best of its twins' for each class."""
+        """The scores, with each class given the highest score among its twins."""
         scores = scores.copy() if self.groups else scores
         for group in self.groups:
             scores[:, group] = scores[:, group].max(axis=1, keepdims=True)
         return scores
 
     def dealt(self, best: Ints, true: Ints) -> Ints:
-        """The predictions, with each true class's rows that went to any of k twins dealt to them in turn.
+        """The predictions, with those for any of k twins spread evenly over the k, per true class.
 
         The true class comes last, so it gets n // k of its n rows, whichever twin the method preferred.
         """
@@ -63,7 +63,7 @@ class Twins:
         return dealt
 
     def shared_ranks(self, ranks: Ints, true: Ints) -> Ints:
-        """Each true class's rank, from that of its first twin. Twins take their places in turn."""
+        """Each true class's rank, given that of its first twin. Tied ranks are shared out in rotation."""
         shared = ranks.copy()
         for group in self.groups:
             rows = np.flatnonzero(np.isin(true, group))
@@ -86,7 +86,7 @@ def warn_of_twins(information: ClassInformation, names: Sequence[str]) -> None:
 
 @lru_cache(maxsize=2)
 def _numbers(information: ClassInformation, by_direction: bool) -> Ints:
-    """Classes are split wherever a seeded projection of their vectors has a gap, so no pairs are formed."""
+    """A group number for each class, found by sorting seeded projections, with no pairwise comparison."""
     values = unit_rows(information.values) if by_direction else information.values
     scale = np.maximum(values.max(axis=0), -values.min(axis=0))
     # Each column counts on its own scale, unless it is so small that it may hold only rounding errors.

@@ -1,4 +1,4 @@
-"""Whether a record agrees with itself. Only `verify` can tell if it is true."""
+"""Checks that a record's key and figures are consistent. Only `verify` reruns it."""
 
 from collections.abc import Iterator
 from itertools import chain, pairwise
@@ -13,7 +13,7 @@ _TOLERANCE = 1e-3  # points of accuracy: far above any rounding error, and below
 
 
 def faults(record: Record, file_stem: str) -> Iterator[str]:
-    """Only the first is sure to be found, since each check relies on those before it."""
+    """Yield the record's inconsistencies. Take only the first, since later checks assume that it passed."""
     if record.key != file_stem:
         yield "its key is not the file's name"
     elif has_known_key(record) and record.key not in _keys(record):

@@ -39,7 +39,7 @@ class QuotedColumn(_Quoted):
 
 
 class QuotedData(_Quoted):
-    """What the features that a table `matches` must be like, for runs on them to be set beside it."""
+    """The properties that a run's features must have to be shown beside a quoted table."""
 
     backbone: str
     width: int

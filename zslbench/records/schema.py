@@ -107,7 +107,7 @@ class Sizes(_Model):
 
 
 class Description(_Model):
-    """What people call the data, and what they say about it. It changes no result, and can be corrected."""
+    """The names and notes of a run's data. They affect no result, and can be corrected later."""
 
     dataset: str
     features: str
@@ -118,7 +118,7 @@ class Description(_Model):
 
 
 class Subject(Description):
-    """What a run was made on."""
+    """The data of a run: dataset, features, split and class information, with their hashes."""
 
     split: str
     member: str = ""  # which one of a family such as `pairs`
@@ -137,7 +137,7 @@ class Subject(Description):
 
 
 class Outcome(_Model):
-    """What the final fit gave, and where. Accuracies are in percent."""
+    """The results of the final fit, and its device and library versions. Accuracies are in percent."""
 
     status: Status
     reason: str = ""  # why it failed, or is n/a

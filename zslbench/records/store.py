@@ -35,7 +35,7 @@ class Store:
         self._warned: set[Path] = set()
 
     def record(self, key: str) -> Record | None:
-        """None if it is absent, or with a warning if it is faulty."""
+        """The record with this key. None if it is absent, or with a warning if it is faulty."""
         if (path := self._files.get(f"{key}.json")) is None or not path.exists():
             return None
         try:
@@ -47,7 +47,7 @@ class Store:
             return None
 
     def predictions(self, key: str) -> dict[str, NDArray[Any]]:
-        """Nothing, if the file is absent or damaged."""
+        """A run's stored predictions, or an empty dict if the file is absent or damaged."""
         with (
             suppress(KeyError, OSError, ValueError, EOFError, BadZipFile, zlib.error),
             np.load(self._files[f"{key}.json"].with_suffix(".npz")) as file,
@@ -117,7 +117,7 @@ class Store:
         return len(wanted)
 
     def check_writable(self) -> None:
-        """Fail before any work is done, rather than after."""
+        """Raise InputError if the store cannot be written, before any work is done."""
         with self._writing():
             self.path.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.path).close()
@@ -138,7 +138,7 @@ class Store:
         return sorted(found.difference(self._files.values()))
 
     def _keep_if_faulty(self, path: Path) -> None:
-        """A faulty record that is about to be replaced may be all that is left of someone's run."""
+        """Rename a faulty record before it is overwritten, since it may be all that is left of a run."""
         if path.is_file() and self.record(path.stem) is None:
             kept = path.with_suffix(f".{uuid.uuid4().hex[:6]}.faulty")
             with self._writing(), suppress(FileNotFoundError):  # another command may have moved it
@@ -161,7 +161,7 @@ class Store:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Write beside the file and rename, so that it appears whole or not at all. It keeps its mode."""
+    """Write a file atomically, through a temporary file beside it. An existing file keeps its mode."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     old = path.stat() if path.exists() else None
@@ -206,7 +206,7 @@ def _checked(path: Path) -> Record:
 
 
 def _copies(records: Mapping[Path, Record]) -> Iterator[str]:
-    """Where a key cannot be checked, a renamed copy still has its original's millisecond of creation."""
+    """Report renamed copies among records whose keys cannot be checked, by their equal creation times."""
     firsts: dict[tuple[object, ...], Path] = {}
     for path, record in records.items():
         if record.status == "ok" and not has_known_key(record) and "." in record.created:

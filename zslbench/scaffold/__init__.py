@@ -13,7 +13,7 @@ from zslbench.catalog.discovery import Kind
 
 
 def write_plugin(kind: str, name: str, folder: Path, package: bool, torch: bool = False) -> list[Path]:
-    """The files written. None is written if any of them exists."""
+    """Write a plugin from its template, and return the files. Nothing is written if any of them exists."""
     kinds: dict[str, Kind] = {kind: kind for kind in ("dataset", "auxiliary", "method", "postprocessor")}
     chosen = kinds[find_name("kind of plugin", kind, kinds)]
     if torch and chosen != "method":

@@ -165,7 +165,7 @@ CHECKS: tuple[Callable[[Probe], None], ...] = (
 
 
 def entry_faults(entry: Entry) -> dict[str, str]:
-    """What went wrong and what to change, by the name of each failed check, at the default settings."""
+    """Run the checks at the default settings. Returns what went wrong and what to change, by check."""
     if entry.failure:
         return {"loads": entry.failure}
     parts = [space.default for space in entry.spaces]

@@ -16,7 +16,7 @@ from zslbench.testing.probe import NearestMean
 def survey(
     catalog: Catalog, names: Sequence[str], root: Path, features: str | None
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Faults by subject: those named, else the user's own plugins, else all methods and wrappers."""
+    """Check the named plugins, or else the user's own, or else all methods and wrappers."""
     plugins = [plugin for named in catalog.discovery.plugins.values() for plugin in named.values()]
     broken = [item for item in catalog.discovery.broken if item.by_user or not names]
     chosen = [plugin for plugin in plugins if plugin.by_user]
