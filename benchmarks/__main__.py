@@ -16,7 +16,7 @@ SECTIONS: dict[str, Iterable[Benchmark]] = {
     "rivals": [rivals.eszsl_beside_the_script, rivals.nine_entries],
     "shapes": shapes.shapes(),
     "baselines": baselines.BENCHMARKS,
-    "papers": papers.BENCHMARKS,
+    "papers": [papers.stzsl_selection, *papers.IAS_ORDERS],
     "published": published.BENCHMARKS,
     "search": search.BENCHMARKS,
     "steps": steps.BENCHMARKS,

@@ -6,16 +6,7 @@ from functools import partial
 import numpy as np
 import scipy.linalg
 
-from benchmarks.measure import (
-    Benchmark,
-    Result,
-    import_libraries,
-    problem_on,
-    speed_up,
-    timed,
-    untuned,
-    within,
-)
+from benchmarks.measure import Result, import_libraries, problem_on, speed_up, timed, untuned, within
 from tests.literal import ias, stzsl
 from zslbench.api import Floats
 from zslbench_plugins.methods.stzsl.kernels import mean_distance
@@ -96,5 +87,4 @@ def ias_order(base: str, limit: float) -> list[Result]:
     ]
 
 
-BENCHMARKS: list[Benchmark] = [stzsl_selection]
-BENCHMARKS += [partial(ias_order, base, limit) for base, limit in (("dap", 10), ("sae", 10), ("latem", 30))]
+IAS_ORDERS = [partial(ias_order, base, limit) for base, limit in (("dap", 10), ("sae", 10), ("latem", 30))]

@@ -1,21 +1,12 @@
 """ImageNet's shape, and how a fit grows with classes, width and attributes. All data is generated."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from benchmarks.fits import fit_seconds
-from benchmarks.measure import (
-    Benchmark,
-    Result,
-    Shape,
-    generated,
-    import_libraries,
-    peak_bytes,
-    timed,
-    untuned,
-)
+from benchmarks.measure import Result, Shape, generated, import_libraries, peak_bytes, timed, untuned
 from benchmarks.throughput import matrix_rate
 from zslbench.protocol.scoring import predict_and_rank
 
@@ -63,7 +54,7 @@ def wide_vectors(entry: str) -> Result:
     return Result(f"{entry}, 7,680 attributes", f"{seconds:.1f} s, {peak_bytes() / 1e9:.2f} GB")
 
 
-def shapes() -> Iterator[Benchmark]:
+def shapes() -> Iterator[Callable[[], Result | list[Result]]]:
     yield from (partial(imagenet, entry) for entry in _CLOSED_FORMS)
     for what, small, large in (
         ("2,000 to 20,000 seen classes", _CLASSES, _CLASSES._replace(seen=20_000, train=100_000)),
