@@ -5,7 +5,7 @@ import pytest
 
 from tests.literal import eszsl, sae
 from tests.toys import accuracy_of, problem_of, toy_dataset, toy_problem
-from zslbench.api import Learner, unit_rows, whitening
+from zslbench.api import Learner, Task, unit_rows, whitening
 from zslbench.api.memo import Memo
 from zslbench.protocol import scoring
 from zslbench.protocol.folds import validation_folds
@@ -16,7 +16,7 @@ from zslbench_plugins.methods.gfzsl import GFZSL
 from zslbench_plugins.methods.prototype import Prototype
 from zslbench_plugins.methods.sae import SAE
 from zslbench_plugins.methods.sync import SynC
-from zslbench_plugins.numerics import class_kernels, classifiers
+from zslbench_plugins.numerics import class_kernels
 
 SHAPES = {
     "few rows": {"classes": 12, "unseen": 4, "per_class": 5, "width": 300},
@@ -51,8 +51,7 @@ def test_sae_is_its_formula_in_every_shape(shape, direction):
 @pytest.mark.parametrize("method", [DAP(), SynC(recipe="paper", preprocess="l2", ridge=1e-3)], ids=str)
 def test_classifiers_on_few_rows_equal_those_on_all_axes(method, monkeypatch):
     thin = scores_of(method, toy_problem(**SHAPES["few rows"]))
-    monkeypatch.setattr(classifiers, "is_thin", lambda task: False)
-    monkeypatch.setattr(classifiers, "spanning_spectrum", lambda task: task.spectrum())
+    monkeypatch.setattr(Task, "is_thin", False)
     np.testing.assert_allclose(
         thin, scores_of(method, toy_problem(**SHAPES["few rows"])), atol=thin.std() / 50
     )
