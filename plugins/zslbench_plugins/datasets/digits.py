@@ -27,7 +27,7 @@ _UNSEEN = 25
 
 
 def source_pairs(digit_of_image: Ints) -> tuple[Ints, Ints, Ints]:
-    """For each row: its two source images, its label, and whether it is held out."""
+    """Draw each row's two source images. Return them with its label and whether it is held out."""
     rng = np.random.RandomState(0)  # unlike Generator's, its stream is the same in every NumPy version
     unused = {
         str(digit): list(rng.permutation(np.flatnonzero(digit_of_image == digit))) for digit in range(10)

@@ -23,7 +23,7 @@ def load(request: DatasetRequest) -> Dataset:
 
 
 def named(name: str, root: Path) -> Path | None:
-    """The dataset folder that `--dataset NAME` would find if no plugin had that name."""
+    """Find the dataset folder of this name, in the current folder or else under `root`."""
     for folder in (path for parent in (Path(), root) for path in sorted(parent.glob("*/"))):
         if folder.name.casefold() == name and (_has_samples(folder) or _xlsa_home(folder)):
             return folder

@@ -1,4 +1,4 @@
-"""New samples as feature rows, made in the way that a dataset's own were."""
+"""Turns new images, texts or feature files into feature rows like those that a model was fitted on."""
 
 import logging
 import os
@@ -65,7 +65,7 @@ def _is_of_texts(request: EmbedRequest) -> bool:
 
 
 def _samples(typed: Any, request: EmbedRequest) -> Path | list[Any]:
-    """A feature file, or else images or texts."""
+    """The path of a feature file, or else the images or texts that one input gives."""
     if not isinstance(typed, str):
         return [typed]
     if request.literal or not typed.strip():
@@ -108,7 +108,7 @@ def _in_file(path: Path, has_backbone: bool) -> Path | list[Any]:
 
 
 def _text(typed: str) -> str:
-    """A tokenizer refuses the lone surrogate that a cut-off emoji leaves."""
+    """Clean a typed text, replacing the lone surrogates of a cut-off emoji, which tokenizers refuse."""
     return clean_name(typed.encode(errors="replace").decode())
 
 
@@ -166,7 +166,7 @@ def _encoder(request: EmbedRequest, kind: str) -> Encoder:
 
 
 def _embedded(encoder_of: Callable[[str], Encoder], samples: Sequence[Any], start: int) -> list[Floats]:
-    """`start` is the position of the first of these among all the samples."""
+    """Embed samples in batches. `start` is the first one's position among all inputs, for messages."""
     texts = [sample for sample in samples if isinstance(sample, str)]
     if texts and len(texts) < len(samples):
         encoder_of("image")

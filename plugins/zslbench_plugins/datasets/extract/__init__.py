@@ -1,4 +1,4 @@
-"""From labelled images or texts to a dataset folder."""
+"""`zslbench data extract`: makes a dataset folder from labelled images or texts."""
 
 import shlex
 from collections.abc import Callable
@@ -40,7 +40,7 @@ def _report(written: Written, source: Path) -> None:
 
 
 def _next_step(written: Written) -> str:
-    """A command that runs on this folder as it is."""
+    """Suggest a `zslbench compare` command that works on the new folder."""
     out = written.features.parent
     files = {path.stem.casefold() for path in entries(out)}
     if len(written.classes) < 4:
@@ -48,9 +48,8 @@ def _next_step(written: Written) -> str:
     # A bare name might be taken for a registered dataset.
     folder = str(out) if out.is_absolute() else f"./{out.as_posix()}"
     command = ["zslbench", "compare", "--dataset", folder, "--features", written.features.stem]
-    if (
-        files.isdisjoint(["splits", "split", "testclasses"]) and len(written.classes) < 8
-    ):  # too few for folds4
+    has_splits = not files.isdisjoint(["splits", "split", "testclasses"])
+    if not has_splits and len(written.classes) < 8:  # too few for folds4
         command += ["--split", "pairs"]
     if written.is_joint:
         command += ["--aux", "text", "--method", "cosine", "--method", "residual"]
@@ -58,7 +57,7 @@ def _next_step(written: Written) -> str:
         command += ["--aux", "text"]
     is_mute = "text" in command and "descriptions" not in files and all(map(str.isdigit, written.classes))
     advice = f"The classes are numbers, so first describe them in {Path(out, 'descriptions.csv')}.\n"
-    return advice * is_mute + f"Next: {shlex.join(command)}"
+    return f"{advice if is_mute else ''}Next: {shlex.join(command)}"
 
 
 @hookimpl

@@ -43,7 +43,7 @@ def lists_images(path: Path) -> bool:
 
 
 def _from_folder(folder: Path, out: Path) -> Samples:
-    """As Hugging Face's imagefolder reads it: train/ and test/ are parts, and metadata gives the classes."""
+    """Read a folder as Hugging Face's imagefolder does, with train/ and test/ parts and metadata."""
     paths = [path for path in entries(folder) if path.resolve() != out.resolve()]
     folders = {path: files for path in paths if path.is_dir() and (files := files_under(path))}
     for path in paths:
@@ -97,7 +97,7 @@ def _by_folder(root: Path, paths: Sequence[Path]) -> Samples:
 
 
 def _is_under_initial(home: Sequence[str]) -> bool:
-    """As a/abbey is. Neither a/a_bold nor 1/1001 is, since characters may be the classes."""
+    """Whether a folder lies under its initial, as a/abbey does. a/a_bold and 1/1001 do not."""
     return len(home) > 1 and home[1][:2].isalpha() and home[1][0].casefold() == home[0].casefold()
 
 

@@ -1,4 +1,4 @@
-"""The samples to embed, and those of a table: a class and perhaps a split for each text or image."""
+"""The labelled samples to embed: reading them from a table, and checking them."""
 
 import logging
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class Samples:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """All but the hidden ones, and those that a file manager leaves."""
+    """List the files under a folder, without hidden files and those that a file manager leaves."""
     return [
         path
         for path in sorted(folder.rglob("*"))
@@ -54,7 +54,7 @@ def text_samples(path: Path, will_draw_held_out: bool = False) -> Samples:
 
 
 def table_samples(table: Table, column: int) -> Samples:
-    """As texts, from the cells of `column`. It prints what the other columns were taken for."""
+    """Read the cells of `column` as labelled texts, and print which other columns were used."""
     table, headings = replace(table, strict=True), [*map(table.heading, range(len(table.header)))]
     if len(found := class_columns(table)) != 1:
         refuse_multi_hot(table)
@@ -99,7 +99,7 @@ def class_columns(table: Table) -> list[int]:
 
 
 def checked(samples: Samples, source: Path, will_draw_held_out: bool) -> Samples:
-    """Those that have one class each, with the source's test rows held out."""
+    """Drop unlabelled samples, refuse multi-label data, and hold out the source's own test rows."""
     if samples.held_out is not None and will_draw_held_out:
         raise InputError(f"{source} has a column held_out. Remove it, or leave out --held-out.")
     samples = samples.at(labelled_rows(samples.classes, str(source)).tolist())
@@ -117,7 +117,7 @@ def checked(samples: Samples, source: Path, will_draw_held_out: bool) -> Samples
 
 
 def _test_rows(samples: Samples, source: Path) -> list[bool]:
-    """Those marked as test or, in a set such as ImageNet that has none, as validation."""
+    """Flag the rows marked as test or, in a set such as ImageNet that has none, as validation."""
     parts = sorted(set(samples.parts))
     tested = [part for part in parts if part.casefold().startswith(("test", "unseen"))]
     tested = tested or [part for part in parts if part.casefold().startswith(("val", "dev"))]

@@ -17,7 +17,7 @@ CACHE = ".extract"  # in the dataset folder: finished batches, and what the last
 
 
 def draw_held_out(classes: Sequence[str], digests: Sequence[str], share: float) -> list[bool]:
-    """Rows are drawn by their content, so copies stay together and added samples move few others."""
+    """Hold out a share of each class by content hash, so copies stay together and the draw is stable."""
     by_class: dict[str, set[str]] = {}
     for name, digest in zip(classes, digests, strict=True):
         by_class.setdefault(name, set()).add(digest)
@@ -30,7 +30,7 @@ def draw_held_out(classes: Sequence[str], digests: Sequence[str], share: float) 
 def stage_samples(
     samples: Samples, digests: Sequence[str], share: float | None, features: Path, stage: Path
 ) -> None:
-    """Write samples.csv in `stage`, unless the user's own lists these samples. That is never replaced."""
+    """Write samples.csv in `stage`. One that the user has edited is never replaced."""
     path, last = features.parent / NAME, read_yaml(features.parent / CACHE, "samples")
     is_asked = share is not None
     share = float(last.get("held_out", 0)) if share is None else share

@@ -38,7 +38,7 @@ def write_features(
     request: ExtractRequest,
     recipe_of: Callable[[str, Floats], Recipe | None] = lambda inputs, features: None,
 ) -> Written:
-    """`recipe_of` gets a digest of the model and the samples, and their features."""
+    """Embed the samples and write the folder. `recipe_of` gets a hash of the inputs, and the features."""
     out, name, cuts = request.out, features_name(encoder.name), ""
     if isinstance(encoder, TextEncoder):
         encoder.take_role("rows")

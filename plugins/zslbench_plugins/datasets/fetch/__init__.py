@@ -1,4 +1,4 @@
-"""The official archives. xlsa17.zip has changed under one URL, so content is verified, and not a hash."""
+"""Downloads the official archives. Their content is verified, not a hash, as xlsa17.zip has changed."""
 
 import filecmp
 from collections.abc import Callable, Sequence
@@ -87,7 +87,7 @@ def fetch(request: FetchRequest) -> None:
 
 
 def _install(source: str, names: Sequence[str], root: Path) -> None:
-    """Those of the named archives whose folders the zip file at `source` holds."""
+    """Unpack and verify those of the named archives that the zip file at `source` holds."""
     with local_archive(source, root) as path, staging(root) as stage:
         tops = unpack(path, source, [ARCHIVES[name].top for name in names], stage)
         for name in [name for name in ARCHIVES if ARCHIVES[name].top in tops]:

@@ -1,4 +1,4 @@
-"""Getting and unpacking a zip archive that nobody vouches for."""
+"""Gets an untrusted zip archive and unpacks it safely."""
 
 import shutil
 import stat
@@ -16,7 +16,7 @@ MAX_ENTRIES = 10_000
 
 
 def is_archive(source: str) -> bool:
-    """As opposed to a folder or a mirror."""
+    """Whether `--from` names a zip file, and not a folder or a mirror."""
     return Path(source).is_file() or urlsplit(source).path.casefold().endswith(".zip")
 
 
@@ -39,7 +39,7 @@ def local_archive(source: str, root: Path) -> Iterator[Path]:
 
 
 def unpack(archive: Path, source: str, tops: Sequence[str], target: Path) -> set[str]:
-    """Unpack those of the folders `tops` that the archive has, once its listing is known to be harmless."""
+    """Check the archive's paths and size, then unpack those of the folders `tops` that it has."""
     with reading(source, "a zip archive"), zipfile.ZipFile(archive) as opened:
         if not (wanted := [name for name in opened.namelist() if name.split("/")[0] in tops]):
             raise InputError(f"{source} does not hold the folder {'/ or '.join(tops)}/.")

@@ -29,7 +29,7 @@ def is_url(source: str) -> bool:
 
 
 def download(url: str, root: Path, sha256: str | None = None) -> Path:
-    """The file at `url`, unless an earlier run left it under `root`."""
+    """Download `url` under `root`, or reuse an earlier download, and return the file's path."""
     name = (sha256 or hashlib.sha256(url.encode()).hexdigest())[:16] + ("" if sha256 else ".zip")
     transfer = _Transfer(url, root / DOWNLOADS / name, sha256)
     try:
@@ -55,7 +55,7 @@ def too_large(what: str) -> InputError:
 
 
 class _Failure(Exception):
-    """An attempt failed in a way that another may not, after the seconds that the server asks for."""
+    """A failed attempt that is worth retrying, after the `wait` in seconds that the server asks for."""
 
     def __init__(self, reason: object, wait: float = 0) -> None:
         super().__init__(reason)
@@ -80,7 +80,7 @@ class _Transfer:
 
     @property
     def held(self) -> int:
-        """How many bytes a request need not ask for."""
+        """The number of bytes already downloaded, from which a request can resume."""
         with suppress(OSError):
             return self.part.stat().st_size if self._version() else 0
         return 0
@@ -177,7 +177,7 @@ class _Transfer:
 
 
 def _retry_after(header: str) -> float:
-    """In seconds, from a number or a date. 0 if it is neither."""
+    """Parse a Retry-After header as seconds. It is 0 unless it holds a number or a date."""
     from urllib3.exceptions import InvalidHeader
     from urllib3.util import Retry
 

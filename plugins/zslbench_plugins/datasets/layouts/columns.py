@@ -1,4 +1,4 @@
-"""Which columns are values: what dataset.yaml says, and noticing those that only number rows or classes."""
+"""Decides which columns hold values, from dataset.yaml and by detecting row ids and class numbers."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def is_key_heading(heading: str) -> bool:
 
 @dataclass(frozen=True)
 class Choice:
-    """What `use_columns` and `drop_columns` say of a file, by position."""
+    """The positions of a file's columns that `use_columns` and `drop_columns` list."""
 
     used: frozenset[int]  # these are never doubted
     dropped: frozenset[int]
@@ -38,7 +38,7 @@ class Choice:
 
 
 def is_dropped(source: Source, heading: str) -> bool:
-    """Whether `drop_columns` lists it. Such a column is not even compared with the labels."""
+    """Whether `drop_columns` lists a column, which is then not even compared with the labels."""
     return any(_fits(heading, name) for name in source.settings("drop_columns"))
 
 
@@ -80,7 +80,7 @@ class Doubt:
 
 
 def text_doubt(position: int, heading: str, cells: Sequence[str]) -> Doubt | None:
-    """Remarks and the like. A column with anything like a number in it is left to be refused."""
+    """Flag a column of text, such as remarks. One that has any number is not flagged, but refused later."""
     words = [cell for cell in cells if cell]
     if not words or any(is_number(word) or is_quantity(word.split()[0]) for word in words):
         return None
@@ -90,7 +90,7 @@ def text_doubt(position: int, heading: str, cells: Sequence[str]) -> Doubt | Non
 def attribute_doubt(
     position: int, heading: str, values: NDArray[Any], rows: Ints, classes: Sequence[str]
 ) -> Doubt | None:
-    """`rows` has each class's place in the file.
+    """Flag an attribute column that may only number the classes. `rows` has each class's row.
 
     A rank is a true attribute with the same values as a counter, so it stays unless its heading tells.
     """
@@ -107,7 +107,7 @@ def attribute_doubt(
 def feature_doubt(
     position: int, heading: str, values: NDArray[Any], labels: Ints, is_odd: bool
 ) -> Doubt | None:
-    """For a column of whole numbers. `is_odd` says that most other columns hold fractions."""
+    """Flag an integer column that may hold ids or labels. `is_odd`: most other columns hold fractions."""
     distinct, sizes = np.unique(values), _sizes(labels)
     if len(distinct) < _FEWEST:
         return None

@@ -1,4 +1,4 @@
-"""Listing a folder, and reading and writing its files so that a fault gives one message."""
+"""File suffixes, listing a folder, and turning a parser's errors into one message."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ def entries(folder: Path) -> list[Path]:
 
 
 def feature_files(folder: Path) -> list[Path]:
-    """Those that are features by their name alone."""
+    """List the files whose name or suffix alone marks them as features."""
     return [
         path
         for path in entries(folder)

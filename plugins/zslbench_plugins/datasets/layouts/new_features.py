@@ -1,4 +1,4 @@
-"""A feature file outside any dataset folder, read as rows of the width that a model was fitted on."""
+"""Reads a feature file for prediction, and fits its columns to those that the model was trained on."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ class _Above(Table):
 
 
 def without_totals(table: Table, features: Sequence[str] = ()) -> Table:
-    """Without the rows of sums or means under its samples. One of the `features` may be such a row."""
+    """Drop a table's last rows of sums or means, except any that is named like one of the `features`."""
     lines, columns = _edge_columns(table)
     values, count = np.column_stack([*map(_as_numbers, columns)]), len(lines)
     while count > 1:
@@ -69,7 +69,7 @@ def _edge_columns(table: Table) -> tuple[Sequence[int], list[NDArray[Any]]]:
 
 
 def _as_numbers(column: NDArray[Any]) -> Floats:
-    """NaN stands for a cell that is no number."""
+    """Convert a column to floats, with NaN for a cell that is no number."""
     try:
         return column.astype(np.float64)
     except (TypeError, ValueError):
@@ -77,7 +77,7 @@ def _as_numbers(column: NDArray[Any]) -> Floats:
 
 
 def read_new_features(path: Path, width: int, names: Sequence[str] = ()) -> tuple[Sequence[str], Floats]:
-    """The names that the file gives its rows, if it does, and the rows. `names` are the features'."""
+    """Return the file's row names, if any, and its rows. `names` are the model's feature names."""
     source = Source.alone(path)
     matrix = read_matrix(source, 0, trim=lambda table: without_totals(_under_names(table, names), names))
     matrix = _flat(source, matrix, width)
@@ -89,7 +89,7 @@ def read_new_features(path: Path, width: int, names: Sequence[str] = ()) -> tupl
 
 
 def _under_names(table: Table, names: Sequence[str]) -> Table:
-    """With the row that names the features as its header, though a row of units may lie below that."""
+    """Take the row that names the features as the header, even if a row of units lies below it."""
     wanted = set(map(heading_key, names))
     for line, cells in table.cut.first_rows():
         is_header = 2 * len(wanted.intersection(map(heading_key, cells))) > len(wanted)
@@ -100,7 +100,7 @@ def _under_names(table: Table, names: Sequence[str]) -> Table:
 
 
 def _flat(source: Source, matrix: Matrix, width: int) -> Matrix:
-    """Without the axes of length 1 that pooling leaves. A single vector is one row."""
+    """Drop the axes of length 1 that pooling leaves. A single vector becomes one row."""
     shape = matrix.values.shape
     axes = [length for length in shape if length != 1]
     if not prod(shape):
@@ -156,7 +156,7 @@ def _as_rows(source: Source, matrix: Matrix, width: int) -> Matrix:
             fact = f"{source} has {columns} columns and not {width}, so each column was read as a sample"
             warn(fact, "If each row is one, these are not the model's features")
         return matrix.transposed()
-    listed = f" Its columns of numbers are {some(matrix.headings, 12)}." * bool(matrix.headings)
+    listed = f" Its columns of numbers are {some(matrix.headings, 12)}." if matrix.headings else ""
     raise InputError(
         f"{source} has shape {(rows, columns)}, but the model takes rows of {width} features.{listed} "
         "Give the features that it was fitted on, and no others."

@@ -89,7 +89,7 @@ def _expected(inventory: Inventory, lacking: str, roles: Roles) -> str:
 
 
 def _refuse_untrained(samples: Samples, file_rows: Ints, splits: Sequence[Split]) -> None:
-    """A slip in the class of a held-out row makes a seen class with nothing to train on."""
+    """Refuse a held-out row whose class has no training row, which is usually a misspelt class."""
     for split in splits:
         trained = {samples.classes[row] for row in split.train}
         for row in (row for row in split.test_seen if samples.classes[row] not in trained):
@@ -104,7 +104,7 @@ def _refuse_untrained(samples: Samples, file_rows: Ints, splits: Sequence[Split]
 
 
 def _samples(inventory: Inventory, features: str | None) -> tuple[Samples, str | None]:
-    """The samples, and the feature file that they belong to if not to all."""
+    """Read the samples. Also return the feature file to use, if their labels belong to only one."""
     if table := inventory.find(SAMPLES):
         return read_samples(table), features
     by_features = {features_of(source): source for source in reversed(label_files(inventory))}
@@ -161,7 +161,7 @@ def _other_labels(sources: Sequence[Source], count: int) -> dict[Source, Samples
 def _classes_without_samples(
     contents: Contents, features: Source, described: Source | None, sampled: Sequence[str]
 ) -> list[str]:
-    """Those of the attributes, or else of the descriptions, that the folder's other tables have as well."""
+    """The classes with no sample that the attributes or descriptions, and all other tables, list."""
 
     def listed(table: ClassTable | Source, plainly: bool = False) -> set[str]:
         """Empty for a faulty table, such as one with a misspelt class: that is reported when it is used."""

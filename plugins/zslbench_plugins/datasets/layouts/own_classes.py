@@ -34,7 +34,7 @@ from zslbench_plugins.wording import some
 
 
 def name_classes(inventory: Inventory, samples: Samples, free: Sequence[Source]) -> tuple[Samples, Ints]:
-    """The samples with names in place of class numbers, and the rows of those that have a class.
+    """Replace class numbers by names. Return the samples, and the rows that have a class.
 
     `free` are the files without a role so far, among which a class table may know the numbers as names.
     """
@@ -58,14 +58,14 @@ def name_classes(inventory: Inventory, samples: Samples, free: Sequence[Source])
 
 
 def notice_left_out(listed: Source, class_names: Sequence[str]) -> None:
-    """For the list that named the classes."""
+    """Warn of the classes in a class list that the dataset does not have."""
     if spare := sorted(set(read_list(listed, class_names)) - set(class_names)):
         fact = f"{listed.label} lists {some(spare)}, which have no sample and were left out"
         listed.inventory.warn(fact, "To keep them for `zslbench fit`, describe them in attributes.csv", False)
 
 
 def check_repeated_rows(inventory: Inventory, samples: Samples, features: Floats) -> None:
-    """Rows are one sample if both name and features agree, since each class may have its own 1.jpg."""
+    """Warn of, or refuse, rows with the same name and features but different classes."""
     for heading, names in samples.columns.items():
         if (is_key_heading(heading) or is_file_heading(heading)) and conflicts(names, samples.classes):
             rows = [(name, hash(row.tobytes())) for name, row in zip(names, features, strict=True)]
@@ -86,7 +86,7 @@ def _renamed(samples: Samples, names: Sequence[str], where: str) -> Samples:
 
 
 def _needs_numbers(inventory: Inventory, labels: Sequence[str]) -> bool:
-    """Whether the splits or the descriptions know the classes by number, or a file of vectors may."""
+    """Whether the splits, the descriptions or a file of vectors may refer to the classes by number."""
     with suppress(InputError):
         if read_own_splits(inventory, np.arange(len(labels)), labels, None)[0]:
             return True
@@ -95,7 +95,7 @@ def _needs_numbers(inventory: Inventory, labels: Sequence[str]) -> bool:
 
 
 def _in_tables(sources: Sequence[Source], labels: Sequence[str]) -> set[str]:
-    """The names in the first table that knows the classes by these labels."""
+    """The class names of the first table that lists these labels."""
     for source in sources:
         if source.suffix in TABLES and source.name != "features":
             with suppress(InputError):
@@ -107,7 +107,7 @@ def _in_tables(sources: Sequence[Source], labels: Sequence[str]) -> set[str]:
 
 
 def _in_json(inventory: Inventory, labels: Sequence[str]) -> set[str]:
-    """Those of the labels that descriptions.json has."""
+    """The labels that descriptions.json describes."""
     with suppress(InputError):
         if (source := inventory.find(DESCRIPTIONS)) and source.suffix == ".json":
             return set(labels).intersection(texts_by_class(source, labels)[0])

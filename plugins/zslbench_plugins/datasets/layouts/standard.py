@@ -1,4 +1,4 @@
-"""What is known of the five standard datasets."""
+"""The citations, split sizes and attribute names of the five standard datasets."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Standard:
     attribute_lists: tuple[str, ...]  # where the original dataset keeps its attribute names
 
     def attribute_names(self, root: Path) -> list[str]:
-        """From the original dataset's own list, if it lies in the data folder or in `reference/` there."""
+        """Read the original dataset's list, if it is in the data folder or in `reference/` there."""
         paths = (folder / name for folder in (root, root / "reference") for name in self.attribute_lists)
         if (path := next(filter(Path.is_file, paths), None)) is None:
             return []

@@ -1,4 +1,4 @@
-"""A dataset in the layout of Xian et al.: its home is the folder with the features and att_splits.mat."""
+"""Reads a dataset in the layout of Xian et al. Its home is the folder with the features and splits."""
 
 import re
 from collections.abc import Sequence
@@ -116,7 +116,7 @@ def _label_files(inventory: Inventory) -> list[Source]:
 def _class_names(
     inventory: Inventory, folders: Sequence[Path], labelled: Variables
 ) -> tuple[list[str], Source | None]:
-    """Those of the split file, or else of a list, which is returned too, or else the labels' numbers."""
+    """The class names from the split file, a list or the labels' numbers, and that list if one was used."""
     path = folders[0] / SPLIT_FILE
     first, *others = (read_mat(folder / SPLIT_FILE, (), (NAMES,)).get(NAMES) for folder in folders)
     if first is not None:

@@ -53,7 +53,7 @@ def export(request: ExportRequest) -> None:
 
 
 def _write_features(home: Path, dataset: Dataset) -> None:
-    """Other code opens res101.mat by name, so res101.yaml says what these features really are."""
+    """Write res101.mat, which other code opens by name, and res101.yaml with the features' real name."""
     variables: Variables = {"features": dataset.features.T, "labels": _one_based(dataset.labels)}
     if dataset.held_out is not None:
         variables["held_out_loc"] = _one_based(np.flatnonzero(dataset.held_out))

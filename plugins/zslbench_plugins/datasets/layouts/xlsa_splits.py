@@ -67,7 +67,7 @@ def _read_split(
     class_names: Sequence[str],
     standard: Standard | None,
 ) -> Split:
-    """Training rows are `trainval_loc` alone, since some releases list test rows in the other two."""
+    """Read one split. It trains on `trainval_loc`, as train_loc and val_loc may list test rows."""
     path = folder / SPLIT_FILE
     train: Ints
     unseen: Ints

@@ -67,7 +67,7 @@ class _MatTable:
         return first
 
     def _read(self, source: Source) -> ClassVectors:
-        """The raw values if the file has those of its `att`: people replace `att` and leave the rest."""
+        """Read `original_att` if it matches `att`, and else `att`, which people often replace alone."""
         path = source.path
         variables = read_mat(path, ("att",), (NAMES, "attribute_names", *_RAW))
         if not (own_names := texts(variables[NAMES]) if NAMES in variables else self.order):
@@ -87,7 +87,7 @@ class _MatTable:
         vectors = ClassVectors(
             values[order],
             names if len(names) == unit.shape[1] else [],
-            note=_DERIVED * is_derived,
+            note=_DERIVED if is_derived else "",
             optional_names=is_listed_apart,
             origin=f"{source.label}: {key}",
         )
@@ -108,7 +108,7 @@ def _att(value: Any, classes: int, path: Path) -> Floats:
 
 
 def _orientations(value: Any, classes: int) -> list[Floats]:
-    """The ways to read a matrix with a row per class, the official one first."""
+    """The matrix and its transpose, each if it has a row per class. The official orientation is first."""
     if not isinstance(value, np.ndarray) or value.dtype.kind not in "biuf" or value.ndim > 2:
         return []
     matrix = np.atleast_2d(value).astype(np.float64)

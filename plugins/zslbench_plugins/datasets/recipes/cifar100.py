@@ -65,7 +65,7 @@ def fetch(request: FetchRequest) -> None:
 
 
 def _add_descriptions(request: FetchRequest, out: Path) -> None:
-    """They come from another repository, and the dataset runs without them."""
+    """Fetch the class descriptions. A failure only warns, as the dataset runs without them."""
     try:
         described = json.loads(DESCRIPTIONS.read(request))
     except InputError as error:

@@ -73,7 +73,7 @@ def _fetch_splits(request: FetchRequest) -> None:
 
 
 def _write(contents: Contents, splits: Path, target: Path) -> None:
-    """The files' sorted order is that of the rows which the official splits number."""
+    """Write the features as one .mat file. The files' sorted order is the official splits' row order."""
     from scipy.io import loadmat
 
     class_names = texts(read_mat(splits, ("allclasses_names",))["allclasses_names"])

@@ -1,4 +1,4 @@
-"""What the recipes that embed their samples share: where the folder lies, and how it is made."""
+"""Loading and fetching a public dataset whose samples are embedded on the user's machine."""
 
 import logging
 import shlex
@@ -57,7 +57,7 @@ class EmbeddedSet:
         return folder.load(replace(request, features=features, folder=home))
 
     def begin(self, request: FetchRequest) -> bool:
-        """Say what is to come, and return whether anything is."""
+        """Announce the download, and return False if the dataset is already there."""
         out, backbone = request.root / self.name, request.backbone or self.backbone.name
         for other in entries(request.root) if request.root.is_dir() else ():
             is_namesake = other.name.casefold() == self.name
@@ -71,13 +71,13 @@ class EmbeddedSet:
             print(f"{self.name}: already in {out}.")
             return False
         data = f"Reading {request.source}" if request.source else f"Downloading {self.megabytes:g} MB of data"
-        size = f" ({self.backbone.megabytes} MB, downloaded once)" * (backbone == self.backbone.name)
+        size = f" ({self.backbone.megabytes} MB, downloaded once)" if backbone == self.backbone.name else ""
         print(f"{self.name}: {self.facts['citation']}. Terms: {self.facts['terms']}.")
         print(f"{data}, to embed it with {backbone}{size} in {out}.", flush=True)
         return True
 
     def home(self, request: FetchRequest) -> Path:
-        """The dataset's folder, marked as this recipe's."""
+        """Create the dataset's folder, with a dataset.yaml that marks it as fetched."""
         out = request.root / self.name
         with staging(out) as stage:
             if not self._is_fetched(out):
@@ -95,10 +95,11 @@ class EmbeddedSet:
         is_shadowed = folder.named(self.name, request.root) not in (out, None)
         command = ["zslbench", "compare", "--data", str(request.root)]
         command += ["--dataset", str(out.absolute()) if is_shadowed else self.name]
-        command += ["--features", written.features.stem] * (is_shadowed or not is_default)
-        print(
-            "Next:", shlex.join(command + ["--method", "cosine", "--method", "residual"] * written.is_joint)
-        )
+        if is_shadowed or not is_default:
+            command += ["--features", written.features.stem]
+        if written.is_joint:
+            command += ["--method", "cosine", "--method", "residual"]
+        print("Next:", shlex.join(command))
 
     def _recipe(self, is_default: bool, inputs: str, features: Floats) -> Recipe | None:
         if is_default and not Recipe(inputs, self.sketch).gives(features[::100]):
@@ -115,7 +116,7 @@ class EmbeddedSet:
 
 
 def labelled_texts(train: Iterable[Sequence[str]], test: Iterable[Sequence[str]]) -> Samples:
-    """From pairs of text and class. Test texts are held out, and so are their copies among the others."""
+    """Make samples from pairs of text and class. Test texts, and their copies, are held out."""
     training, testing = ([(clean_name(text), name) for text, name in pairs] for pairs in (train, test))
     texts, classes = zip(*training, *testing, strict=True)
     tested = {text for text, _ in testing}

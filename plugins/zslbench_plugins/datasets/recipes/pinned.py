@@ -20,7 +20,7 @@ Contents = dict[str, bytes]  # by path in the repository, in sorted order
 
 @dataclass(frozen=True)
 class Pinned:
-    """One file, or all that match a path with `*`. GitHub may repack an archive, so that is not hashed."""
+    """A file at one commit, or all that match a path with `*`, with the hash of the unpacked content."""
 
     repository: str
     commit: str
@@ -75,7 +75,7 @@ class Pinned:
             return self._verified({name: archive.read(member) for name, member in members.items()}, source)
 
     def _match(self, name: str) -> str | None:
-        """Its path in the repository, whatever folders lie above. Hidden files do not match."""
+        """An archive member's path in the repository, if it matches `path` and is not hidden."""
         pattern = re.escape(self.path).replace(r"\*", r"[^./][^/]*")
         return (match := re.search(f"(?:^|/)({pattern})$", name)) and match[1]
 

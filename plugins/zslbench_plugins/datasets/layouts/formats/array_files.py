@@ -38,7 +38,7 @@ def shape_text(shape: Sequence[int]) -> str:
 
 
 def stored_arrays(path: Path) -> dict[str, Stored]:
-    """By name. The one array of a .npy file, like a bare tensor, has an empty name."""
+    """List a file's arrays by name. That of a .npy file, or a bare tensor, has an empty name."""
     kind, read = _FORMATS[path.suffix.casefold()]
     with reading(path, kind):
         found = dict(read(path))
@@ -133,7 +133,7 @@ def _torch(path: Path) -> Iterator[tuple[str, Stored]]:
 
 
 def _from_tensor(tensor: Any) -> NDArray[Any]:
-    """A copy, since the tensor may be mapped from its file. NumPy lacks the narrow floats."""
+    """Copy a tensor, which may be memory-mapped, to NumPy. Floats under 32 bits become float32."""
     is_narrow = tensor.is_floating_point() and tensor.itemsize < 4
     return (tensor.float() if is_narrow else tensor).detach().to_dense().numpy().copy()
 

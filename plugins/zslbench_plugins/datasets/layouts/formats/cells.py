@@ -1,4 +1,4 @@
-"""What one cell or heading of a table means."""
+"""Parses table cells as numbers, and recognises common column headings."""
 
 import math
 import re
@@ -14,12 +14,12 @@ def is_number(cell: str) -> bool:
 
 
 def is_quantity(cell: str) -> bool:
-    """A number with a sign that we do not read, such as `12%`, `$3` or `(0.5)`."""
+    """Whether a cell is a number with a symbol that is not parsed, such as `12%`, `$3` or `(0.5)`."""
     return bool(re.fullmatch(r"[^\w\s#]{0,2}\s?\d+([.,]\d+)?\s?[^\w\s]?", cell))
 
 
 def without_thousands(cell: str) -> str:
-    """1,234.5 and 1.234,5 can be read in one way only."""
+    """Remove thousands separators where they are unambiguous, as in 1,234.5 and 1.234,5."""
     match = _GROUPED_DECIMAL.fullmatch(cell)
     return cell.replace(match[1], "") if match else cell
 

@@ -27,7 +27,7 @@ class Delimited:
         return len(self.lines)
 
     def first_rows(self) -> list[Row]:
-        """Line by line, so that a stray quote in a title swallows nothing."""
+        """Parse the first rows line by line, so that a stray quote in a title cannot join them."""
         filled = ((n, line) for n, line in enumerate(self.lines, 1) if line.strip(DELIMITERS + " "))
         rows = []
         for n, line in islice(filled, HEADER_WITHIN):
@@ -52,11 +52,13 @@ class Delimited:
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which reading takes off."""
+    """Write a CSV file. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-        csv.writer(stream, lineterminator="\n").writerows(
-            ["'" * cell.lstrip("'").startswith(_FORMULA) + cell for cell in row] for row in (header, *rows)
-        )
+        csv.writer(stream, lineterminator="\n").writerows(map(_as_cell, row) for row in (header, *rows))
+
+
+def _as_cell(text: str) -> str:
+    return f"'{text}" if text.lstrip("'").startswith(_FORMULA) else text
 
 
 def as_name(cell: str) -> str:

@@ -27,7 +27,7 @@ def item_bytes(kind: str) -> int:
 
 
 def read_mat(path: Path, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> Variables:
-    """These variables, once their headers show that they fit in memory."""
+    """Read these variables, after checking from their headers that they fit in memory."""
     import pymatreader
 
     shapes = mat_shapes(path)
@@ -46,7 +46,7 @@ def read_mat(path: Path, required: tuple[str, ...], optional: tuple[str, ...] = 
 
 
 def positions(variables: Variables, name: str, count: int, path: Path) -> Ints:
-    """A vector of MATLAB's 1-based numbers, each at most `count`, as positions from 0."""
+    """Check a variable of 1-based indices, each at most `count`, and return them 0-based."""
     values = np.atleast_1d([] if variables.get(name) is None else variables[name])
     rule = f"whole numbers from 1 to {count}"
     if values.size and (values.dtype.kind not in "iuf" or values.size != max(values.shape)):

@@ -1,4 +1,4 @@
-"""The matrix of numbers in a file of any format, with the names and labels that it has beside them."""
+"""Reads the matrix of numbers in a file of any format, with the names and labels stored beside it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,14 +34,14 @@ class Matrix:
     array: str = ""  # its name in the file
 
     def transposed(self) -> "Matrix":
-        """The header of a table then names the rows."""
+        """Swap rows and columns. A table's headings become the names of the rows."""
         if not self.headings:
             return replace(self, values=self.values.T)
         return Matrix(self.values.T, beside={"#header": list(self.headings)})
 
 
 def shape_of(source: Source, expected_rows: int) -> Shape:
-    """Without axes of length 1, and without parsing the numbers."""
+    """The shape of a file's matrix without its axes of length 1, found without parsing the numbers."""
     if source.suffix in ARRAYS:
         return _main_array(source)[1].axes
     if _is_streamed(source):
@@ -57,7 +57,7 @@ def shape_of(source: Source, expected_rows: int) -> Shape:
 def read_matrix(
     source: Source, expected_rows: int, with_names: bool = True, trim: Callable[[Table], Table] | None = None
 ) -> Matrix:
-    """`with_names` false spares reading arrays of text, other than labels. `trim` drops rows of a table."""
+    """Read a file's matrix. Without `with_names`, only labels are read beside it. `trim` drops rows."""
     if source.suffix in ARRAYS:
         return _from_arrays(source, expected_rows, with_names)
     if _is_streamed(source):
@@ -86,7 +86,7 @@ def label_matrices(source: Source) -> dict[str, list[str]]:
 
 
 def _as_labels(source: Source, stored: Stored) -> list[str]:
-    """A one-hot row is the number of its column, and a row of zeros is unlabelled."""
+    """Read a vector of labels or a one-hot matrix, in which a row of zeros is unlabelled."""
     if len(stored.axes) == 1:
         return _as_names(source, stored)
     check_size(str(source), prod(stored.shape), 1, stored.dtype.itemsize + 2)
@@ -100,7 +100,7 @@ def _as_labels(source: Source, stored: Stored) -> list[str]:
 
 
 def has_numbers_alone(source: Source, expected_rows: int) -> bool:
-    """Whether no column of a table could be what names its rows."""
+    """Whether a table holds only numbers, with no column that could name its rows."""
     table = read_grid(source, expected_rows)
     is_naming = any(is_label_heading(name) or is_key_heading(name) for name in table.header)
     cells = [(name, cell) for name, cell in zip(table.header, table.first_row(), strict=False) if cell]
@@ -139,7 +139,7 @@ def _arrays(source: Source) -> dict[str, Stored]:
 
 
 def _main_array(source: Source) -> tuple[str, Stored]:
-    """The one that is stated, or named features, or the only matrix. Or else the file has a vector a row."""
+    """The array that `use_array` names, or `features`, or the only matrix, or all vectors stacked."""
     arrays = _arrays(source)
     if (stated := source.setting("use_array")) and "" not in arrays:
         name = find_name(f"array in {source}:", stated, arrays)
@@ -167,7 +167,7 @@ def _from_arrays(source: Source, expected_rows: int, with_names: bool) -> Matrix
     rows, *rest = (stored.shape[::-1] if is_transposed else stored.shape) or (1,)
     if source.suffix != ".mat":  # whose reader checks for itself
         is_ready = stored.dtype == np.float32 and not is_transposed
-        check_size(str(source), rows, prod(rest), stored.dtype.itemsize + 4 * (not is_ready))
+        check_size(str(source), rows, prod(rest), stored.dtype.itemsize + (0 if is_ready else 4))
     values = stored.load()
     if values.dtype.kind not in "biuf":
         raise InputError(f"The values in {source} must be real numbers, not {values.dtype}.")
@@ -182,7 +182,7 @@ def _is_streamed(source: Source) -> bool:
 
 
 def _from_table(table: Table) -> Matrix:
-    """Its first rows tell which columns hold values."""
+    """Split a table into its columns of values and the others, judging by its first rows."""
     source, headings = table.source, [*map(table.heading, range(len(table.header)))]
     head, choice = [cells for _, cells in islice(table.rows(), HEADER_WITHIN)], Choice.of(source, headings)
     stated = {
@@ -212,7 +212,7 @@ def _from_table(table: Table) -> Matrix:
 
 
 def _numbers(table: Table, positions: Sequence[int]) -> NDArray[Any]:
-    """Typed numbers stay numbers, which is far quicker than reading them as cells."""
+    """These columns as numbers. Typed columns are stacked, which is far quicker than parsing cells."""
     if isinstance(table.cut, Columns):
         columns = [values for _, values in table.cut.only(positions).columns]
         if columns and not any(values.dtype == object for values in columns):

@@ -19,7 +19,7 @@ _NUMBERED = re.compile(r"([0-9]{1,9})[.:)]? (.+)")
 
 
 def lists_classes(names: Collection[str], classes: Collection[str]) -> bool:
-    """Whether most of the classes are among the names. The rest are then reported as missing."""
+    """Whether more than half of the classes are among the names."""
     return 2 * len(set(names).intersection(classes)) > len(classes)
 
 
@@ -30,7 +30,7 @@ def read_lines(source: Source) -> list[str]:
 
 
 def read_list(source: Source, known: Collection[str] = ()) -> list[str]:
-    """The names without their numbers. Those of a numbered list come in the order of their numbers."""
+    """Read a list of names. A numbered list is sorted by its numbers, which are removed."""
     lines = read_lines(source)
     numbered = {} if set(lines) & set(known) else _by_number(lines)  # `1 star` may be a class
     return [numbered[number] for number in sorted(numbered)] or lines
@@ -79,6 +79,6 @@ def name_numbers(numbers: Sequence[str], source: Source, numbers_in: str) -> lis
 
 
 def _by_number(lines: Sequence[str]) -> dict[int, str]:
-    """Empty unless each line has a number of its own."""
+    """The names of a numbered list by number. It is empty unless each line has a distinct number."""
     names = {int(match[1]): match[2] for match in map(_NUMBERED.fullmatch, lines) if match}
     return names if len(names) == len(lines) else {}

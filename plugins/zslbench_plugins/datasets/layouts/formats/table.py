@@ -88,7 +88,7 @@ class Table:
         return position
 
     def texts(self, column: str | int) -> list[str]:
-        """A column in which every row has a value. `007` and `NA` stay text."""
+        """Read a column as text, and refuse an empty cell. `007` and `NA` stay text."""
         position = self.position(column) if isinstance(column, str) else column
         values = []
         for line, (cell,) in self.cells([position]):
@@ -109,7 +109,7 @@ class Table:
         return as_name(self.header[position]) or f"#{position + 1}"
 
     def stated(self, setting: str) -> int | None:
-        """The column that dataset.yaml names. A name given for all files need not be in each."""
+        """The position of the column that a setting names. A folder-wide name may be absent here."""
         if not (name := self.source.setting(setting)):
             return None
         if self.source.stated(setting) and self.find(name) is None:
@@ -217,7 +217,7 @@ class _DecimalMarks:
 
 
 def read_table(source: Source, *required: str, or_header: Callable[[list[str]], bool] | None = None) -> Table:
-    """The table under the first row that names the `required` columns or, failing that, `or_header` takes."""
+    """Read the table under the row that has the `required` headings, or else that `or_header` accepts."""
     starts = [(cut, line, cells) for cut in cuts(source) for line, cells in cut.first_rows()]
     keys = set(map(heading_key, required))
     headers = [start for start in starts if keys <= set(map(heading_key, start[2]))]
@@ -235,7 +235,7 @@ def read_table(source: Source, *required: str, or_header: Callable[[list[str]], 
 
 
 def read_grid(source: Source, expected_rows: int) -> Table:
-    """A table of numbers whose header is optional. Titles above it are passed over."""
+    """Read a table of numbers whose header is optional, skipping any titles above it."""
     cut = _cut_of_numbers(source)
     first = cut.first_rows()
     if isinstance(cut, Columns):
@@ -261,7 +261,7 @@ def read_grid(source: Source, expected_rows: int) -> Table:
 
 
 def widest_tables(source: Source) -> list[Table]:
-    """Where no heading is known: the table under the first row that is as wide as any, in each sheet."""
+    """Guess each sheet's table where no heading is known, taking its widest early row as the header."""
 
     def width(cells: Sequence[str]) -> int:
         return max((n + 1 for n, cell in enumerate(cells) if cell), default=0)

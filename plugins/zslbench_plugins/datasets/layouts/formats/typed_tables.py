@@ -44,7 +44,7 @@ class Sheet:
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Typed columns, which become cells only where they are read."""
+    """A table held as typed columns, which are converted to text only when read as rows."""
 
     where: str
     columns: Sequence[Column]
@@ -65,7 +65,7 @@ class Columns:
 
 
 def as_text(value: Any) -> str:
-    """A cell as a CSV file would hold it. 7.0 is 7, since a spreadsheet knows no difference."""
+    """Write a value as a CSV file would hold it. 7.0 becomes 7, as in a spreadsheet."""
     if isinstance(value, (float, np.floating)):
         return str(int(value)) if float(value).is_integer() else repr(float(value))
     if isinstance(value, bytes):
@@ -94,7 +94,7 @@ def read_sheets(path: Path) -> list[Sheet]:
 
 
 def _cell(value: Any) -> str:
-    """−0 keeps its sign, which a fingerprint tells apart."""
+    """Like `as_text`, but −0 keeps its sign, since the dataset's fingerprint depends on it."""
     return "-0" if isinstance(value, (float, np.floating)) and str(value) == "-0.0" else as_text(value)
 
 
@@ -111,7 +111,7 @@ def _visible_sheets(path: Path) -> Iterator[list[Any]]:
 
 
 def read_json_lines(where: str, text: str) -> Columns:
-    """An object on each line, or one list of objects. A key that an object lacks is an empty cell."""
+    """Read an object on each line, or one list of objects. A missing key is an empty cell."""
     is_list = text.lstrip().startswith("[") and "\n[" not in text.strip()
     records: list[dict[str, Any]] = []
     for number, line in enumerate([text] if is_list else text.split("\n"), 1):
@@ -133,7 +133,7 @@ def read_json_lines(where: str, text: str) -> Columns:
 
 
 def read_parquet(path: Path) -> Columns:
-    """The index of pandas has no heading. The names of a ClassLabel column `x` become a column `x_text`."""
+    """Read a Parquet file. A pandas index gets no heading, and a ClassLabel `x` adds a column `x_text`."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
@@ -173,7 +173,7 @@ def _class_labels(metadata: Any) -> dict[str, dict[str, str]]:
 
 
 def _columns(where: str, heading: str, values: Any) -> list[Column]:
-    """Vectors become a column for each dimension. Any other list is one cell, written as JSON."""
+    """Expand a column of vectors into a column per dimension. Any other list becomes one JSON cell."""
     lists = [value for value in values if isinstance(value, (list, np.ndarray))]
     first = next((each[0] for each in lists if len(each)), None)
     if isinstance(first, (int, float, np.number, np.bool_)) and not is_label_heading(heading):

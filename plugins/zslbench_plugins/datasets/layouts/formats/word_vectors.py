@@ -52,26 +52,26 @@ def read_word_vectors(source: Source, class_names: Sequence[str]) -> ClassVector
         parts = {name: own if own == [name] else parts_of(bare[name]) for name, own in parts.items()}
     lacking = {name: word for name in class_names for word in parts[name] if vector(word) is None}
     if lacking:
-        shown = (repr(word) + f" (in {name!r})" * (word != name) for name, word in lacking.items())
+        shown = (repr(word) if word == name else f"{word!r} (in {name!r})" for name, word in lacking.items())
         raise InputError(
             f"{source} has no vector for {some(shown)}. Add a line for each, or rename the class."
         )
     means = sum(len(own) > 1 for own in parts.values())
     return ClassVectors(
         np.array([np.mean(np.array([*map(vector, parts[name])]), axis=0) for name in class_names]),
-        note=f"{means} classes have the mean of their words' vectors" * bool(means),
+        note=f"{means} classes have the mean of their words' vectors" if means else "",
         origin=f"{source.label}: word vectors, looked up by class name",
     )
 
 
 def _spellings(name: str) -> list[str]:
-    """As it is, then as a vocabulary writes a phrase."""
+    """The spellings to look up: the name itself, then joined by spaces, `_` or `-`, then in lower case."""
     phrases = [name, *(readable(name).replace(" ", joint) for joint in " _-")]
     return [*phrases, *map(str.lower, phrases)]
 
 
 def _vectors(source: Source, wanted: Collection[str], width: int) -> dict[str, Floats]:
-    """Only the wanted lines are parsed, since a vocabulary may take gigabytes."""
+    """Parse only the lines of the wanted words, since a vocabulary may take gigabytes."""
     starts, found = {word.split()[0] for word in wanted}, dict[str, Floats]()
     for number, line in _entries(source):
         if clean_name(start := line.split(maxsplit=1)[0]) not in starts:
@@ -97,5 +97,5 @@ def _entries(source: Source) -> Iterator[tuple[int, str]]:
 
 
 def _is_count_line(cells: Sequence[str]) -> bool:
-    """word2vec begins with the number of words and of dimensions."""
+    """Whether this is word2vec's first line, with the number of words and of dimensions."""
     return len(cells) == 2 and all(map(str.isdecimal, cells))

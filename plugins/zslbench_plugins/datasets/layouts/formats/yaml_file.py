@@ -16,7 +16,7 @@ def yaml_file(folder: Path, name: str) -> Path | None:
 
 
 def read_yaml(folder: Path, name: str) -> dict[str, str]:
-    """The keys and values of NAME.yaml, all as text. A file that is not there says nothing."""
+    """The keys and values of NAME.yaml, all as text. It is empty if there is no such file."""
     return as_facts(parse_yaml(path)) if (path := yaml_file(folder, name)) else {}
 
 
@@ -25,7 +25,7 @@ def as_facts(content: Mapping[str, Any]) -> dict[str, str]:
 
 
 def parse_yaml(path: Path, read: Callable[[Path], str] = read_text) -> dict[str, Any]:
-    """Strings, lists and mappings, under keys in lower case with underscores."""
+    """Parse a file as strings, lists and mappings. Its top keys become lower case with underscores."""
     import yaml
 
     if path.stat().st_size > MAX_BYTES:

@@ -22,7 +22,7 @@ Reader = Callable[[], ClassVectors]
 
 @dataclass(frozen=True)
 class NamedTable:
-    """A row per class under a column of their names, or else a column per class."""
+    """A class table that names its classes, in one column or else in its header."""
 
     source: Source
 
@@ -54,7 +54,7 @@ class NamedTable:
         headings = [as_name(table.header[column]) or f"#{n + 1}" for n, column in enumerate(kept)]
         others = [n for n, cell in enumerate(table.header) if n != key and n not in kept and (cell or not n)]
         origin = f"column {table.heading(key)} is the class"
-        origin += f"; left out: {some(map(table.heading, others))}" * bool(others)
+        origin += f"; left out: {some(map(table.heading, others))}" if others else ""
         values, trusted = table.numbers(rows, kept), [n in choice.used for n in kept]
         return _vetted(self.source, values, headings, trusted, order, classes, origin, [*remarks.values()])
 
@@ -79,7 +79,7 @@ class NamedTable:
         return self._by_values(classes) or (table, key, False)
 
     def open_plain(self, classes: Sequence[str]) -> tuple[Table, int, bool]:
-        """The same, where the header tells: it has `class`, an unnamed first column, or the classes."""
+        """Like `open`, by the header alone: it has `class`, an unnamed first column, or the classes."""
 
         def has_classes(cells: Sequence[str]) -> bool:
             return lists_classes([*map(as_name, cells)], classes)
@@ -129,7 +129,7 @@ class NamedTable:
 
 @dataclass(frozen=True)
 class BareMatrix:
-    """Numbers alone, whose classes a list names in order."""
+    """A class table of numbers alone, whose classes a separate list names in order."""
 
     source: Source
     names: Sequence[str]  # empty if nothing says
@@ -184,7 +184,7 @@ class WordVectors:
     source: Source
 
     def listed(self, classes: Sequence[str]) -> list[str]:
-        """A vocabulary is no list of classes."""
+        """No classes, since a vocabulary's other words are not classes."""
         return []
 
     def read(self, classes: Sequence[str]) -> ClassVectors:
@@ -200,7 +200,7 @@ def read_table_of(table: ClassTable, classes: Sequence[str], zero_missing: bool)
 
 
 def missing_as_zero(table: ClassVectors, scaled: bool = False) -> ClassVectors:
-    """AwA marks an unknown strength with −1. Signed vectors, and codes such as −1, 0, 1, are left alone.
+    """Replace −1 by 0 where it marks an unknown value, as in AwA. Signed vectors and codes are kept.
 
     In a table that may have been `scaled`, the mark may also lie between −1 and 0, if it is rarer still.
     """
@@ -215,7 +215,7 @@ def missing_as_zero(table: ClassVectors, scaled: bool = False) -> ClassVectors:
 
 
 def _order(source: Source, classes: Collection[str], listed: Sequence[str], named_by: str = "") -> Ints:
-    where = f"{source}" + f", going by {named_by}," * bool(named_by)
+    where = f"{source}, going by {named_by}," if named_by else source
     return match_classes(classes, listed, f"{where} needs one entry for each of these classes")
 
 
@@ -229,7 +229,7 @@ def _vetted(
     origin: str,
     remarks: Sequence[Doubt] = (),
 ) -> ClassVectors:
-    """The vectors, with a word on each column that may only number the classes."""
+    """Build the class vectors, and warn of or drop each column that may only number the classes."""
     found = (
         attribute_doubt(n, headings[n], values[:, n], rows, classes)
         for n, sure in enumerate(trusted)

@@ -1,4 +1,4 @@
-"""From a feature file to a row of features for each sample, and nothing but features."""
+"""Reads a feature file as a row for each sample, leaving out columns of ids, labels and text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -95,7 +95,7 @@ def read_features(
 
 
 def _notice_class_codes(source: Source, values: NDArray[Any], samples: Samples) -> None:
-    """One-hot labels, or each sample's class vector, under any name."""
+    """Warn if all samples of a class have the same features, as one-hot labels would."""
     first: dict[str, int] = {}
     pairs = ((first.setdefault(name, row), row) for row, name in enumerate(samples.classes))
     if 2 * len(set(samples.classes)) <= len(values) and all(
@@ -108,7 +108,7 @@ def _notice_class_codes(source: Source, values: NDArray[Any], samples: Samples) 
 
 
 def _as_rows(source: Source, matrix: Matrix, samples: Samples, sample_per: str) -> Matrix:
-    """A row for each sample, whichever way round the file has them, without the columns that are dropped."""
+    """Orient the matrix with a row for each sample, and remove the columns that dataset.yaml drops."""
     count, shape = len(samples.classes), matrix.values.shape
     size = shape_text(shape)
     if sum(length > 1 for length in shape) > 2:
@@ -146,11 +146,12 @@ def _are_distinct(values: NDArray[Any]) -> bool:
 
 
 def _role(source: Source, matrix: Matrix, name: str, column: Sequence[str], samples: Samples) -> str:
-    """Of a column that holds no features. One of numbers that cannot be read is refused."""
+    """Describe a column that holds no features. A column of malformed numbers is refused."""
     is_text = bool(matrix.headings) and not all(map(is_number, filter(None, column[:50])))
     may_be_labels = is_label_heading(name) or (is_text and not set(column).isdisjoint(samples.classes))
     if may_be_labels and not is_dropped(source, name) and _agrees(source, name, column, samples):
-        return "holds the classes" + f", as in {samples.listed_in}" * (samples.listed_in != source.label)
+        is_own = samples.listed_in == source.label
+        return "holds the classes" if is_own else f"holds the classes, as in {samples.listed_in}"
     if name in matrix.unwanted or is_dropped(source, name):
         return "is left out by dataset.yaml"
     is_known = heading_key(name) in {*NEVER_VALUES, *map(heading_key, samples.columns)}

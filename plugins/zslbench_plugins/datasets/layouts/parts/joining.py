@@ -46,7 +46,7 @@ class Key:
         return listed <= own if is_unique else self.is_in_order
 
     def plainly(self) -> "Key":
-        """Where only that makes them match, with `photos/007.jpg` as `7`."""
+        """Ignore folders, suffixes and leading zeros (`photos/007.jpg` is `7`) if the names then match."""
         if self.can_join:
             return self
         plain = replace(self, names=[*map(_plain, self.names)], listed=[*map(_plain, self.listed)])
@@ -63,7 +63,7 @@ def join(
     numeric: Mapping[str, Sequence[str]],
     samples: Samples,
 ) -> tuple[Key, Ints] | None:
-    """The key, and the file's row for each sample. None leaves the rows matched by position.
+    """Find the key, and the file's row for each sample. None means that rows are matched by position.
 
     `numeric` are columns of values that could be a key, since they hold another whole number in each row.
     """
@@ -137,7 +137,7 @@ def _keys(
 
 
 def _is_meant(key: Key) -> bool:
-    """Names that match are proof. Any two columns may hold the numbers 1 to n, so those need headings."""
+    """Whether two columns are a real key. Numeric ones need fitting headings, as any may hold 1 to n."""
     is_twin = key.are_headed and heading_key(key.heading) == heading_key(key.listed_heading)
     are_keys = is_key_heading(key.heading.rpartition("/")[2]) and is_key_heading(key.listed_heading)
     if key.is_text:
@@ -155,7 +155,7 @@ def _counts(names: Sequence[str]) -> bool:
 
 
 def check_labels(own: Sequence[str], where: str, samples: Samples, mend: str) -> bool:
-    """Whether these are labels of the samples' classes, which must then agree in each row.
+    """Return whether these are labels of the samples' classes, and raise if any row then disagrees.
 
     They agree if they are the same names, or if they are codes and each class has its own.
     """

@@ -1,4 +1,4 @@
-"""What makes labels classes: each number has one name of its own, and each sample has one label."""
+"""Normalises labels, names numbered classes, and refuses multi-label data."""
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
@@ -33,7 +33,7 @@ def names_column(heading: str, headings: Sequence[str]) -> str:
 
 
 def named(numbers: Sequence[str], names: Sequence[str], where: str) -> list[str]:
-    """Each sample's name in place of its number, if the two divide the samples alike."""
+    """Replace each sample's class number by its name. Numbers and names must correspond one to one."""
     name_of, number_of = dict[str, str](), dict[str, str]()
     plain = {number: plain_number(number) for number in set(numbers)}
     numbers = [plain[number] for number in numbers]
@@ -49,7 +49,7 @@ def named(numbers: Sequence[str], names: Sequence[str], where: str) -> list[str]
 
 
 def conflicts(samples: Sequence[Hashable], labels: Sequence[str]) -> dict[int, int]:
-    """For each sample that is repeated under another label: its first row, and such a later one."""
+    """Map the first row of each sample that is repeated under another label to such a later row."""
     first: dict[Hashable, int] = {}
     pairs = ((first.setdefault(sample, row), row) for row, sample in enumerate(samples))
     return {earlier: row for earlier, row in pairs if labels[earlier] != labels[row]}
@@ -66,13 +66,13 @@ def describe_conflicts(found: Mapping[int, int], names: Sequence[str], labels: S
 def refuse_repeats(
     samples: Sequence[Hashable], names: Sequence[str], labels: Sequence[str], where: str
 ) -> None:
-    """Multi-label data may have a row for each label of a sample."""
+    """Refuse data in which more than a few samples are repeated under different labels."""
     if len(found := conflicts(samples, labels)) > max(1, _NOISE * len(samples)):
         raise multi_label(f"{where} {describe_conflicts(found, names, labels)}")
 
 
 def refuse_multi_hot(table: Table) -> None:
-    """For a table with no column of classes, which may have a column of 1 and 0 for each class."""
+    """Refuse a table whose columns of 1 and 0 mark several classes in one row."""
     columns = table.columns(n for n, name in enumerate(table.header) if heading_key(name) != "heldout")
     flags = {table.heading(n): cells for n, cells in columns.items() if {*map(str.lower, cells)} in _FLAGS}
     rows = zip(*flags.values(), strict=True)

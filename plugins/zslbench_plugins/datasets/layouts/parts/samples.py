@@ -52,7 +52,7 @@ class Samples:
 
 
 def label_files(inventory: Inventory) -> list[Source]:
-    """One that is named as Tip-Adapter's are needs its features beside it, as vit_l.pt may be features."""
+    """The files named like lists of labels. Tip-Adapter's names count only beside their features."""
     names = {source.name for source in inventory.sources}
     return [
         source
@@ -90,7 +90,7 @@ def read_samples(source: Source) -> Samples:
 
 
 def _numbers_named_by(heading: str, columns: dict[str, list[str]], source: Source) -> Sequence[str]:
-    """The column label, if the classes are in label_text. Two of its numbers must not share a name."""
+    """The class numbers, such as the column label, that a column such as label_text names."""
     stem = re.sub("(text|name)$", "", heading_key(heading))
     own = [values for name, values in columns.items() if heading_key(name) in (stem, f"{stem}id")]
     is_naming = stem != heading_key(heading) and not source.setting("class_column")
@@ -98,7 +98,7 @@ def _numbers_named_by(heading: str, columns: dict[str, list[str]], source: Sourc
 
 
 def _notice_parts(source: Source, columns: dict[str, list[str]]) -> None:
-    """Whoever marks rows as train and test expects the comparison to follow that."""
+    """Warn of a column that marks rows as train and test, since no split follows it."""
     for heading, values in columns.items():
         parts = set(values) - {""}
         if len(parts) > 1 and all(map(PART.fullmatch, parts)) and not is_dropped(source, heading):
@@ -113,7 +113,7 @@ def _notice_parts(source: Source, columns: dict[str, list[str]]) -> None:
 
 
 def read_labels(source: Source) -> Samples:
-    """A class for each sample and nothing else, or else a table of samples under this name."""
+    """Read a plain list of each sample's class or, if the file has a header, a table of samples."""
     if source.suffix in ARRAYS:
         classes = read_vector(source)
     elif source.suffix in (".xlsx", ".parquet", *JSON_LINES) or _has_header(source):
@@ -126,7 +126,7 @@ def read_labels(source: Source) -> Samples:
 
 
 def own_labels(source: Source) -> Samples | None:
-    """Those that a feature file has beside its features."""
+    """Read the labels that a feature file holds beside its features, if any."""
     if source.suffix in ARRAYS:
         columns, held_out = vectors_beside(source, with_names=False) or label_matrices(source), None
     else:
@@ -156,14 +156,14 @@ def own_labels(source: Source) -> Samples | None:
 
 
 def _has_header(source: Source) -> bool:
-    """A list of labels begins with a label, and a table with a heading of the class."""
+    """Whether a file is a table with a class column, and not a plain list of labels."""
     stated = heading_key(source.setting("class_column"))
     headings = [cell for table in widest_tables(source) for cell in table.header]
     return any(is_label_heading(cell) or heading_key(cell) == (stated or "class") for cell in headings)
 
 
 def _class_column(source: Source) -> tuple[Table, int]:
-    """The one that is stated, or named class, or whose values are the classes that other files describe."""
+    """Find the class column: by dataset.yaml, by the heading class, or by its values."""
     stated = source.setting("class_column")
     for heading in filter(None, (stated, "class")):
         try:
