@@ -102,8 +102,7 @@ def _in_file(path: Path, has_backbone: bool) -> Path | list[Any]:
     if source.suffix in TABLES and (has_backbone or not _has_numbers(path)):
         with suppress(NoHeader):
             table = replace(read_table(source, "text"), strict=True)
-            (texts,) = without_totals(table).columns([table.position("text")]).values()
-            return texts
+            return without_totals(table).column(table.position("text"))
     return path if source.suffix in _FEATURES else [path]
 
 
@@ -133,10 +132,8 @@ def _has_numbers(path: Path) -> bool:
 
 
 def _encoder(request: EmbedRequest, kind: str) -> Encoder:
-    facts, what = (
-        request.provenance,
-        "is an image" if kind == "image" else "is no feature file, so it is a text",
-    )
+    facts = request.provenance
+    what = "is an image" if kind == "image" else "is no feature file, so it is a text"
     if "backbone_revision" not in facts:
         raise InputError(
             f"An input {what}, but the model's features did not come from `zslbench data extract`, so it "

@@ -55,7 +55,7 @@ def text_samples(path: Path, will_draw_held_out: bool = False) -> Samples:
 
 def table_samples(table: Table, column: int) -> Samples:
     """Read the cells of `column` as labelled texts, and print which other columns were used."""
-    table, headings = replace(table, strict=True), [*map(table.heading, range(len(table.header)))]
+    table, headings = replace(table, strict=True), table.headings
     if len(found := class_columns(table)) != 1:
         refuse_multi_hot(table)
         raise InputError(
@@ -66,7 +66,7 @@ def table_samples(table: Table, column: int) -> Samples:
     origin, used = headings[found[0]], {column, found[0], table.find("held_out")}
     if are_numbers(classes) and (naming := names_column(origin, headings)):
         origin, position = f"{origin}, with their names", headings.index(naming)
-        classes = named(classes, table.columns([position])[position], str(table))
+        classes = named(classes, table.column(position), str(table))
         used.add(position)
     parts: list[str] = []
     splitting = [n for n, name in enumerate(headings) if heading_key(name) in ("split", "subset", "set")]

@@ -1,23 +1,29 @@
 """Embeds samples, and writes them as a dataset folder."""
 
-import logging
+import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from zslbench.api import ExtractRequest, Floats, InputError, Recipe
-from zslbench_plugins.datasets.extract.samples import Samples
-from zslbench_plugins.datasets.extract.samples_file import CACHE, stage_samples
-from zslbench_plugins.datasets.layouts.formats.yaml_file import write_yaml, yaml_file
+from zslbench.api import ExtractRequest, Floats, InputError, Recipe, clean_name
+from zslbench_plugins.datasets.extract.samples import Samples, log
+from zslbench_plugins.datasets.layouts.files import feature_files
+from zslbench_plugins.datasets.layouts.formats.csv_file import write_csv
+from zslbench_plugins.datasets.layouts.formats.table import read_table
+from zslbench_plugins.datasets.layouts.formats.yaml_file import read_yaml, write_yaml, yaml_file
+from zslbench_plugins.datasets.layouts.inventory import Source
 from zslbench_plugins.datasets.layouts.parts.features import recipe_setting
 from zslbench_plugins.datasets.layouts.parts.labels import conflicts, describe_conflicts
 from zslbench_plugins.encoders.batches import Encoder, embed
 from zslbench_plugins.encoders.texts import TextEncoder
 from zslbench_plugins.staging import staging
 from zslbench_plugins.wording import some
+
+_SAMPLES = "samples.csv"
+CACHE = ".extract"  # in the dataset folder: finished batches, and what the last run wrote here
 
 
 @dataclass(frozen=True)
@@ -48,11 +54,11 @@ def write_features(
         position, reason = min(embedded.unreadable.items())
         raise InputError(f"Nothing in {request.source} is readable. {samples.inputs[position]}: {reason}.")
     for position, reason in sorted(embedded.unreadable.items()):
-        logging.getLogger("zslbench").warning("Left out %r: %r", str(samples.inputs[position]), reason)
+        log.warning("Left out %r: %r", str(samples.inputs[position]), reason)
 
     kept, matrix = samples.at(list(embedded.rows)), np.stack(list(embedded.rows.values()))
     if lost := sorted(set(samples.classes) - set(kept.classes)):
-        logging.getLogger("zslbench").warning("Left out the classes with no readable sample: %s.", some(lost))
+        log.warning("Left out the classes with no readable sample: %s.", some(lost))
     digests = [embedded.digests[row] for row in embedded.rows]
     model = str(Path(encoder.name).resolve()) if Path(encoder.name).is_dir() else encoder.name
     facts = {"backbone": model, "backbone_revision": encoder.revision, "samples": f"{samples.kind}s"}
@@ -62,7 +68,7 @@ def write_features(
     facts |= {"sample_per": "row", **recipe_setting(recipe_of(embedded.inputs, matrix))}
     target = out / f"{name}.npy"
     with staging(out) as stage:
-        stage_samples(kept, digests, request.held_out, target, stage)
+        _stage_samples(kept, digests, request.held_out, target, stage)
         write_yaml(stage / f"{name}.yaml", {key: value for key, value in facts.items() if value})
         if yaml_file(out, "dataset") is None:
             write_yaml(stage / "dataset.yaml", {"backbone": encoder.name})
@@ -75,3 +81,52 @@ def write_features(
     copies = conflicts(digests, kept.classes)
     fact = describe_conflicts(copies, kept.names, kept.classes) if copies else ""
     return Written(target, set(kept.classes), encoder.has_text_tower, fact)
+
+
+def _draw_held_out(classes: Sequence[str], digests: Sequence[str], share: float) -> list[bool]:
+    """Hold out a share of each class by content hash, so copies stay together and the draw is stable."""
+    by_class: dict[str, set[str]] = {}
+    for name, digest in zip(classes, digests, strict=True):
+        by_class.setdefault(name, set()).add(digest)
+    held = set()
+    for own in by_class.values():
+        held.update(sorted(own)[: min(max(1, round(share * len(own))), len(own) - 1)])
+    return [digest in held for digest in digests]
+
+
+def _stage_samples(
+    samples: Samples, digests: Sequence[str], share: float | None, features: Path, stage: Path
+) -> None:
+    """Write samples.csv in `stage`. One that the user has edited is never replaced."""
+    path, last = features.parent / _SAMPLES, read_yaml(features.parent / CACHE, "samples")
+    is_asked = share is not None
+    share = float(last.get("held_out", 0)) if share is None else share
+    flags = samples.held_out or (_draw_held_out(samples.classes, digests, share) if share else None)
+    if path.exists():
+        table = read_table(Source.alone(path), samples.kind, "class")
+        listed, labels, held = table.texts(samples.kind), table.texts("class"), table.flags("held_out")
+        is_plain = len(table.header) == 2 and [name.partition("/")[0] for name in listed] == labels
+        is_edited = not is_plain and last.get("sha256") != _digest(path)
+        if listed != list(map(clean_name, samples.names)):
+            if is_edited or set(feature_files(path.parent)) - {features}:
+                raise InputError(
+                    f"{path} lists other {samples.kind}s, and you have edited it or other feature files rely "
+                    "on it. Move those files away and run again: the features just computed are kept."
+                )
+        elif is_edited:
+            if is_asked and flags != (None if held is None else held.tolist()):
+                raise InputError(
+                    f"You have edited {path}, so --held-out cannot change it. Move it away and run again: "
+                    "the features just computed are kept."
+                )
+            return print(f"Kept your {path}.")
+    columns = {samples.kind: samples.names, "class": samples.classes}
+    columns |= {"held_out": [str(int(flag)) for flag in flags]} if flags else {}
+    write_csv(stage / _SAMPLES, list(columns), zip(*columns.values(), strict=True))
+    write_yaml(
+        path.parent / CACHE / "samples.yaml", {"sha256": _digest(stage / _SAMPLES), "held_out": str(share)}
+    )
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

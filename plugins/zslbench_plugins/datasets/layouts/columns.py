@@ -28,8 +28,8 @@ def is_key_heading(heading: str) -> bool:
 class Choice:
     """The positions of a file's columns that `use_columns` and `drop_columns` list."""
 
-    used: frozenset[int]  # these are never doubted
-    dropped: frozenset[int]
+    used: frozenset[int] = frozenset()  # these are never doubted
+    dropped: frozenset[int] = frozenset()
 
     @classmethod
     def of(cls, source: Source, headings: Sequence[str]) -> "Choice":
@@ -62,7 +62,8 @@ def _listed(source: Source, key: str, headings: Sequence[str]) -> frozenset[int]
 
 @dataclass(frozen=True)
 class Doubt:
-    position: int
+    """A suspicion that a column holds no values, with whether it is strong enough to leave it out."""
+
     heading: str
     reason: str
     is_left_out: bool
@@ -79,17 +80,15 @@ class Doubt:
         return fact
 
 
-def text_doubt(position: int, heading: str, cells: Sequence[str]) -> Doubt | None:
+def text_doubt(heading: str, cells: Sequence[str]) -> Doubt | None:
     """Flag a column of text, such as remarks. One that has any number is not flagged, but refused later."""
     words = [cell for cell in cells if cell]
     if not words or any(is_number(word) or is_quantity(word.split()[0]) for word in words):
         return None
-    return Doubt(position, heading, f"holds text, such as {words[0][:30]!r}", True, can_be_kept=False)
+    return Doubt(heading, f"holds text, such as {words[0][:30]!r}", True, can_be_kept=False)
 
 
-def attribute_doubt(
-    position: int, heading: str, values: NDArray[Any], rows: Ints, classes: Sequence[str]
-) -> Doubt | None:
+def attribute_doubt(heading: str, values: NDArray[Any], rows: Ints, classes: Sequence[str]) -> Doubt | None:
     """Flag an attribute column that may only number the classes. `rows` has each class's row.
 
     A rank is a true attribute with the same values as a counter, so it stays unless its heading tells.
@@ -98,32 +97,30 @@ def attribute_doubt(
         return None
     is_named = is_key_heading(heading) or (is_label_heading(heading) and heading_key(heading) != "y")
     if np.ptp(values - rows) == 0:
-        return Doubt(position, heading, "counts the rows", is_named)
+        return Doubt(heading, "counts the rows", is_named)
     if is_named or (_is_run(values) and values.min() in (0, 1)) or as_texts(values) == list(classes):
-        return Doubt(position, heading, "numbers the classes", is_named)
+        return Doubt(heading, "numbers the classes", is_named)
     return None
 
 
-def feature_doubt(
-    position: int, heading: str, values: NDArray[Any], labels: Ints, is_odd: bool
-) -> Doubt | None:
+def feature_doubt(heading: str, values: NDArray[Any], labels: Ints, is_odd: bool) -> Doubt | None:
     """Flag an integer column that may hold ids or labels. `is_odd`: most other columns hold fractions."""
     distinct, sizes = np.unique(values), _sizes(labels)
     if len(distinct) < _FEWEST:
         return None
     if len(distinct) == len(values):
         if _is_run(distinct):
-            return Doubt(position, heading, "counts the rows", True)
+            return Doubt(heading, "counts the rows", True)
         if is_odd or is_key_heading(heading) or (_rises(values) and len(values) > 2 * _FEWEST):
-            return Doubt(position, heading, "has another whole number in each row", is_key_heading(heading))
+            return Doubt(heading, "has another whole number in each row", is_key_heading(heading))
     elif len(distinct) == len(sizes):
         if len(set(zip(values.tolist(), labels.tolist(), strict=True))) == len(sizes):
             is_sure = is_odd or _is_run(distinct) or is_label_heading(heading) or is_key_heading(heading)
-            return Doubt(position, heading, "encodes the class", is_sure)
+            return Doubt(heading, "encodes the class", is_sure)
         if _sizes(values) == sizes and (is_odd or _is_run(distinct)):
-            return Doubt(position, heading, "looks like the classes of these samples in another order", False)
+            return Doubt(heading, "looks like the classes of these samples in another order", False)
     if is_label_heading(heading) and len(distinct) <= 2 * len(sizes):
-        return Doubt(position, heading, "is headed like labels, though not those of the samples", False)
+        return Doubt(heading, "is headed like labels, though not those of the samples", False)
     return None
 
 

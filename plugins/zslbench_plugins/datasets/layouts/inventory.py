@@ -17,8 +17,15 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from zslbench.api import InputError, clean_name, read_text
 from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES, TEXTS, entries, reading
 from zslbench_plugins.datasets.layouts.formats.typed_tables import sheet_names
-from zslbench_plugins.datasets.layouts.formats.yaml_file import as_facts, parse_yaml, yaml_file
-from zslbench_plugins.datasets.layouts.settings import READING, Settings, is_setting, parse_settings
+from zslbench_plugins.datasets.layouts.formats.yaml_file import (
+    READING,
+    Settings,
+    as_facts,
+    is_setting,
+    parse_settings,
+    parse_yaml,
+    yaml_file,
+)
 from zslbench_plugins.wording import some
 
 T = TypeVar("T")

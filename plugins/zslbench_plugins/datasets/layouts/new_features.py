@@ -1,8 +1,7 @@
 """Reads a feature file for prediction, and fits its columns to those that the model was trained on."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from collections.abc import Sequence
+from dataclasses import replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -20,21 +19,11 @@ from zslbench_plugins.datasets.layouts.formats.cells import (
 )
 from zslbench_plugins.datasets.layouts.formats.matrix import Matrix, read_matrix
 from zslbench_plugins.datasets.layouts.formats.table import Table
-from zslbench_plugins.datasets.layouts.formats.typed_tables import Columns, Row, as_text
+from zslbench_plugins.datasets.layouts.formats.typed_tables import Columns, as_text
 from zslbench_plugins.datasets.layouts.inventory import Source
 from zslbench_plugins.wording import some
 
 _EDGE = 12  # this many columns at each end of a table show whether a row holds totals
-
-
-@dataclass(frozen=True, eq=False)
-class _Above(Table):
-    """A table without its rows from the line `end` on."""
-
-    end: int = 0
-
-    def rows(self) -> Iterator[Row]:
-        return takewhile(lambda row: row[0] < self.end, super().rows())
 
 
 def without_totals(table: Table, features: Sequence[str] = ()) -> Table:
@@ -49,12 +38,7 @@ def without_totals(table: Table, features: Sequence[str] = ()) -> Table:
         count -= 1
         fact = f"{table.cut.unit} {line} of {table} sums up the others, so it was left out"
         table.source.inventory.warn(fact, "Remove it to silence this")
-    if count == len(lines):
-        return table
-    if isinstance(table.cut, Columns):
-        kept = [(heading, column[:count]) for heading, column in table.cut.columns]
-        return replace(table, cut=replace(table.cut, columns=kept))
-    return _Above(**vars(table), end=lines[count])
+    return table if count == len(lines) else replace(table, cut=table.cut.above(lines[count]))
 
 
 def _edge_columns(table: Table) -> tuple[Sequence[int], list[NDArray[Any]]]:

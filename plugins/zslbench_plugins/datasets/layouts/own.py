@@ -10,14 +10,13 @@ from zslbench_plugins.datasets.layouts.formats.name_lists import ANY_CLASS_LIST
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Roles, Source, Unused, with_reason
 from zslbench_plugins.datasets.layouts.own_classes import (
     check_repeated_rows,
+    classes_without_samples,
     name_classes,
     notice_left_out,
-    plainly_listed,
 )
 from zslbench_plugins.datasets.layouts.own_splits import SPLITS, read_own_splits, split_files
-from zslbench_plugins.datasets.layouts.parts.class_tables import ClassTable
-from zslbench_plugins.datasets.layouts.parts.contents import Contents, Sorter
-from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS, texts_by_class
+from zslbench_plugins.datasets.layouts.parts.contents import Sorter
+from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS
 from zslbench_plugins.datasets.layouts.parts.feature_rows import read_features
 from zslbench_plugins.datasets.layouts.parts.features import choose_features
 from zslbench_plugins.datasets.layouts.parts.samples import (
@@ -31,8 +30,6 @@ from zslbench_plugins.datasets.layouts.parts.samples import (
 )
 from zslbench_plugins.wording import some
 
-_FOOTERS = ("total", "sum", "mean", "average")
-
 
 def read_own(inventory: Inventory, features: str | None) -> Dataset:
     """Give each file a role, by its name and then by its content, read the parts, and join them."""
@@ -41,20 +38,18 @@ def read_own(inventory: Inventory, features: str | None) -> Dataset:
     samples, features = _samples(inventory, features)
     free = [each for each in inventory.sources if each not in passed_over and each not in samples.roles]
     samples, rows = name_classes(inventory, samples, free)
-    sampled = sorted({samples.classes[row] for row in rows})
+    sampled, count = sorted({samples.classes[row] for row in rows}), len(samples.classes)
 
-    others = _other_labels([each for each in label_files(inventory) if each in free], len(samples.classes))
+    others = _other_labels([each for each in label_files(inventory) if each in free], count)
     roles = {**passed_over, **samples.roles}
     for source in others:
         roles |= source.unused(f"the classes come from {samples.listed_in}")
     apart = {listed, described, *others, *split_files(inventory)}
-    contents = Sorter(sampled, len(samples.classes), listed).sort(
-        [each for each in free if each not in apart]
-    )
+    contents = Sorter(sampled, count, listed).sort([each for each in free if each not in apart])
     roles |= contents.roles
-    if not contents.feature_files() and not (features and contents.shapes):
+    if not contents.feature_files(count) and not (features and contents.shapes):
         raise InputError(_expected(inventory, "feature file", roles))
-    file = choose_features(inventory, contents, features)
+    file = choose_features(inventory, contents, count, features)
 
     own = {
         source: other.classes
@@ -68,7 +63,7 @@ def read_own(inventory: Inventory, features: str | None) -> Dataset:
         matrix = matrix._replace(values=matrix.values[rows])
         samples = replace(samples, classes=[samples.classes[row] for row in rows], held_out=held_out)
 
-    class_names = sampled + _classes_without_samples(contents, file.source, described, sampled)
+    class_names = sampled + classes_without_samples(contents, file.source, described, sampled)
     if listed and samples.numbers:
         notice_left_out(listed, class_names)
     labels = match_classes(samples.classes, class_names, "")
@@ -156,39 +151,3 @@ def _other_labels(sources: Sequence[Source], count: int) -> dict[Source, Samples
         with suppress(InputError):
             found[source] = read_labels(source)
     return {source: labels for source, labels in found.items() if len(labels.classes) == count}
-
-
-def _classes_without_samples(
-    contents: Contents, features: Source, described: Source | None, sampled: Sequence[str]
-) -> list[str]:
-    """The classes with no sample that the attributes or descriptions, and all other tables, list."""
-
-    def listed(table: ClassTable | Source, plainly: bool = False) -> set[str]:
-        """Empty for a faulty table, such as one with a misspelt class: that is reported when it is used."""
-        names: list[str] = []
-        with suppress(InputError):
-            if isinstance(table, Source):
-                names = plainly_listed(table, sampled) if plainly else [*texts_by_class(table, sampled)[0]]
-            else:
-                names = table.listed(sampled)
-        return set(names) - {""} if set(names).issuperset(sampled) else set()
-
-    main = contents.tables.get("attributes") or described
-    if main is None or not (spare := listed(main) - set(sampled)):
-        return []
-    tables = [*contents.tables.values(), *([described] if described else [])]
-    first = main if isinstance(main, Source) else main.source
-    if first.suffix == ".csv" and listed(first, plainly=True):
-        # Only files like it count, so that no file of another kind changes the fingerprint.
-        sources = {
-            *(table.source for table in contents.tables.values()),
-            *contents.shapes,
-            described or first,
-        }
-        alike = [each for each in sources - {features} if each.suffix == ".csv" and each.name != "features"]
-        lists = [listed(each, plainly=True) for each in alike]
-    else:
-        lists = [listed(table) for table in tables]
-    return sorted(
-        name for name in spare.intersection(*filter(None, lists)) if name.casefold() not in _FOOTERS
-    )

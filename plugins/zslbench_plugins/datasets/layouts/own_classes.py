@@ -19,7 +19,8 @@ from zslbench_plugins.datasets.layouts.formats.name_lists import (
 )
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
 from zslbench_plugins.datasets.layouts.own_splits import read_own_splits
-from zslbench_plugins.datasets.layouts.parts.class_tables import NamedTable
+from zslbench_plugins.datasets.layouts.parts.class_tables import ClassTable, NamedTable
+from zslbench_plugins.datasets.layouts.parts.contents import Contents
 from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS, texts_by_class
 from zslbench_plugins.datasets.layouts.parts.labels import (
     are_numbers,
@@ -32,22 +33,25 @@ from zslbench_plugins.datasets.layouts.parts.labels import (
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
 from zslbench_plugins.wording import some
 
+_FOOTERS = ("total", "sum", "mean", "average")
+
 
 def name_classes(inventory: Inventory, samples: Samples, free: Sequence[Source]) -> tuple[Samples, Ints]:
     """Replace class numbers by names. Return the samples, and the rows that have a class.
 
     `free` are the files without a role so far, among which a class table may know the numbers as names.
     """
-    labels = sorted(set(samples.classes))
+    given, labels = samples.classes, sorted(set(samples.classes))
     numbers = [label for label in labels if plain_number(label).isdecimal()]
     if numbers and are_numbers(labels) and not _in_tables(free, labels):
         if listed := inventory.find(ANY_CLASS_LIST):
             names = name_numbers([*map(plain_number, numbers)], listed, samples.listed_in)
             by_number = dict(zip(numbers, names, strict=True))
-            samples = _renamed(samples, [by_number.get(label, "") for label in samples.classes], str(listed))
-            samples = replace(samples, roles={**samples.roles, listed: LIST_ROLE})
+            classes = named(given, [by_number.get(label, "") for label in given], str(listed))
+            roles = {**samples.roles, listed: LIST_ROLE}
+            samples = replace(samples, classes=classes, numbers=given, roles=roles)
         elif samples.names and not _needs_numbers(inventory, labels):
-            samples = _renamed(samples, samples.names, samples.listed_in)
+            samples = replace(samples, classes=named(given, samples.names, samples.listed_in), numbers=given)
         labels = sorted(set(samples.classes))
     described = _in_tables(free, labels) | _in_json(inventory, labels)
     rows = labelled_rows(samples.classes, str(inventory.path / samples.listed_in), described)
@@ -75,14 +79,41 @@ def check_repeated_rows(inventory: Inventory, samples: Samples, features: Floats
                 inventory.warn(fact, "Multi-label data is out of scope, so each copy is a sample")
 
 
-def plainly_listed(source: Source, sampled: Sequence[str]) -> list[str]:
+def classes_without_samples(
+    contents: Contents, features: Source, described: Source | None, sampled: Sequence[str]
+) -> list[str]:
+    """The classes with no sample that the attributes or descriptions, and all other tables, list."""
+
+    def listed(table: ClassTable | Source, plainly: bool = False) -> set[str]:
+        """Empty for a faulty table, such as one with a misspelt class: that is reported when it is used."""
+        names: list[str] = []
+        with suppress(InputError):
+            if isinstance(table, Source):
+                names = _plainly_listed(table, sampled) if plainly else [*texts_by_class(table, sampled)[0]]
+            else:
+                names = table.listed(sampled)
+        return set(names) - {""} if set(names).issuperset(sampled) else set()
+
+    main = contents.tables.get("attributes") or described
+    if main is None or not (spare := listed(main) - set(sampled)):
+        return []
+    tables = [*contents.tables.values(), *([described] if described else [])]
+    first = main if isinstance(main, Source) else main.source
+    if first.suffix == ".csv" and listed(first, plainly=True):
+        # Only files like it count, so that no file of another kind changes the fingerprint.
+        files = {table.source for table in contents.tables.values()} | {*contents.shapes, described or first}
+        alike = [each for each in files - {features} if each.suffix == ".csv" and each.name != "features"]
+        lists = [listed(each, plainly=True) for each in alike]
+    else:
+        lists = [listed(table) for table in tables]
+    shared = spare.intersection(*filter(None, lists))
+    return sorted(name for name in shared if name.casefold() not in _FOOTERS)
+
+
+def _plainly_listed(source: Source, sampled: Sequence[str]) -> list[str]:
     table = NamedTable(source)
     table.open_plain(sampled)
     return table.listed(sampled)
-
-
-def _renamed(samples: Samples, names: Sequence[str], where: str) -> Samples:
-    return replace(samples, classes=named(samples.classes, names, where), numbers=samples.classes)
 
 
 def _needs_numbers(inventory: Inventory, labels: Sequence[str]) -> bool:
@@ -99,7 +130,7 @@ def _in_tables(sources: Sequence[Source], labels: Sequence[str]) -> set[str]:
     for source in sources:
         if source.suffix in TABLES and source.name != "features":
             with suppress(InputError):
-                listed = plainly_listed(source, labels)
+                listed = _plainly_listed(source, labels)
                 is_per_class = source.name == "descriptions" or len(set(listed)) == len(listed)
                 if is_per_class and lists_classes(listed, labels):
                     return set(listed)

@@ -51,10 +51,9 @@ def read_dataset(home: Path, features: str | None) -> Dataset:
 
     apart = {*roles, inventory.find(DESCRIPTIONS)}
     free = [each for each in inventory.sources if each not in apart and each.name not in _OWN_LAYOUT]
-    contents = Sorter(class_names, np.size(first["labels"]), inventory.find(CLASS_LIST), class_names).sort(
-        free
-    )
-    file = choose_features(inventory, contents, features)
+    count = np.size(first["labels"])
+    contents = Sorter(class_names, count, inventory.find(CLASS_LIST), class_names).sort(free)
+    file = choose_features(inventory, contents, count, features)
     standard = None if file.provenance.get("exported_from") else STANDARD.get(home.name)
     root = home.parents[2] if home.parent.parts[-2:] == HOMES.parts else home.parent
 
@@ -90,9 +89,7 @@ def read_dataset(home: Path, features: str | None) -> Dataset:
 def _label_files(inventory: Inventory) -> list[Source]:
     """The .mat files that have labels, res101.mat first."""
     home, found, problem = inventory.path, [], None
-    files = [
-        each for each in inventory.sources if each.suffix == ".mat" and not each.path.name.endswith(SUFFIX)
-    ]
+    files = [each for each in inventory.sources if each.suffix == ".mat" and not each.file.endswith(SUFFIX)]
     for source in sorted(files, key=lambda each: each.path.stem != DEFAULT):
         try:
             if "labels" in mat_shapes(source.path):

@@ -89,11 +89,8 @@ def _read_split(
     leaking = int(np.isin(np.union1d(fitting, validating), np.union1d(seen, unseen)).sum())
     notes = {"left out": f"{leaking} test rows that train_loc and val_loc list"} if leaking else {}
     if "trainval_loc" not in variables:
-        listed = (
-            np.union1d(fitting, validating)
-            if len(fitting)
-            else np.flatnonzero(~np.isin(labels, labels[unseen]))
-        )
+        of_seen_classes = np.flatnonzero(~np.isin(labels, labels[unseen]))
+        listed = np.union1d(fitting, validating) if len(fitting) else of_seen_classes
         train = np.setdiff1d(listed, np.union1d(seen, unseen))
         source = "train_loc and val_loc" if len(fitting) else "the seen classes"
         notes["training rows"] = f"those of {source} that are no test rows, as there is no trainval_loc"

@@ -33,9 +33,8 @@ def mat_tables(
     is_numbered = NAMES not in mat_shapes(folders[0] / SPLIT_FILE)  # then no table needs class names
     paths = [path for path in entries(folders[0]) if path.name.endswith(SUFFIX)]
     for path in sorted(paths, key=lambda path: path.name != SPLIT_FILE):
-        sources = [
-            inventory.source(folder / path.name) for folder in folders if (folder / path.name).exists()
-        ]
+        copies = (folder / path.name for folder in folders)
+        sources = [inventory.source(copy) for copy in copies if copy.exists()]
         if sources[0].is_ignored:
             continue
         is_main = path.name == SPLIT_FILE

@@ -43,14 +43,9 @@ def stored_arrays(path: Path) -> dict[str, Stored]:
     with reading(path, kind):
         found = dict(read(path))
     return {
-        name: Stored(tuple(each.shape), each.dtype, partial(_guarded, path, kind, each.load))
+        name: Stored(tuple(each.shape), each.dtype, reading(path, kind)(each.load))
         for name, each in found.items()
     }
-
-
-def _guarded(path: Path, kind: str, load: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-    with reading(path, kind):
-        return load()
 
 
 def _numpy(path: Path) -> Iterator[tuple[str, Stored]]:
@@ -110,10 +105,8 @@ def _torch(path: Path) -> Iterator[tuple[str, Stored]]:
         if len(items) > 2 and len({getattr(item, "shape", None) for item in items}) == 1:
             value = torch.stack(items) if torch.is_tensor(items[0]) and items[0].squeeze().ndim < 2 else value
         if torch.is_tensor(value):
-            yield (
-                name,
-                Stored(value.shape, np.dtype(f"u{min(value.itemsize, 8)}"), partial(_from_tensor, value)),
-            )
+            dtype = np.dtype(f"u{min(value.itemsize, 8)}")
+            yield name, Stored(value.shape, dtype, partial(_from_tensor, value))
         elif items and all(isinstance(item, (str, int, float)) for item in items):
             array = np.array(items)
             yield name, Stored(array.shape, array.dtype, array.view)
@@ -152,22 +145,14 @@ def _hdf5(path: Path) -> Iterator[tuple[str, Stored]]:
             item = file[name]
             if isinstance(item, h5py.Dataset) and item.shape and not (item.external or item.is_virtual):
                 is_text = bool(h5py.check_string_dtype(item.dtype))
-                yield (
-                    name,
-                    Stored(
-                        item.shape, np.dtype(str) if is_text else item.dtype, partial(load, name, is_text)
-                    ),
-                )
+                dtype = np.dtype(str) if is_text else item.dtype
+                yield name, Stored(item.shape, dtype, partial(load, name, is_text))
 
 
 _FORMATS = {
-    suffix: (kind, read)
-    for suffixes, kind, read in [
-        (".npy .npz", "a NumPy file", _numpy),
-        (".mat", "a MATLAB file", _matlab),
-        (".safetensors", "a safetensors file", _safetensors),
-        (".pt .pth", "a PyTorch file", _torch),
-        (".h5 .hdf5", "an HDF5 file", _hdf5),
-    ]
-    for suffix in suffixes.split()
+    **dict.fromkeys([".npy", ".npz"], ("a NumPy file", _numpy)),
+    ".mat": ("a MATLAB file", _matlab),
+    ".safetensors": ("a safetensors file", _safetensors),
+    **dict.fromkeys([".pt", ".pth"], ("a PyTorch file", _torch)),
+    **dict.fromkeys([".h5", ".hdf5"], ("an HDF5 file", _hdf5)),
 }

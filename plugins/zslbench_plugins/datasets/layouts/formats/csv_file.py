@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -49,6 +49,9 @@ class Delimited:
                 line = skip + reader.line_num + 1
         except csv.Error as error:
             raise InputError(f"{self.where}, line {line}: {error}. Is a closing quote missing?") from error
+
+    def above(self, line: int) -> "Delimited":
+        return replace(self, lines=self.lines[: line - 1])
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -183,7 +183,7 @@ def _is_streamed(source: Source) -> bool:
 
 def _from_table(table: Table) -> Matrix:
     """Split a table into its columns of values and the others, judging by its first rows."""
-    source, headings = table.source, [*map(table.heading, range(len(table.header)))]
+    source, headings = table.source, table.headings
     head, choice = [cells for _, cells in islice(table.rows(), HEADER_WITHIN)], Choice.of(source, headings)
     stated = {
         table.stated(setting)

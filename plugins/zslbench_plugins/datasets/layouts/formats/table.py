@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -75,9 +76,7 @@ class Table:
 
     def find(self, name: str) -> int | None:
         """The position of a column, whatever its letter case and spacing."""
-        found = [
-            position for position, cell in enumerate(self.header) if heading_key(cell) == heading_key(name)
-        ]
+        found = [n for n, cell in enumerate(self.header) if heading_key(cell) == heading_key(name)]
         if len(found) > 1:
             raise InputError(f"{self} has {len(found)} columns named {name}. Keep one.")
         return found[0] if found else None
@@ -105,16 +104,20 @@ class Table:
                 values.append(as_name(cell))
         return columns
 
-    def heading(self, position: int) -> str:
-        return as_name(self.header[position]) or f"#{position + 1}"
+    def column(self, position: int) -> list[str]:
+        return self.columns([position])[position]
+
+    @cached_property
+    def headings(self) -> list[str]:
+        """The header as names. A column without one is called by its number, as in `#3`."""
+        return [as_name(cell) or f"#{n}" for n, cell in enumerate(self.header, 1)]
 
     def stated(self, setting: str) -> int | None:
         """The position of the column that a setting names. A folder-wide name may be absent here."""
         if not (name := self.source.setting(setting)):
             return None
         if self.source.stated(setting) and self.find(name) is None:
-            headings = [*map(self.heading, range(len(self.header)))]
-            return headings.index(find_name(f"{setting} of {self}:", name, headings))
+            return self.headings.index(find_name(f"{setting} of {self}:", name, self.headings))
         return self.find(name)
 
     def used_as(self, role: str) -> Roles:
@@ -133,7 +136,7 @@ class Table:
             source.inventory.warn(f"sheets of {source.label} not used: {others}", mend, for_record=False)
 
     def doubt_of_class(self, positions: Sequence[int]) -> InputError:
-        headings = [*map(self.heading, positions)]
+        headings = [self.headings[n] for n in positions]
         return InputError(
             f"The class in {self} may be in column {' or '.join(headings)}. Choose one in dataset.yaml, "
             f"as in {self.source.example('class_column', headings[0])}."

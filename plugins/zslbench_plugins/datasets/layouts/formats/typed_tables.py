@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -41,6 +41,9 @@ class Sheet:
     def rows(self, skip: int, strict: bool = False) -> Iterator[Row]:
         return (row for row in self.cells if row[0] > skip)
 
+    def above(self, line: int) -> "Sheet":
+        return replace(self, cells=[row for row in self.cells if row[0] < line])
+
 
 @dataclass(frozen=True, eq=False)
 class Columns:
@@ -59,6 +62,9 @@ class Columns:
 
     def rows(self, skip: int, strict: bool = False) -> Iterator[Row]:
         return ((row + 1, [_cell(values[row]) for _, values in self.columns]) for row in range(len(self)))
+
+    def above(self, line: int) -> "Columns":
+        return Columns(self.where, [(heading, values[: line - 1]) for heading, values in self.columns])
 
     def only(self, positions: Sequence[int]) -> "Columns":
         return Columns(self.where, [self.columns[n] for n in positions])
@@ -146,9 +152,8 @@ def read_parquet(path: Path) -> Columns:
         check_size(str(path), size.num_rows, sum(c.num_values for c in chunks) // max(size.num_rows, 1), 20)
         table = file.read()
         for name, column in zip(table.column_names, table.columns, strict=True):
-            if not column.null_count and (
-                pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-            ):
+            is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+            if is_numeric and not column.null_count:
                 own = [(name.strip(), column.to_numpy())]
             else:
                 is_list = pa.types.is_nested(column.type) and hasattr(column.type, "value_type")

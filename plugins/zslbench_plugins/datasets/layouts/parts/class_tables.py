@@ -8,6 +8,7 @@ import numpy as np
 
 from zslbench.api import ClassVectors, Floats, InputError, Ints, find_name, match_classes
 from zslbench_plugins.datasets.layouts.columns import Choice, Doubt, attribute_doubt, text_doubt
+from zslbench_plugins.datasets.layouts.formats.array_files import shape_text
 from zslbench_plugins.datasets.layouts.formats.cells import is_number
 from zslbench_plugins.datasets.layouts.formats.csv_file import as_name
 from zslbench_plugins.datasets.layouts.formats.matrix import read_matrix
@@ -45,16 +46,16 @@ class NamedTable:
 
         order = _order(self.source, classes, names)
         rows = [rows[row] for row in order]
-        choice = Choice.of(self.source, [*map(table.heading, range(len(table.header)))])
+        choice = Choice.of(self.source, table.headings)
         kept = [n for n in table.value_columns() if n != key and n not in choice.dropped]
-        found = (text_doubt(n, table.heading(n), [cells[n] for _, cells in rows]) for n in kept)
-        remarks = {doubt.position: doubt for doubt in found if doubt and doubt.position not in choice.used}
+        found = {n: text_doubt(table.headings[n], [cells[n] for _, cells in rows]) for n in kept}
+        remarks = {n: doubt for n, doubt in found.items() if doubt and n not in choice.used}
         remarks = remarks if 2 * len(remarks) <= len(kept) else {}  # or else the attributes are in words
         kept = [n for n in kept if n not in remarks]
         headings = [as_name(table.header[column]) or f"#{n + 1}" for n, column in enumerate(kept)]
         others = [n for n, cell in enumerate(table.header) if n != key and n not in kept and (cell or not n)]
-        origin = f"column {table.heading(key)} is the class"
-        origin += f"; left out: {some(map(table.heading, others))}" if others else ""
+        origin = f"column {table.headings[key]} is the class"
+        origin += f"; left out: {some(table.headings[n] for n in others)}" if others else ""
         values, trusted = table.numbers(rows, kept), [n in choice.used for n in kept]
         return _vetted(self.source, values, headings, trusted, order, classes, origin, [*remarks.values()])
 
@@ -74,7 +75,7 @@ class NamedTable:
                 return found
             raise
         is_sure = is_transposed or table.find("class") is not None
-        if is_sure or lists_classes(table.columns([key])[key], classes):
+        if is_sure or lists_classes(table.column(key), classes):
             return table, key, is_transposed
         return self._by_values(classes) or (table, key, False)
 
@@ -149,18 +150,14 @@ class BareMatrix:
         values = np.atleast_2d(np.squeeze(matrix.values))
         if values.ndim > 2 or count not in values.shape:
             raise InputError(
-                f"{source} is {' × '.join(map(str, values.shape))}, but {self.named_by} has {count} classes. "
+                f"{source} is {shape_text(values.shape)}, but {self.named_by} has {count} classes. "
                 "Give both an entry for each class."
             )
         if len(values) != count or (values.shape[1] == count and self._has_a_class_per_column(values)):
             values, matrix = values.T, replace(matrix, headings=())
         own = self.headings if len(self.headings) == values.shape[1] else matrix.headings
         headings = list(own) or [f"#{n + 1}" for n in range(values.shape[1])]
-        choice = (
-            Choice(frozenset(), frozenset())
-            if own is matrix.headings and own
-            else Choice.of(source, headings)
-        )
+        choice = Choice() if own and own is matrix.headings else Choice.of(source, headings)
         kept = [n for n in range(len(headings)) if n not in choice.dropped]
         trusted = [n in choice.used or headings[n] in matrix.trusted for n in kept]
         origin = f"classes in the order of {self.named_by}"
@@ -230,22 +227,17 @@ def _vetted(
     remarks: Sequence[Doubt] = (),
 ) -> ClassVectors:
     """Build the class vectors, and warn of or drop each column that may only number the classes."""
-    found = (
-        attribute_doubt(n, headings[n], values[:, n], rows, classes)
-        for n, sure in enumerate(trusted)
-        if not sure
-    )
-    doubts = [doubt for doubt in found if doubt]
+    found = (attribute_doubt(heading, values[:, n], rows, classes) for n, heading in enumerate(headings))
+    doubts = {n: doubt for n, doubt in enumerate(found) if doubt and not trusted[n]}
     if len(doubts) > max(2, len(headings) // 2):  # a table of ranks
-        doubts = [doubt for doubt in doubts if doubt.is_left_out]
-    left_out = {doubt.position for doubt in doubts if doubt.is_left_out}
-    if not (kept := [n for n in range(len(headings)) if n not in left_out]):
+        doubts = {n: doubt for n, doubt in doubts.items() if doubt.is_left_out}
+    if not (kept := [n for n in range(len(headings)) if not (n in doubts and doubts[n].is_left_out)]):
         raise InputError(f"{source} has no column of values beside class. Add a column for each attribute.")
     columns = [headings[n] for n in kept]
-    origin += "".join(f"; column {doubt.heading} {doubt.reason}" for doubt in doubts)
+    origin += "".join(f"; column {doubt.heading} {doubt.reason}" for doubt in doubts.values())
     return ClassVectors(
         values[:, kept],
         columns,
-        note="; ".join(doubt.tell(source, "an attribute") for doubt in (*remarks, *doubts)),
+        note="; ".join(doubt.tell(source, "an attribute") for doubt in (*remarks, *doubts.values())),
         origin=f"{source.label}: {origin}; values: {some(columns)}",
     )

@@ -66,16 +66,15 @@ def _listed_in(source: Source, classes: Sequence[str]) -> Order:
 class Contents:
     """The class tables among some files, and the shapes of the others, which may be features."""
 
-    count: int  # of samples
     tables: Mapping[str, ClassTable]
     shapes: Mapping[Source, Shape | None]  # None if unreadable
     roles: Roles  # a file that could hold the features has none yet
 
-    def feature_files(self) -> list[Source]:
-        """The candidates for the default features, by the first rule that finds any."""
+    def feature_files(self, count: int) -> list[Source]:
+        """The candidates for the default features of `count` samples, by the first rule that finds any."""
         shapes = {each: shape for each, shape in self.shapes.items() if not is_label_heading(each.name)}
         matrices = [each for each, shape in shapes.items() if shape is None or len(shape) > 1]
-        fitting = [each for each in matrices if self.count in (shapes[each] or ())]
+        fitting = [each for each in matrices if count in (shapes[each] or ())]
         named = [each for each in shapes if each.name.endswith("features")]
         groups = [
             [*filter(is_usual, fitting)],
@@ -99,7 +98,7 @@ class Sorter:
     own_order: Sequence[str] = ()  # that of the layout, which dataset.yaml may give such a matrix
 
     def sort(self, sources: Sequence[Source]) -> Contents:
-        known = Contents(self.count, {}, {}, {})
+        known = Contents({}, {}, {})
         for source in filter(_is_readable, sources):
             if source in known.roles:  # a list that names the rows or columns of an earlier matrix
                 continue
@@ -109,7 +108,7 @@ class Sorter:
                     new, roles={**new.roles, **source.unused(f"{first.source.label} is read instead")}
                 )
             shapes, roles = {**known.shapes, **new.shapes}, {**known.roles, **new.roles}
-            known = Contents(self.count, {**new.tables, **known.tables}, shapes, roles)
+            known = Contents({**new.tables, **known.tables}, shapes, roles)
         tables = dict(known.tables)
         awa = [name for name in _AWA_MATRICES if name in tables]
         if awa and "attributes" not in tables and not self.own_order:
@@ -127,7 +126,7 @@ class Sorter:
         try:
             if self.count in (shape := shape_of(source, self.count)):
                 roles = source.unused("it has one number for each sample") if len(shape) == 1 else {}
-                return Contents(self.count, {}, {source: shape}, roles)
+                return Contents({}, {source: shape}, roles)
             if shape and may_be_table and (found := self._bare_matrix(source, shape)):
                 return found
             misfit = f"it is {shape_text(shape)}, for {self.count:,} samples of {len(self.classes):,} classes"
@@ -136,10 +135,7 @@ class Sorter:
         # A faulty table is still offered, so that choosing it with --aux gives its fault.
         is_offered = problem and (source.suffix == ".csv" or source.name == "attributes")
         tables = {source.name: NamedTable(source)} if is_offered else {}
-        return Contents(self.count, tables, {source: shape}, source.unused(problem or misfit))
-
-    def _found(self, table: ClassTable, roles: Roles) -> Contents:
-        return Contents(self.count, {table.source.name: table}, {}, roles)
+        return Contents(tables, {source: shape}, source.unused(problem or misfit))
 
     def _class_table(self, source: Source) -> Contents | None:
         """The file as a table that names its classes, if it is one."""
@@ -150,17 +146,17 @@ class Sorter:
             is_vocabulary = len(set(words)) == len(words) and lists_classes(words, self.classes)
             if len(words) == self.count and not is_vocabulary:
                 return None
-            return self._found(WordVectors(source), {source: "word vectors"})
+            return Contents({source.name: WordVectors(source)}, {}, {source: "word vectors"})
         if source.suffix in TEXTS and source.is_large:
             return None
         table = NamedTable(source)
         opened, key, is_transposed = table.open(self.classes)
         if source.name != "attributes" and not is_transposed:
-            names = opened.columns([key])[key]
+            names = opened.column(key)
             is_per_sample = 2 * len(set(names)) <= len(names) or not lists_classes(names, self.classes)
             if len(names) >= self.count and is_per_sample:
                 return None
-        return self._found(table, table.check(self.classes))
+        return Contents({source.name: table}, {}, table.check(self.classes))
 
     def _bare_matrix(self, source: Source, shape: Shape) -> Contents | None:
         if source.suffix in TABLES and not has_numbers_alone(source, len(self.classes)):
@@ -169,11 +165,12 @@ class Sorter:
         if order := self._order(source, shape, is_attributes):
             headings, roles = _attribute_names(source, shape) if is_attributes else ([], {})
             matrix = BareMatrix(source, order.names, order.listed_in, headings)
-            return self._found(matrix, {source: "a class table", **order.roles, **roles})
+            return Contents({source.name: matrix}, {}, {source: "a class table", **order.roles, **roles})
         if source.suffix in TABLES or not (is_attributes or len(self.classes) in shape):
             return None
         mend = order_mend(source, bool(self.own_order))
-        return self._found(BareMatrix(source, (), mend), source.unused(f"it names no class. {mend}"))
+        roles = source.unused(f"it names no class. {mend}")
+        return Contents({source.name: BareMatrix(source, (), mend)}, {}, roles)
 
     def _order(self, source: Source, shape: Shape, is_attributes: bool) -> Order | None:
         """From dataset.yaml, the file's own names, a list named after the file, or the folder's list."""

@@ -52,7 +52,7 @@ def _from_table(source: Source, classes: Sequence[str]) -> tuple[Iterable[tuple[
         key = next((n for n, names in others.items() if lists_classes(names, classes)), None)
     if key is None:
         raise InputError(f"{source} needs a column named class beside description.")
-    role = f"the descriptions; column {table.heading(key)} is the class, and {table.heading(text)} the text"
+    role = f"the descriptions; column {table.headings[key]} is the class, and {table.headings[text]} the text"
     return zip(table.texts(key), table.texts(text), strict=True), table.used_as(role)
 
 

@@ -98,9 +98,8 @@ def _notice_class_codes(source: Source, values: NDArray[Any], samples: Samples) 
     """Warn if all samples of a class have the same features, as one-hot labels would."""
     first: dict[str, int] = {}
     pairs = ((first.setdefault(name, row), row) for row, name in enumerate(samples.classes))
-    if 2 * len(set(samples.classes)) <= len(values) and all(
-        np.array_equal(values[a], values[b]) for a, b in pairs
-    ):
+    is_repeated = 2 * len(set(samples.classes)) <= len(values)
+    if is_repeated and all(np.array_equal(values[a], values[b]) for a, b in pairs):
         source.inventory.warn(
             f"all samples of a class have the same features in {source.label}",
             "If it holds the labels, choose the features with --features",
@@ -156,9 +155,9 @@ def _role(source: Source, matrix: Matrix, name: str, column: Sequence[str], samp
         return "is left out by dataset.yaml"
     is_known = heading_key(name) in {*NEVER_VALUES, *map(heading_key, samples.columns)}
     if matrix.headings and not (is_text or is_known or is_counter_heading(name) or name.startswith("#")):
-        Doubt(0, name, "has another whole number in each row", True).tell(source, "a feature")
+        Doubt(name, "has another whole number in each row", True).tell(source, "a feature")
     elif is_text and not is_known:
-        if not (doubt := text_doubt(0, name, column)) and any(is_quantity(c.split()[0]) for c in column if c):
+        if not (doubt := text_doubt(name, column)) and any(is_quantity(c.split()[0]) for c in column if c):
             cell = next(cell for cell in column if cell and not is_number(cell))
             raise InputError(
                 f"Column {name!r} of {source} holds {cell[:40]!r}. Write plain numbers, or "
@@ -200,7 +199,7 @@ def _doubts(
     for n in open_columns:
         if is_label_heading(headings[n]) and may_number_classes(values[:, n], labels):
             _agrees(source, headings[n], as_texts(values[:, n]), samples)
-        if doubt := feature_doubt(n, headings[n], values[:, n], labels, bool(is_odd)):
+        if doubt := feature_doubt(headings[n], values[:, n], labels, bool(is_odd)):
             doubts.append(doubt)
     if len(doubts) < len(headings):
         return doubts

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from zslbench.api import ClassVectors, Dataset, InputError, Ints, Recipe, find_name
-from zslbench_plugins.datasets.layouts.formats.yaml_file import read_yaml, yaml_file
+from zslbench_plugins.datasets.layouts.formats.yaml_file import is_setting, read_yaml, yaml_file
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Roles, Source
 from zslbench_plugins.datasets.layouts.parts.class_tables import Reader, read_table_of
 from zslbench_plugins.datasets.layouts.parts.contents import Contents, is_usual
 from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS, read_descriptions
 from zslbench_plugins.datasets.layouts.parts.feature_rows import Features
-from zslbench_plugins.datasets.layouts.settings import is_setting
 
 DEFAULT = "res101"
 MISSING = "minus_one_is_missing"
@@ -113,9 +112,9 @@ def _as_joint(read: Reader) -> ClassVectors:
     return replace(read(), joint=True)
 
 
-def choose_features(inventory: Inventory, contents: Contents, wanted: str | None) -> FeatureFile:
+def choose_features(inventory: Inventory, contents: Contents, count: int, wanted: str | None) -> FeatureFile:
     """The file that `--features` names: by default res101, or else the only candidate."""
-    defaults, sources = contents.feature_files(), list(contents.shapes)
+    defaults, sources = contents.feature_files(count), list(contents.shapes)
     offered = [each for each in sources if each in defaults or each not in contents.roles or is_usual(each)]
     files = {source: FeatureFile.at(source) for source in offered}
     if wanted is None and any(source.path.stem == DEFAULT for source in defaults):

@@ -17,6 +17,8 @@ from zslbench_plugins.datasets.layouts.parts.labels import refuse_repeats
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
 from zslbench_plugins.wording import some
 
+ByHeading = Mapping[str, Sequence[str]]  # columns of text
+
 
 @dataclass(frozen=True, eq=False)
 class Key:
@@ -57,12 +59,7 @@ def _plain(name: str) -> str:
     return re.sub(r"^.*[/\\]|\.[a-zA-Z]\w{1,3}$", "", name).lstrip("0") or "0"
 
 
-def join(
-    source: Source,
-    columns: Mapping[str, Sequence[str]],
-    numeric: Mapping[str, Sequence[str]],
-    samples: Samples,
-) -> tuple[Key, Ints] | None:
+def join(source: Source, columns: ByHeading, numeric: ByHeading, samples: Samples) -> tuple[Key, Ints] | None:
     """Find the key, and the file's row for each sample. None means that rows are matched by position.
 
     `numeric` are columns of values that could be a key, since they hold another whole number in each row.
@@ -76,9 +73,8 @@ def join(
     key = max(keys, key=lambda key: (key.can_join, key.is_text))
     if key.can_join:
         rows = {name: row for row, name in enumerate(key.names)}
-        return key, np.arange(len(key.names)) if key.is_in_order else np.array(
-            [rows[name] for name in key.listed]
-        )
+        order = range(len(key.names)) if key.is_in_order else [rows[name] for name in key.listed]
+        return key, np.array(order)
 
     both = (
         f"column {key.heading!r} of {source.label} and column {key.listed_heading!r} of {samples.listed_in}"
@@ -98,9 +94,7 @@ def join(
     raise InputError(f"Cannot join {both}: their orders differ, and {twice[0]} names several rows. {mend}.")
 
 
-def _stated_keys(
-    source: Source, stated: str, columns: Mapping[str, Sequence[str]], samples: Samples
-) -> list[Key]:
+def _stated_keys(source: Source, stated: str, columns: ByHeading, samples: Samples) -> list[Key]:
     if not (stated or samples.key) or not (columns or source.stated("key_column")):
         return []
     own = find_name(f"key_column of {source}:", stated or samples.key, columns)
@@ -108,18 +102,11 @@ def _stated_keys(
     return [Key(own, columns[own], listed, samples.columns[listed]).plainly()]
 
 
-def _keys(
-    source: Source,
-    columns: Mapping[str, Sequence[str]],
-    numeric: Mapping[str, Sequence[str]],
-    samples: Samples,
-) -> Iterator[Key]:
+def _keys(source: Source, columns: ByHeading, numeric: ByHeading, samples: Samples) -> Iterator[Key]:
     classes = len(set(samples.classes))
 
-    def naming(found: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
-        return {
-            h: names for h, names in found.items() if len(set(names)) > classes and not is_label_heading(h)
-        }
+    def naming(found: ByHeading) -> ByHeading:
+        return {h: each for h, each in found.items() if len(set(each)) > classes and not is_label_heading(h)}
 
     for listed_heading, listed in naming(samples.columns).items():
         for heading, names in naming({**columns, **numeric}).items():

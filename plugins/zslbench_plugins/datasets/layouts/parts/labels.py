@@ -74,7 +74,7 @@ def refuse_repeats(
 def refuse_multi_hot(table: Table) -> None:
     """Refuse a table whose columns of 1 and 0 mark several classes in one row."""
     columns = table.columns(n for n, name in enumerate(table.header) if heading_key(name) != "heldout")
-    flags = {table.heading(n): cells for n, cells in columns.items() if {*map(str.lower, cells)} in _FLAGS}
+    flags = {table.headings[n]: cells for n, cells in columns.items() if {*map(str.lower, cells)} in _FLAGS}
     rows = zip(*flags.values(), strict=True)
     if any(sum(cell.lower() in ("1", "true") for cell in row) > 1 for row in rows):
         raise multi_label(f"{table} has no column class, but marks several of {some(flags)} in one row")

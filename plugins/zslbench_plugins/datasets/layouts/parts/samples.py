@@ -74,18 +74,18 @@ def read_samples(source: Source) -> Samples:
     table, column = _class_column(source)
     held, key = table.find("held_out"), table.stated("key_column")
     others = table.columns(n for n in range(len(table.header)) if n not in (column, held))
-    columns = {table.heading(n): values for n, values in others.items() if any(values)}
-    if numbers := _numbers_named_by(table.heading(column), columns, source):
-        classes = named(numbers, table.columns([column])[column], str(source))
+    columns = {table.headings[n]: values for n, values in others.items() if any(values)}
+    if numbers := _numbers_named_by(table.headings[column], columns, source):
+        classes = named(numbers, table.column(column), str(source))
     else:
         classes = table.texts(column)
     held_out = table.flags("held_out")
-    role = f"the samples; column {table.heading(column)} is the class"
-    role += "" if held is None else f"; column {table.heading(held)} marks rows to test on"
+    role = f"the samples; column {table.headings[column]} is the class"
+    role += "" if held is None else f"; column {table.headings[held]} marks rows to test on"
     roles = table.used_as(f"{role}; its other columns are {some(columns)}" if columns else role)
     _notice_parts(source, columns)
-    names = columns.get(names_column(table.heading(column), [*columns]), ())
-    key_heading = "" if key is None else table.heading(key)
+    names = columns.get(names_column(table.headings[column], [*columns]), ())
+    key_heading = "" if key is None else table.headings[key]
     return Samples(source.label, classes, held_out, columns, key_heading, names=names, roles=roles)
 
 
@@ -136,10 +136,8 @@ def own_labels(source: Source) -> Samples | None:
         own = table.stated("class_column")
         stems = (heading_key(name).removesuffix("text") for name in table.header)  # for label_text as well
         labelling = table.columns(n for n, stem in enumerate(stems) if is_label_heading(stem) or n == own)
-        columns, held_out = (
-            {table.heading(n): values for n, values in labelling.items()},
-            table.flags("held_out"),
-        )
+        columns = {table.headings[n]: values for n, values in labelling.items()}
+        held_out = table.flags("held_out")
     stated = heading_key(source.setting("class_column"))
     for fits in (lambda name: heading_key(name) == (stated or "class"), is_label_heading):
         found = [name for name, values in columns.items() if fits(name) and len(set(values)) < len(values)]
@@ -188,7 +186,7 @@ def _by_values(source: Source) -> tuple[Table, int] | None:
         columns = table.columns(range(len(table.header)))
         repeating = {n: set(values) for n, values in columns.items() if 1 < len(set(values)) < len(values)}
         # A heading that is one of its column's values is the first row of a file with no header.
-        repeating = {n: values for n, values in repeating.items() if table.heading(n) not in values}
+        repeating = {n: values for n, values in repeating.items() if table.headings[n] not in values}
         fitting = [n for n, values in repeating.items() if any(lists_classes(each, values) for each in known)]
         labelled = [n for n in repeating if is_label_heading(table.header[n])]
         texts = [n for n in fitting if not all(map(is_number, repeating[n]))]
@@ -209,14 +207,11 @@ def _known_classes(inventory: Inventory) -> Iterator[set[str]]:
     with suppress(InputError):
         if described := inventory.find(FileKind(["descriptions"], [".json"])):
             yield set(texts_by_class(described, ())[0])
-    others = [each for each in inventory.sources if each.suffix in TABLES and not each.is_large]
-    for source in others:
-        if source.name not in ("samples", "features", "splits", "split") and source not in label_files(
-            inventory
-        ):
+    others = {"samples", "features", "splits", "split", *(each.name for each in label_files(inventory))}
+    for source in inventory.sources:
+        if source.suffix in TABLES and not source.is_large and source.name not in others:
             with suppress(InputError):
                 for table in widest_tables(source):
-                    columns = table.columns(range(len(table.header))).values()
-                    for names in (table.header, *columns):
+                    for names in (table.header, *table.columns(range(len(table.header))).values()):
                         if source.name == "descriptions" or len(set(names)) == len(names):
                             yield set(map(clean_name, names))
