@@ -1,6 +1,7 @@
 """Feature files, provenance, limits and wrong folders."""
 
 import io
+import json
 import pickle
 import zipfile
 
@@ -12,7 +13,16 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 from scipy.sparse import csc_matrix
 
-from tests.data.layouts import CLASSES, FEATURES, content, load_folder, run_command, save_v73, write_folder
+from tests.data.layouts import (
+    CLASSES,
+    FEATURES,
+    SAMPLES,
+    content,
+    load_folder,
+    run_command,
+    save_v73,
+    write_folder,
+)
 from zslbench.api import ClassVectors, Dataset, InputError, Split, decoding
 
 SAVERS = {
@@ -34,6 +44,14 @@ def bare(tmp_path):
 def test_every_format_and_orientation_has_one_fingerprint(tmp_path, bare, file, matrix):
     SAVERS[file](bare / file, matrix)
     assert content(load_folder(bare)) == content(load_folder(write_folder(tmp_path / "csv")))
+
+
+def test_a_file_that_only_helped_to_find_the_class_column_is_not_reported_as_used(tmp_path):
+    samples = [["species"], *([name] for name in SAMPLES)]
+    descriptions = [["class", "description"], *([name, "it"] for name in CLASSES)]
+    folder = write_folder(tmp_path / "own", samples=samples, descriptions=descriptions)
+    (folder / "descriptions.json").write_text(json.dumps(dict.fromkeys(CLASSES, "other")))
+    assert load_folder(folder).files["descriptions.json"] == "not used: descriptions.csv is read instead"
 
 
 def test_pooled_maps_lose_their_unit_axes(bare):

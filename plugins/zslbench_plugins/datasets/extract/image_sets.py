@@ -97,7 +97,7 @@ def _by_folder(root: Path, paths: Sequence[Path]) -> Samples:
 
 
 def _is_under_initial(home: Sequence[str]) -> bool:
-    """Whether a folder lies under its initial, as a/abbey does. a/a_bold and 1/1001 do not."""
+    """Whether a folder is under its initial, like a/abbey. In a/a_bold or 1/1001, a or 1 is the class."""
     return len(home) > 1 and home[1][:2].isalpha() and home[1][0].casefold() == home[0].casefold()
 
 

@@ -72,6 +72,7 @@ def check_repeated_rows(inventory: Inventory, samples: Samples, features: Floats
     """Warn of, or refuse, rows with the same name and features but different classes."""
     for heading, names in samples.columns.items():
         if (is_key_heading(heading) or is_file_heading(heading)) and conflicts(names, samples.classes):
+            # A name alone is not enough, since each class may have its own 1.jpg.
             rows = [(name, hash(row.tobytes())) for name, row in zip(names, features, strict=True)]
             refuse_repeats(rows, names, samples.classes, samples.listed_in)
             if found := conflicts(rows, samples.classes):
@@ -111,6 +112,7 @@ def classes_without_samples(
 
 
 def _plainly_listed(source: Source, sampled: Sequence[str]) -> list[str]:
+    """The classes of a table whose header shows where they are. Any other raises InputError."""
     table = NamedTable(source)
     table.open_plain(sampled)
     return table.listed(sampled)

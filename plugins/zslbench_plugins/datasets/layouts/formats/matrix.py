@@ -70,7 +70,7 @@ def read_matrix(
 
 
 def read_vector(source: Source) -> list[str]:
-    """The one list of labels in a file of arrays, as text."""
+    """Read the main array of a file as a list of labels."""
     return _as_labels(source, _main_array(source)[1])
 
 

@@ -1,4 +1,4 @@
-"""Telling a folder's remaining files apart by what they hold: features, or class information."""
+"""Tells a folder's remaining files apart by what they hold: features, or class information."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -103,12 +103,10 @@ class Sorter:
             if source in known.roles:  # a list that names the rows or columns of an earlier matrix
                 continue
             new = self._examine(source)
+            roles = {**known.roles, **new.roles}
             if not new.shapes and (first := known.tables.get(source.name)):
-                new = replace(
-                    new, roles={**new.roles, **source.unused(f"{first.source.label} is read instead")}
-                )
-            shapes, roles = {**known.shapes, **new.shapes}, {**known.roles, **new.roles}
-            known = Contents({**new.tables, **known.tables}, shapes, roles)
+                roles |= source.unused(f"{first.source.label} is read instead")
+            known = Contents({**new.tables, **known.tables}, {**known.shapes, **new.shapes}, roles)
         tables = dict(known.tables)
         awa = [name for name in _AWA_MATRICES if name in tables]
         if awa and "attributes" not in tables and not self.own_order:
