@@ -144,7 +144,7 @@ def test_a_table_is_read_as_a_spreadsheet_saved_it(model, tmp_path):
     ("content", "message"),
     [
         (b"sentence,class\nred,a\n", "header row with the column text"),
-        (b"text,topic\nred,a\n", "a column named class beside text. It has text, topic"),
+        (b"text,topic\nred,a\n", "one column named class beside text. It has text, topic"),
         (b"text,class\nred,a\n,b\n", "line 3, column text is empty"),
         (b"text,class\nred, or blue,a\n", "Put quotes around"),
         (b'text\tclass\n"red\ta\na "blue\tb\ngrey\tc\n', "line 2: .* closing quote"),
