@@ -1,5 +1,6 @@
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import settings
 
 from tests.commands import write_plugin
 from zslbench.cli.main import main
+from zslbench.engine.scheduler import Resources
+from zslbench.engine.workers import InProcess
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -23,9 +26,13 @@ def real_data():
 
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
-    """Runs the command in this process, in a folder with a plugin file: (exit code, output, errors)."""
+    """Runs the command in this process, in a folder with a plugin file: (exit code, output, errors).
+
+    Its runs stay in this process too, since a worker is slow to start. `commands.zslbench` uses real ones.
+    """
     write_plugin(tmp_path, mine="")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Resources, "workers", lambda self, most: nullcontext([InProcess()]))
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["zslbench", *map(str, arguments)])

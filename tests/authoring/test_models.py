@@ -233,6 +233,7 @@ def test_fit_writes_over_no_other_file_and_predict_names_what_it_cannot_take(com
         assert message in command("predict", "m", typed)[2]
 
 
+@pytest.mark.slow
 def test_an_unseeded_torch_method_from_its_first_line_to_a_prediction_in_a_new_process(command, tmp_path):
     assert command("new", "method", "net", "--torch")[0] == command("check", "net.py")[0] == 0
     source = Path("net.py").read_text()

@@ -89,6 +89,7 @@ def test_every_offer_and_every_grid_is_tried_and_no_grids_are_mixed():
     assert {(point["rate"] != 0.1, point["width"] != 8) for point in points} == {(0, 0), (1, 0), (0, 1)}
 
 
+@pytest.mark.slow
 def test_an_entry_may_give_a_range_and_the_workers_change_nothing():
     entry = "eszsl(gamma=loguniform(1e-3, 1e3),lam=uniform(0.1,2))"
     alone, shared = (

@@ -73,6 +73,7 @@ def test_a_wrappers_numbers_do_not_depend_on_whether_its_base_was_fitted_before(
     assert wrapped.fit(task).diagnostics == wrapped.fit(toy_problem().task()).diagnostics != base
 
 
+@pytest.mark.slow
 def test_torch_is_seeded_when_the_fit_itself_imports_it():
     program = """
 import sys

@@ -117,6 +117,11 @@ def test_a_new_plugin_passes_its_checks_and_runs(command, kind, use):
         "compare", "--plugin", "own.py", "--method", "eszsl", "--trials", 2, "--format", "json", *use.split()
     )
     assert code == 0 and min(run["accuracy"] for run in json.loads(output)) > 40
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["method", "postprocessor", "auxiliary", "dataset"])
+def test_a_new_package_passes_its_own_test(command, kind):
     assert command("new", kind, "own-package", "--package")[0] == 0
     tested = subprocess.run(
         [sys.executable, "-m", "pytest", "-q"], cwd="zslbench-own-package", capture_output=True
@@ -140,6 +145,7 @@ def test_list_shows_fidelity_and_describes_a_method(command):
     assert "| `gamma` | 1000 | 0.1, 1, 10" in command("list", "eszsl")[1]
 
 
+@pytest.mark.slow
 def test_results_print_in_an_ascii_locale(tmp_path):
     write_plugin(tmp_path, mine="")
     arguments = [*comparing("mine", "eszsl"), "--seeds", 2, "--format", "markdown"]

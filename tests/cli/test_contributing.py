@@ -10,7 +10,6 @@ import pytest
 import zslbench
 from tests.commands import write_plugin
 from zslbench.board.declaration import Board
-from zslbench.engine import scheduler
 from zslbench.records.store import Store
 
 REGISTRY = """\
@@ -31,12 +30,10 @@ SAVED = Path(__file__).parents[1] / "records/saved/schema-2/results"
 
 @pytest.fixture
 def declared(command, tmp_path, monkeypatch):
-    """A folder with leaderboard/board.yaml. Runs stay in this process, since a worker is slow to start."""
+    """A folder with leaderboard/board.yaml."""
     write_plugin(tmp_path, rival="", mine="")
     Path("registry.yaml").write_text(REGISTRY)
     monkeypatch.setenv("ZSLBENCH_DATA", str(tmp_path / "data"))
-    resources = scheduler.Resources
-    monkeypatch.setattr(scheduler, "Resources", lambda *options: resources())
     assert command("board", "declare", *LOADED)[:2] == (0, "Wrote leaderboard/board.yaml with 2 columns.\n")
     return Path("leaderboard/board.yaml")
 

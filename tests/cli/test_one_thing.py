@@ -77,11 +77,11 @@ def test_a_renamed_and_corrected_dataset_has_one_page_with_the_new_facts(folder,
     assert "corrected" in pages["new.md"] and "mistaken" not in pages["new.md"]
 
 
-def test_every_aux_and_feature_set_is_run(folder):
+def test_every_aux_and_feature_set_is_run(folder, command):
     np.save(folder / "other.npy", toy_dataset(noise=1).features)
     choices = "--aux attributes --aux attributes:binary --features net --features other --format json"
-    result = zslbench(folder.parent, *f"compare --dataset old --split A --method sae {choices}".split())
-    assert [(each["features"], each["aux"]) for each in json.loads(result.stdout)] == [
+    output = command(*f"compare --dataset old --split A --method sae {choices}".split())[1]
+    assert [(each["features"], each["aux"]) for each in json.loads(output)] == [
         (features, aux) for features in ("net", "other") for aux in ("attributes", "attributes:binary")
     ]
 
@@ -100,6 +100,7 @@ def test_a_record_and_its_page_say_what_was_left_out_and_where_the_folds_came_fr
     assert "S leaves out 1 class with no held-out row: c00" in page and "3 seeded" in page
 
 
+@pytest.mark.slow
 def test_constant_predictions_draw_a_warning_each_time_they_are_shown(folder):
     write_plugin(folder.parent, flat="return lambda rows, classes: np.zeros((len(rows), len(classes)))")
     for _ in range(2):

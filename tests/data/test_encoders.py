@@ -102,6 +102,7 @@ def test_pickled_weights_are_never_loaded(model, tmp_path):
         ImageEncoder(str(tmp_path), "cpu")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("load", [ImageEncoder, text_encoder])
 def test_a_refusal_by_the_hub_is_not_called_a_bad_connection(server, load):
     """In a new process, since the hub's clients keep the first address that they are given."""

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.commands import zslbench
 from tests.data.layouts import content, load_folder, write_folder
 
 PAGE = (Path(__file__).parents[2] / "docs/extending-data.md").read_text("utf-8")
@@ -17,13 +16,13 @@ FETCH, EXTRACT, EXPORT, ANALYZE = (command.split()[1:] for command in COMMANDS)
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(command, tmp_path):
     (tmp_path / "mine.py").write_text("\n".join(PLUGINS))
 
     def printed(*arguments, code=0):
-        result = zslbench(tmp_path, *arguments)
-        assert result.returncode == code and "Traceback" not in result.stderr, result.stderr
-        return " ".join((result.stderr if code else result.stdout).split())
+        status, output, errors = command(*arguments)
+        assert status == code and "Traceback" not in errors, errors
+        return " ".join((errors if code else output).split())
 
     return printed
 

@@ -36,6 +36,7 @@ def test_a_failing_plugin_costs_only_its_own_runs_and_is_retried(tmp_path, jobs)
     assert statuses(zslbench(tmp_path, *comparing("raises"))) == {"raises": "ok"}
 
 
+@pytest.mark.slow
 def test_a_hanging_run_is_stopped_by_the_timeout(tmp_path):
     write_plugin(tmp_path, hangs=WAITING, fine="")
     result = zslbench(tmp_path, *comparing("hangs", "fine"), "--timeout", 6)
@@ -43,6 +44,7 @@ def test_a_hanging_run_is_stopped_by_the_timeout(tmp_path):
     assert is_gone(int((tmp_path / "pid").read_text()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("methods", [["mine", "eszsl"], ["eszsl"]])
 def test_a_plugin_that_fails_to_import_is_shown(tmp_path, methods):
     write_plugin(tmp_path)
@@ -91,6 +93,7 @@ def test_an_interrupted_command_loses_nothing_and_leaves_nothing(tmp_path, stop)
     assert early in Store(tmp_path / "store").records()
 
 
+@pytest.mark.slow
 def test_kills_at_arbitrary_moments_leave_only_whole_records(tmp_path):
     write_plugin(tmp_path, quick="")
     arguments, kept = [*comparing("quick"), "--seeds", "100"], []
@@ -106,6 +109,7 @@ def test_kills_at_arbitrary_moments_leave_only_whole_records(tmp_path):
     assert zslbench(tmp_path, *arguments).stderr.count("quick seed") == 100 - len(kept)
 
 
+@pytest.mark.slow
 def test_two_commands_share_one_store(tmp_path):
     write_plugin(tmp_path, quick="")
     command = [*COMMAND, *comparing("quick"), "--seeds", "40"]
@@ -123,6 +127,7 @@ def test_a_store_that_cannot_be_made_is_named_before_any_work(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_no_room_for_the_shared_features_is_named(tmp_path):
     write_plugin(tmp_path)
     result = zslbench(
@@ -134,9 +139,8 @@ def test_no_room_for_the_shared_features_is_named(tmp_path):
 
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
-def test_a_full_or_read_only_disk_is_named_and_spoils_no_record(tmp_path, monkeypatch, code):
-    write_plugin(tmp_path)
-    zslbench(tmp_path, *comparing("eszsl"))
+def test_a_full_or_read_only_disk_is_named_and_spoils_no_record(command, tmp_path, monkeypatch, code):
+    command(*comparing("eszsl"))
     store, before = Store(tmp_path / "store"), sorted(tmp_path.glob("store/*/*"))
     (record,) = store.records()
 
@@ -149,6 +153,7 @@ def test_a_full_or_read_only_disk_is_named_and_spoils_no_record(tmp_path, monkey
     assert store.records() == [record] and sorted(tmp_path.glob("store/*/*")) == before
 
 
+@pytest.mark.slow
 def test_text_that_is_not_valid_unicode_is_stored_and_shown(tmp_path):
     write_plugin(
         tmp_path,
@@ -173,6 +178,7 @@ def test_nothing_that_a_plugin_prints_reaches_the_results(tmp_path):
     assert statuses(result) == {"mine": "ok"} and "a child" in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no /dev/full")  # noqa: PTH110
 @pytest.mark.parametrize(
     "arguments", [comparing("eszsl"), [*comparing("eszsl"), "--format", "table"], ["list"]]

@@ -56,6 +56,7 @@ def run(method, tmp_path, dataset=None, **options):
     return row
 
 
+@pytest.mark.slow
 def test_keys_are_the_same_under_two_instruction_sets(tmp_path):
     path = write_plugin(tmp_path, mine="")
     grid = "class mine(Method):\n    space = {'a': np.logspace(-3, 3, 70)}\n    a: float = 1"
@@ -172,6 +173,7 @@ def test_a_class_whose_helper_was_edited_after_its_import_is_not_keyed(
     assert run(importlib.reload(module).mine, tmp_path).accuracy < 50
 
 
+@pytest.mark.slow
 def test_the_built_in_code_that_a_plugin_imports_is_in_its_key(tmp_path):
     copy = shutil.copytree(Path(zslbench_plugins.__file__).parent, tmp_path / "site/zslbench_plugins")
     signed_plugin(tmp_path, "getattr(avae, 'SIGN', 1)", "from zslbench_plugins.numerics import avae")
@@ -227,6 +229,7 @@ def test_plugins_never_get_each_others_helpers(tmp_path, helper, head):
     assert alice > 50 > bob
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("head", ["import utils", ""])
 def test_an_edit_while_a_command_runs_reaches_neither_its_worker_nor_a_restarted_one(tmp_path, head):
     signed = SIGNED.format("__import__('utils').SIGN")
@@ -242,12 +245,12 @@ def test_an_edit_while_a_command_runs_reaches_neither_its_worker_nor_a_restarted
     assert during["early"] == during["late"] > 50 > accuracies(zslbench(tmp_path, *comparing("late")))["late"]
 
 
-def test_compare_says_what_it_reused_and_rerun_repeats_it(tmp_path):
+def test_compare_says_what_it_reused_and_rerun_repeats_it(command, tmp_path):
     write_plugin(tmp_path, mine="with open(HERE / 'fits', 'a') as log: log.write('.')")
-    zslbench(tmp_path, *comparing("mine"))
-    assert "Reused 1 of 2 runs" in zslbench(tmp_path, *comparing("mine", "sae")).stderr
+    command(*comparing("mine"))
+    assert "Reused 1 of 2 runs" in command(*comparing("mine", "sae"))[2]
     (tmp_path / "fits").write_text("")
-    assert "Reused" not in zslbench(tmp_path, *comparing("mine"), "--rerun").stderr
+    assert "Reused" not in command(*comparing("mine"), "--rerun")[2]
     assert (tmp_path / "fits").read_text() == "...." and len(Store(tmp_path / "store").records()) == 2
 
 
@@ -266,6 +269,7 @@ def test_own_code_is_not_taken_for_a_library(tmp_path, origin):
     assert rows[0].accuracy > 50 > rows[1].accuracy
 
 
+@pytest.mark.slow
 def test_a_helper_behind_a_path_that_fit_adds_is_never_stale(tmp_path):
     write_plugin(
         tmp_path,
@@ -292,6 +296,7 @@ def test_weights_that_an_earlier_import_read_are_not_keyed_as_the_new_ones(tmp_p
     assert [record.parts[0].source for record in Store(tmp_path / "store").records()] == [None]
 
 
+@pytest.mark.slow
 def test_a_scripts_arguments_that_its_class_reads_are_in_the_key(tmp_path):
     head = "import argparse, sys\nargs = argparse.Namespace(sign=int(sys.argv[1]), note=sys.argv[2])"
     path = signed_plugin(tmp_path, "args.sign", head)

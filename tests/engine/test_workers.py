@@ -97,6 +97,7 @@ def test_on_a_cluster_a_crash_or_a_hang_fails_its_own_run_only(tmp_path, cluster
     assert statuses(result) == dict.fromkeys(faults, "failed") | {"fine": "ok", "eszsl": "ok"}
 
 
+@pytest.mark.slow
 def test_workers_map_the_features_and_divide_the_cores(tmp_path):
     report = """
         import psutil, threadpoolctl
@@ -165,12 +166,14 @@ def test_workers_find_their_own_device_and_take_the_gpus_in_turn(tmp_path, clust
     assert sorted(file.name for file in tmp_path.glob("gpu *")) == ["gpu 0", "gpu 1"]
 
 
+@pytest.mark.slow
 def test_a_worker_is_not_used_again_after_a_cuda_error(tmp_path):
     poisons = "os.environ['POISONED'] = '1'; raise RuntimeError('CUDA error: device-side assert triggered')"
     write_plugin(tmp_path, poisons=poisons, next="assert 'POISONED' not in os.environ")
     assert statuses(zslbench(tmp_path, *comparing("poisons", "next"))) == {"poisons": "failed", "next": "ok"}
 
 
+@pytest.mark.slow
 def test_a_loose_class_that_cannot_be_keyed_still_reaches_a_worker(tmp_path):
     path = write_plugin(tmp_path)
     local = "dict(mine=make())"

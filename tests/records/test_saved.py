@@ -94,6 +94,7 @@ def test_records_of_an_earlier_protocol_reproduce_with_the_settings_that_they_ch
         assert verification.differences(record, fresh) == [] and "protocol 1" in caveats[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("instructions", INSTRUCTION_SETS)
 def test_a_record_of_a_computed_graph_verifies_on_any_processor(saved, instructions):
     record = next(each for each in Store(saved / "results").records() if each.method == "conse")
