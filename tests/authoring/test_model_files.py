@@ -32,7 +32,7 @@ from tests.authoring.test_models import (
     rewritten,
 )
 from tests.toys import toy_dataset
-from zslbench.api import InputError, Method, unit_rows
+from zslbench.api import ClassVectors, Dataset, InputError, Method, unit_rows
 from zslbench.model import names
 from zslbench.model.file import check_replaceable, read
 from zslbench.model.state import Reader, Writer
@@ -82,6 +82,19 @@ def test_what_else_a_scorer_gives_away_is_told(entry, warning, tmp_path, caplog)
     caplog.clear()
     model.save(tmp_path / "model", training_rows=False)
     assert warning in caplog.text and len(caplog.records) == bool(warning)
+
+
+@pytest.mark.parametrize("entry", ["prototype", "cosine", "residual"])
+def test_a_sample_that_equals_its_class_vector_does_not_stop_saving_without_rows(entry, tmp_path):
+    rng, labels = np.random.default_rng(0), np.repeat(np.arange(10), 6)
+    vectors = unit_rows(rng.normal(size=(10, 12))).astype(np.float32)
+    features = vectors[labels] + rng.normal(size=(60, 12)) / 4
+    features[0] = vectors[0]
+    joint = {"attributes": ClassVectors(vectors, joint=True)}
+    data = Dataset("joint", features, labels, list("abcdefghij"), joint)
+    model = zslbench.fit(entry, data, unseen=["i", "j"], generalised=True, trials=1, folds=1)
+    model.save(tmp_path / "model", training_rows=False)
+    assert list(zslbench.load_model(tmp_path / "model").predict(features)) == list(model.predict(features))
 
 
 def test_a_class_of_one_row_is_no_probe_and_is_told(tmp_path, caplog):

@@ -92,10 +92,15 @@ def of_texts(command, model):
     return zslbench.fit("cosine", "set", aux="text", unseen=["fish", "red"], trials=1, folds=1)
 
 
+def test_a_table_without_a_text_column_is_told_what_a_model_of_texts_takes(of_texts):
+    with pytest.raises(InputError, match="If you meant texts, pass the one column"):
+        of_texts.predict(pd.DataFrame({"utterance": ["a red"], "id": [1]}))
+
+
 def test_any_sequence_of_texts_gives_a_row_for_each(of_texts, command, caplog):
     texts = ["a red", "texts.csv", "", "set", "gone.png"]
     expected = of_texts.embed(texts, literal=True)
-    assert list(expected.index) == texts and "no text, so their classes mean nothing: 3" in caplog.text
+    assert list(expected.index) == texts and "positions (counted from 1): 3" in caplog.text
     np.testing.assert_allclose(expected[:1], zslbench.load_dataset("set").features[:1], atol=1e-5)
     gappy = [text or None for text in texts]
     column = pd.Series(gappy, list("vwxyz"), "string")

@@ -78,8 +78,8 @@ def fit(
         problem = given.problem
     if not len(problem.unseen_labels):
         raise InputError(
-            f"Every class of {samples.name} has samples. Name the ones to recognise in `unseen`, or describe "
-            "new ones in `add`."
+            f"Every class of {samples.name} has samples. Name the ones to recognise with --unseen, or "
+            "describe new ones with --add. In Python these are `unseen` and `add`."
         )
     if len(problem.seen_labels) < 2:
         raise InputError(f"{samples.name} needs samples of at least 2 classes that are not unseen.")

@@ -84,7 +84,12 @@ def rows_of(inputs: Any, data: TrainingData, literal: bool | None = None) -> tup
     if literal or are_samples(inputs, "samples" in data.origin.provenance):
         table = _embedded(inputs, data, literal)
         return read_only(table.to_numpy()), table.index
-    rows = feature_rows(inputs, data.problem.features.shape[1], data.origin.feature_names)
+    try:
+        rows = feature_rows(inputs, data.problem.features.shape[1], data.origin.feature_names)
+    except InputError as error:
+        if not (kind := data.origin.provenance.get("samples")):
+            raise
+        raise InputError(f"{error} If you meant {kind}, pass the one column that holds them.") from error
     return rows, _index_of(inputs, len(rows))
 
 

@@ -47,7 +47,7 @@ def check_no_rows(
     """Refuse a scorer whose arrays still hold training rows, and warn of what else they may reveal."""
     entry, (rows, labels) = header.origin.entry, training.rows_and_labels()
     held, alone = _found_in(arrays, rows, transforms), class_means(rows, labels)[2]
-    if count := np.count_nonzero(held & ~alone):
+    if count := _count_unlike(rows[held & ~alone], training.problem.information.values):
         raise InputError(
             f"The scorer of {entry} holds {count} of the training rows, so it can only be saved with them."
         )
@@ -61,6 +61,13 @@ def check_no_rows(
             "The scorer of %s holds an array of shape %s, which may be made of the %d training rows.",
             *(entry, per_row[0], len(labels)),
         )
+
+
+def _count_unlike(rows: Floats, vectors: Floats) -> int:
+    """How many rows are no class vector. In a joint space, a text that is its class's name is one."""
+    if rows.shape[1] != vectors.shape[1]:
+        return len(rows)
+    return int(np.sum((unit_rows(rows) @ unit_rows(vectors).T).max(axis=1) < 1 - 1e-5))
 
 
 def _found_in(arrays: Iterable[NDArray[Any]], rows: Floats, transforms: Sequence[Transform]) -> NDArray[Any]:

@@ -47,7 +47,7 @@ def backbone(request: EmbedRequest) -> tuple[list[str], Floats]:
             names += [f"{typed}, row {n + 1}" + (f": {own[n]}" if own else "") for n in range(len(rows))]
             blocks.append(rows)
     if empty := [str(position) for position, name in enumerate(names, 1) if not name]:
-        log.warning("These samples have no text, so their classes mean nothing: %s.", some(empty))
+        log.warning("No text, so no meaningful class, at these positions (counted from 1): %s.", some(empty))
     return names, np.concatenate(blocks)
 
 
@@ -77,7 +77,8 @@ def _samples(typed: Any, request: EmbedRequest) -> Path | list[Any]:
         is_folder = typed.endswith(("/", os.sep)) and not is_of_texts
         is_link = "://" in typed and is_of_texts
         if (is_path or is_folder) and " " not in path.name and not is_link:
-            raise InputError(f"{typed} does not exist. To classify it as a text, {_LITERAL}.")
+            hint = f" To classify it as a text, {_LITERAL}." if is_of_texts else ""
+            raise InputError(f"{typed} does not exist.{hint}")
         return [_text(typed)]
     if is_of_texts:
         if not is_path or path.is_dir():
