@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import zslbench_plugins
 from tests.commands import (
@@ -88,11 +89,11 @@ def test_class_information_from_a_file_follows_the_file(tmp_path, aux):
 
 
 def test_embedded_text_is_known_by_its_texts_and_model(tmp_path, monkeypatch):
-    class Model:
-        tokenizer, prompts, default_prompt_name = None, {}, None
+    class Model(torch.nn.Linear):
+        tokenizer, prompts, default_prompt_name, _model_card_text = None, {}, None, None
 
         def __init__(self, *arguments, **options):
-            pass
+            super().__init__(1, 1)
 
         def encode(self, texts, **options):
             return np.eye(24, dtype=np.float32) + np.random.default_rng().random(24, np.float32) / 1e5
@@ -145,7 +146,7 @@ def test_comments_docstrings_layout_and_place_change_no_key(tmp_path):
         ),
     ],
 )
-@pytest.mark.parametrize("jobs", [None, 1])
+@pytest.mark.parametrize("jobs", [None, pytest.param(1, marks=pytest.mark.slow)])
 def test_an_edited_helper_is_run_and_keyed_as_it_now_is(tmp_path, monkeypatch, helper, head, sign, jobs):
     monkeypatch.setattr(sys, "dont_write_bytecode", False)
     path, rows = signed_plugin(tmp_path / "plugin", sign, head), []
