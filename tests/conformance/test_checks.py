@@ -13,9 +13,16 @@ from zslbench.testing.checks import CHECKS, entry_faults
 from zslbench.testing.probe import NearestMean
 
 CATALOG = Catalog.load()
+SLOW = {"cadavae", "cegzsl", "fvaegan", "fvaegan-t", "ganzrl", "tfvaegan", "zla"}  # fclswgan stands for them
 
 
-@pytest.mark.parametrize("name", CATALOG.discovery.plugins["method"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] if name in SLOW else [])
+        for name in CATALOG.discovery.plugins["method"]
+    ],
+)
 def test_built_in_methods_conform(name):
     assert entry_faults(CATALOG.entry(name)) == {}
 
