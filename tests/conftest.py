@@ -25,14 +25,16 @@ def real_data():
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs the command in this process, in a folder with a plugin file: (exit code, output, errors).
+def no_workers(monkeypatch):
+    """Keeps every run in this process, since a worker is slow to start."""
+    monkeypatch.setattr(Resources, "workers", lambda self, most: nullcontext([InProcess()]))
 
-    Its runs stay in this process too, since a worker is slow to start. `commands.zslbench` uses real ones.
-    """
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys, no_workers):
+    """Runs the command in this process, in a folder with a plugin file: (exit code, output, errors)."""
     write_plugin(tmp_path, mine="")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Resources, "workers", lambda self, most: nullcontext([InProcess()]))
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["zslbench", *map(str, arguments)])

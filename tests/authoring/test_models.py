@@ -64,6 +64,7 @@ def brief(name):
 ENTRIES = [*map(brief, PLUGINS["method"]), *(f"latem+{name}" for name in PLUGINS["postprocessor"])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", [*ENTRIES, "stzsl+ias", "ale-paper", "dap-paper+ias-soft+refine"])
 def test_every_built_in_loads_with_its_scores_and_without_a_fit(entry, tmp_path, monkeypatch):
     joint = replace(DATA, tables={"attributes": ClassVectors(VECTORS, joint=True)})

@@ -114,6 +114,7 @@ def test_a_scorer_may_return_a_tensor_with_gradients_and_arrays_draw_no_warning(
     assert record.status == "ok" and record.accuracy > 50
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["fit", "scorer"])
 def test_a_tensor_that_writes_to_shared_rows_fails_its_own_run_and_no_other(where):
     class Vandal(Method):

@@ -136,6 +136,7 @@ def draw(path, colour, shape, rng):
     image.save(path)
 
 
+@pytest.mark.slow
 def test_images_to_scores_with_a_real_backbone_and_class_names(tmp_path, caplog):
     pytest.importorskip("sentence_transformers", reason="needs the extra `text`")
     require_model("microsoft/resnet-50")

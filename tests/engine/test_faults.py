@@ -25,7 +25,7 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("jobs", [pytest.param(1, marks=pytest.mark.slow), 2])
 def test_a_failing_plugin_costs_only_its_own_runs_and_is_retried(tmp_path, jobs):
     write_plugin(tmp_path, **FAULTS)
     result = zslbench(tmp_path, *comparing(*FAULTS, "eszsl"), "--jobs", jobs)
@@ -54,6 +54,7 @@ def test_a_plugin_that_fails_to_import_is_shown(tmp_path, methods):
     assert "a_library_that_is_not_installed" in result.stdout
 
 
+@pytest.mark.slow
 def test_a_dataset_plugin_that_raises_costs_only_its_own_runs(tmp_path):
     path = write_plugin(tmp_path)
     path.write_text(
@@ -66,6 +67,7 @@ def test_a_dataset_plugin_that_raises_costs_only_its_own_runs(tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_command_loses_nothing_and_leaves_nothing(tmp_path, stop):
     write_plugin(tmp_path, early="", waits=WAITING, late="")
@@ -168,6 +170,7 @@ def test_text_that_is_not_valid_unicode_is_stored_and_shown(tmp_path):
     assert reasons["declines"] == "caf\\udce9" and reasons["raises"].startswith("OSError: caf\\udce9")
 
 
+@pytest.mark.slow
 def test_nothing_that_a_plugin_prints_reaches_the_results(tmp_path):
     path = write_plugin(tmp_path, mine="")
     noise = "import os, sys\nos.system('echo a child')\nprint('past the redirect', file=sys.__stdout__)\n"

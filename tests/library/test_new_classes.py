@@ -50,6 +50,7 @@ def assert_tied(model, name="twin", twin=TWIN):
     assert scores[name].equals(scores[twin]) and np.ptp(scores.to_numpy(), axis=1).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_an_existing_description_ties_under_every_method(entry):
     model = fitted(entry, aux="attributes:unit", unlabelled=ROWS).with_classes({"a twin": VECTORS[9]})

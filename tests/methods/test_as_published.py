@@ -88,6 +88,7 @@ def test_a_space_ascends_and_holds_the_defaults(name):
         assert isinstance(values[0], str) or values == sorted(set(values))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_an_entry_conforms(name):
     check_method(published(name))
@@ -98,6 +99,7 @@ def test_an_entry_offers_attribute_terms(name, task):
     assert Learner(published(name)).fit(task).attribute_terms(task.unlabelled, task.unseen) is not None
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", sorted(DEGENERATE.keys() - {"717 classes"}))
 @pytest.mark.parametrize("name", NAMES)

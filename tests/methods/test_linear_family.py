@@ -86,6 +86,7 @@ DEGENERATE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", DEGENERATE)
 @pytest.mark.parametrize("name", METHODS)
@@ -101,6 +102,7 @@ def test_a_graph_alone_is_not_applicable(name):
         accuracy_of(Learner(METHODS[name]), toy_problem(graph=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dap", "sae"])
 def test_a_fit_makes_no_copy_of_the_features(name):
     accuracy_of(Learner(METHODS[name]), toy_problem())  # lazy imports allocate too

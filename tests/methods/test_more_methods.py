@@ -59,6 +59,7 @@ def test_a_paper_entry_leaves_nothing_to_our_space_is_described_and_runs(name):
     assert np.ptp(all_scores(method, toy_dataset())) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", sorted(DEGENERATE.keys() - {"717 classes"}))
 @pytest.mark.parametrize("name", PLAIN + NEURAL)

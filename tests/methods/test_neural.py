@@ -51,6 +51,7 @@ def test_defaults_recognise_unseen_classes_and_seen_ones_beside_them(kind):
     assert np.mean(scores.argmax(axis=1) == problem.class_ids(rows)) > 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "method",
     [

@@ -200,6 +200,7 @@ def test_the_torch_path_gives_the_same_scores(kernel, monkeypatch, exact_svms):
     assert {call["device"] for call in calls} == {"cpu:0"}
 
 
+@pytest.mark.slow
 def test_a_fit_makes_no_copy_of_the_features():
     task = toy_problem(width=200, per_class=4000).task(Needs.UNSEEN_CLASSES)
     STZSL().fit(small_task(), None)  # imports are not the fit's memory

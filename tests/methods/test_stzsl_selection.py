@@ -38,6 +38,7 @@ def assert_optimal(pool, p, beta, ranking):
     return scores, gains
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(seeds, betas)
 def test_the_objective_is_that_of_an_independent_solver(seed, beta):

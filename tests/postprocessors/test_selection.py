@@ -59,6 +59,7 @@ def test_keeping_everything_is_the_base_itself(wrapper):
     assert np.array_equal(plain, wrapped)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrapper", WRAPPERS, ids=repr)
 @pytest.mark.parametrize("columns", [[0], [0, 0, 1, 1], [0, 1, 10, 11], [10, 11]])
 @pytest.mark.parametrize("base", [DAP(), SAE(), STZSL()], ids=repr)

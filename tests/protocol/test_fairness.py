@@ -33,7 +33,7 @@ def records(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("trials", [3, 4, 50])
+@pytest.mark.parametrize("trials", [3, 4, pytest.param(50, marks=pytest.mark.slow)])
 def test_no_entry_is_offered_a_choice_that_another_lacks(tmp_path, monkeypatch, trials):
     """Every method, a user's included, whatever validation says. Only the fits are left out."""
     rng, seen = np.random.default_rng(trials), []
@@ -86,7 +86,7 @@ def test_an_offer_is_part_of_the_key_and_of_the_column_but_its_order_is_not(reco
         records("sae", preprocess="white")
 
 
-def test_a_suite_makes_offers_and_its_records_verify(tmp_path):
+def test_a_suite_makes_offers_and_its_records_verify(tmp_path, no_workers):
     write_plugin(tmp_path, mine="")
     suite = "{s: {preprocess: [none, l2], runs: [{datasets: small, methods: mine, attributes: 'unit,sqrt'}]}}"
     (tmp_path / "own.yaml").write_text(f"plugins: [plugin.py]\nsuites: {suite}")
@@ -209,6 +209,7 @@ def test_imbalanced_splits_thin_the_test_rows_and_share_the_balanced_tuning(reco
         records("sae", splits="PS:absent100")
 
 
+@pytest.mark.slow
 def test_a_study_retunes_each_entry_under_each_choice(tmp_path):
     write_plugin(tmp_path, mine="")
     chosen = [

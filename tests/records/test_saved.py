@@ -87,7 +87,7 @@ def test_saved_runs_give_the_same_hits_until_the_protocol_version_is_raised():
     assert compared >= 8
 
 
-def test_records_of_an_earlier_protocol_reproduce_with_the_settings_that_they_chose(saved):
+def test_records_of_an_earlier_protocol_reproduce_with_the_settings_that_they_chose(saved, no_workers):
     catalog = Catalog.load(saved / "registry.yaml")
     for record in Store(saved / "results").records():
         fresh, caveats = verification.rerun(record, catalog, saved, None)
@@ -111,18 +111,18 @@ def test_other_samples_do_not_pass_for_those_of_such_a_record(saved):
     assert result.returncode == 2 and "is not the data" in result.stderr
 
 
-def test_the_store_merges_and_publishes(saved):
+def test_the_store_merges_and_publishes(saved, command):
     assert Store(saved / "board/results").merge(Store(saved / "results")) == 11
-    assert zslbench(saved, "publish", "--out", "board/results").returncode == 0
+    assert command("publish", "--out", saved / "board/results")[0] == 0
     (ridge,) = (record for record in Store(saved / "results").records() if record.method == "ridge")
     assert f"{ridge.accuracy:.1f}" in (saved / "board/README.md").read_text(encoding="utf-8")
 
 
-def test_a_sample_of_the_first_published_board_opens_whole_and_publishes(tmp_path):
+def test_a_sample_of_the_first_published_board_opens_whole_and_publishes(tmp_path, command):
     store = Store(shutil.copytree(SAVED / "board-1", tmp_path / "board") / "results")
     for path in store.path.glob("*/*.json"):
         read = store.record(path.stem).model_dump(mode="json", exclude_unset=True)
         assert read == json.loads(path.read_bytes())
-    assert zslbench(tmp_path, "publish", "--out", "board/results").returncode == 0
+    assert command("publish", "--out", "board/results")[0] == 0
     page = (tmp_path / "board/datasets/cub.md").read_text(encoding="utf-8")
     assert all(figure in page for figure in ("56.3", "48.5", "52.4"))

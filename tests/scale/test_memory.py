@@ -54,6 +54,7 @@ def within_the_free_memory(monkeypatch):
         tracemalloc.stop()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("entry", ["eszsl", "sae", "prototype", "gfzsl"])
 def test_closed_forms_hold_no_square_of_the_large_side(entry, shape, monkeypatch):

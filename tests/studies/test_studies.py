@@ -26,6 +26,7 @@ def accuracies(*methods):
     return compare(list(methods), dataset, trials=2, folds=1, progress=False)["accuracy"].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STUDIES)
 def test_every_study_makes_its_page_and_no_record(name, tmp_path):
     many = len(STUDIES[name].methods) > 10
