@@ -12,7 +12,7 @@ from zslbench.cli.main import app
 from zslbench.engine.cases import _first_texts
 from zslbench.records.store import Store
 from zslbench_plugins.auxiliaries import text
-from zslbench_plugins.datasets.layouts.formats.word_vectors import read_word_vectors
+from zslbench_plugins.datasets.layouts.formats.word_vectors import WordVectors
 from zslbench_plugins.datasets.layouts.inventory import Source
 from zslbench_plugins.numerics.words import Words
 from zslbench_plugins.wording import is_code, readable
@@ -123,7 +123,7 @@ def test_word_vectors_set_a_number_aside_only_if_the_names_still_differ(tmp_path
     (path := tmp_path / "glove.txt").write_text("cat 1 0\ndog 0 1\nstars 2 2\n2 4 0\n3 0 4\n")
 
     def read(*names):
-        return read_word_vectors(Source.alone(path), names).values.tolist()
+        return WordVectors(Source.alone(path)).read(names).values.tolist()
 
     assert read("2_stars", "3_stars") == [[3, 1], [1, 3]]
     assert read("01_cat", "2_dog") == read("001.cat", "002.dog") == [[1, 0], [0, 1]]

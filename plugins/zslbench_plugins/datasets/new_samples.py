@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -14,7 +14,7 @@ from typing import Any, cast
 import numpy as np
 
 from zslbench.api import Embedder, EmbedRequest, Floats, InputError, chunks, clean_name, hookimpl
-from zslbench_plugins.datasets.extract.samples import files_under
+from zslbench_plugins.datasets.extract.image_sets import files_under
 from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES
 from zslbench_plugins.datasets.layouts.formats.matrix import shape_of
 from zslbench_plugins.datasets.layouts.formats.table import NoHeader, read_table
@@ -27,6 +27,7 @@ from zslbench_plugins.wording import some
 
 _FEATURES = (*ARRAYS, *TABLES)
 _BATCH = 32
+_PLAIN = "nothing special"
 _LITERAL = "give --literal, or literal=True in Python"
 
 log = logging.getLogger("zslbench")
@@ -70,9 +71,11 @@ def _samples(typed: Any, request: EmbedRequest) -> Path | list[Any]:
         return [typed]
     if request.literal or not typed.strip():
         return [_text(typed)]
+    from PIL import Image
+
     path = Path(os.path.expanduser(typed))  # noqa: PTH111 (a text may begin with a tilde)
     suffix, is_of_texts = path.suffix.casefold(), _is_of_texts(request)
-    is_path = suffix in (*_FEATURES, ".txt", *_image_suffixes())
+    is_path = suffix in (*_FEATURES, ".txt", *Image.registered_extensions())
     if not os.path.exists(path):  # noqa: PTH110 (a text may be too long for a path)
         is_folder = typed.endswith(("/", os.sep)) and not is_of_texts
         is_link = "://" in typed and is_of_texts
@@ -118,12 +121,6 @@ def _name(sample: Any, position: int) -> str:
     return str(getattr(sample, "filename", "") or f"image {position + 1}")
 
 
-def _image_suffixes() -> Collection[str]:
-    from PIL import Image
-
-    return Image.registered_extensions()
-
-
 def _has_numbers(path: Path) -> bool:
     """Whether the file could hold features."""
     try:
@@ -151,14 +148,11 @@ def _encoder(request: EmbedRequest, kind: str) -> Encoder:
         )
     if isinstance(encoder, TextEncoder):
         encoder.take_role("rows")
-    then, now = facts.get("backbone_manner", ""), ", ".join(encoder.manner)
+    then, now = facts.get("backbone_manner") or _PLAIN, ", ".join(encoder.manner) or _PLAIN
     if then != now:
         log.warning(
-            "%s may embed otherwise than it did for the training rows (now: %s; recorded: %s). To be sure "
-            "that they match, extract the features and fit again.",
-            name,
-            now or "nothing special",
-            then or "nothing special",
+            f"{name} may embed otherwise than it did for the training rows (now: {now}; recorded: {then}). "
+            "To be sure that they match, extract the features and fit again."
         )
     return encoder
 
@@ -177,9 +171,8 @@ def _embedded(encoder_of: Callable[[str], Encoder], samples: Sequence[Any], star
         try:
             return encoder.prepare(sample if isinstance(sample, (str, Path)) else _as_file(sample))
         except Exception as error:  # Pillow's decoders raise many kinds
-            raise InputError(
-                f"Cannot read {_name(sample, start + position)} as an image: {error}."
-            ) from error
+            name = _name(sample, start + position)
+            raise InputError(f"Cannot read {name} as an image: {error}.") from error
 
     if isinstance(encoder, TextEncoder):
         encoder.warn_of_cuts(texts)

@@ -8,14 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from zslbench.api import InputError, clean_name
-from zslbench_plugins.datasets.extract.samples import (
-    Samples,
-    checked,
-    class_columns,
-    files_under,
-    log,
-    table_samples,
-)
+from zslbench_plugins.datasets.extract.samples import Samples, checked, class_columns, log, table_samples
 from zslbench_plugins.datasets.layouts.files import TABLES, entries
 from zslbench_plugins.datasets.layouts.formats.cells import is_file_heading
 from zslbench_plugins.datasets.layouts.formats.table import NoHeader, Table, read_table
@@ -25,6 +18,7 @@ from zslbench_plugins.datasets.layouts.parts.samples import PART
 from zslbench_plugins.wording import some
 
 _IMAGES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".ppm", ".pgm")
+_NOT_IMAGES = ("thumbs.db", "desktop.ini")
 _LIST = "a metadata.csv with the columns file_name and class"
 
 
@@ -40,6 +34,16 @@ def lists_images(path: Path) -> bool:
     with suppress(NoHeader):
         return _image_table(path).find("text") is None or path.stem.casefold() == "metadata"
     return False
+
+
+def files_under(folder: Path) -> list[Path]:
+    """List the files under a folder, without hidden files and those that a file manager leaves."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and path.name.casefold() not in _NOT_IMAGES
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
 
 
 def _from_folder(folder: Path, out: Path) -> Samples:

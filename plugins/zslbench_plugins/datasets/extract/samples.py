@@ -1,12 +1,12 @@
 """The labelled samples to embed: reading them from a table, and checking them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from zslbench.api import InputError, labelled_rows
+from zslbench.api import InputError, clean_name, labelled_rows
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_label_heading
 from zslbench_plugins.datasets.layouts.formats.table import Table, read_table
 from zslbench_plugins.datasets.layouts.inventory import Source
@@ -20,7 +20,6 @@ from zslbench_plugins.datasets.layouts.parts.labels import (
 from zslbench_plugins.datasets.layouts.parts.samples import PART
 from zslbench_plugins.wording import some
 
-_NOT_IMAGES = ("thumbs.db", "desktop.ini")
 log = logging.getLogger("zslbench")
 
 
@@ -38,19 +37,17 @@ class Samples:
         return Samples(self.kind, *(column and [column[row] for row in rows] for column in columns))
 
 
-def files_under(folder: Path) -> list[Path]:
-    """List the files under a folder, without hidden files and those that a file manager leaves."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and path.name.casefold() not in _NOT_IMAGES
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
-
-
 def text_samples(path: Path, will_draw_held_out: bool = False) -> Samples:
     table = read_table(Source.alone(path), "text")
     return checked(table_samples(table, table.position("text")), path, will_draw_held_out)
+
+
+def labelled_texts(train: Iterable[Sequence[str]], test: Iterable[Sequence[str]]) -> Samples:
+    """Make samples from pairs of text and class. Test texts, and their copies, are held out."""
+    training, testing = ([(clean_name(text), name) for text, name in pairs] for pairs in (train, test))
+    texts, classes = zip(*training, *testing, strict=True)
+    tested = {text for text, _ in testing}
+    return Samples("text", texts, classes, texts, [text in tested for text in texts])
 
 
 def table_samples(table: Table, column: int) -> Samples:

@@ -16,7 +16,7 @@ from zslbench_plugins.datasets.layouts.formats.table import read_table
 from zslbench_plugins.datasets.layouts.formats.yaml_file import read_yaml, write_yaml, yaml_file
 from zslbench_plugins.datasets.layouts.inventory import Source
 from zslbench_plugins.datasets.layouts.parts.features import recipe_setting
-from zslbench_plugins.datasets.layouts.parts.labels import conflicts, describe_conflicts
+from zslbench_plugins.datasets.layouts.parts.labels import describe_conflicts
 from zslbench_plugins.encoders.batches import Encoder, embed
 from zslbench_plugins.encoders.texts import TextEncoder
 from zslbench_plugins.staging import staging
@@ -78,8 +78,7 @@ def write_features(
             path.replace(out / path.name)
     counts = f"{embedded.reused} reused, {len(embedded.unreadable)} unreadable"
     print(f"{target}: {len(matrix)} × {matrix.shape[1]}; {counts}.")
-    copies = conflicts(digests, kept.classes)
-    fact = describe_conflicts(copies, kept.names, kept.classes) if copies else ""
+    fact = describe_conflicts(digests, kept.names, kept.classes)
     return Written(target, set(kept.classes), encoder.has_text_tower, fact)
 
 
@@ -123,9 +122,8 @@ def _stage_samples(
     columns = {samples.kind: samples.names, "class": samples.classes}
     columns |= {"held_out": [str(int(flag)) for flag in flags]} if flags else {}
     write_csv(stage / _SAMPLES, list(columns), zip(*columns.values(), strict=True))
-    write_yaml(
-        path.parent / CACHE / "samples.yaml", {"sha256": _digest(stage / _SAMPLES), "held_out": str(share)}
-    )
+    written = {"sha256": _digest(stage / _SAMPLES), "held_out": str(share)}
+    write_yaml(path.parent / CACHE / "samples.yaml", written)
 
 
 def _digest(path: Path) -> str:

@@ -40,10 +40,8 @@ def download(url: str, root: Path, sha256: str | None = None) -> Path:
         transfer.discard()
         raise
     except (OSError, ValueError, _Failure) as error:
-        reason = " ".join(str(error).split()).rstrip(".")
-        kept = (
-            f" The {transfer.held:,} bytes that arrived are kept for the next try." if transfer.held else ""
-        )
+        reason, held = " ".join(str(error).split()).rstrip("."), transfer.held
+        kept = f" The {held:,} bytes that arrived are kept for the next try." if held else ""
         raise InputError(
             f"Cannot download {url}: {reason}.{kept} Give a mirror or a downloaded copy with --from."
         ) from error

@@ -42,6 +42,10 @@ def is_dropped(source: Source, heading: str) -> bool:
     return any(_fits(heading, name) for name in source.settings("drop_columns"))
 
 
+def how_to_drop(source: Source, heading: str) -> str:
+    return f"write {source.example('drop_columns', f'[{heading!r}]')} in dataset.yaml"
+
+
 def _fits(heading: str, name: str) -> bool:
     return heading.casefold() == name.casefold() or fnmatchcase(heading.casefold(), name.casefold())
 
@@ -111,7 +115,8 @@ def feature_doubt(heading: str, values: NDArray[Any], labels: Ints, is_odd: bool
     if len(distinct) == len(values):
         if _is_run(distinct):
             return Doubt(heading, "counts the rows", True)
-        if is_odd or is_key_heading(heading) or (_rises(values) and len(values) > 2 * _FEWEST):
+        is_rising = len(values) > 2 * _FEWEST and np.array_equal(values, distinct)
+        if is_odd or is_key_heading(heading) or is_rising:
             return Doubt(heading, "has another whole number in each row", is_key_heading(heading))
     elif len(distinct) == len(sizes):
         if len(set(zip(values.tolist(), labels.tolist(), strict=True))) == len(sizes):
@@ -143,7 +148,3 @@ def as_texts(whole: NDArray[Any]) -> list[str]:
 
 def _is_run(distinct: NDArray[Any]) -> bool:
     return float(distinct.max()) - float(distinct.min()) + 1 == len(distinct)
-
-
-def _rises(values: NDArray[Any]) -> bool:
-    return bool((values[1:] > values[:-1]).all())

@@ -69,7 +69,7 @@ class Source:
         return cls(path, Inventory(path.parent))
 
     def __str__(self) -> str:
-        return f"{self.path}{self._sheet}"
+        return f"{self.path}, sheet {self.sheet}" if self.sheet else str(self.path)
 
     @property
     def name(self) -> str:
@@ -86,7 +86,7 @@ class Source:
 
     @property
     def label(self) -> str:
-        return self.file + self._sheet
+        return f"{self.file}, sheet {self.sheet}" if self.sheet else self.file
 
     @property
     def aliases(self) -> list[str]:
@@ -101,10 +101,6 @@ class Source:
     def is_large(self) -> bool:
         with reading(self.path, "a file"):
             return self.path.stat().st_size > STREAMED_BYTES
-
-    @property
-    def _sheet(self) -> str:
-        return f", sheet {self.sheet}" if self.sheet else ""
 
     def stated(self, key: str) -> list[str]:
         """A setting's values where dataset.yaml gives them for this file by name."""
@@ -149,9 +145,8 @@ class Source:
     @property
     def is_ignored(self) -> bool:
         names = {self.file.casefold(), (self.sheet or self.file).casefold()}
-        patterns = [
-            each.casefold().rstrip("/") for each in self.inventory.settings.get(("ignore_files", ""), [])
-        ]
+        ignored = self.inventory.settings.get(("ignore_files", ""), [])
+        patterns = [each.casefold().rstrip("/") for each in ignored]
         return any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
     @property
@@ -214,9 +209,6 @@ class Inventory:
         listed = (Source(path, self, sheet) for path, sheet in self.listing)
         return tuple(source for source in listed if not source.is_ignored)
 
-    def source(self, path: Path) -> Source:
-        return Source(path, self)
-
     def find(self, kind: FileKind) -> Source | None:
         """The preferred file of this kind."""
         return next(iter(self._all(kind)), None)
@@ -238,7 +230,7 @@ class Inventory:
         self.log.parsed = None
         stated = some(dict.fromkeys(key for key, _ in self.settings), len(READING))
         about = f"provenance and settings: {stated}" if stated else "provenance and settings"
-        used: dict[Source, str] = {self.source(self.yaml): about} if self.yaml else {}
+        used: dict[Source, str] = {Source(self.yaml, self): about} if self.yaml else {}
         listed = (Source(path, self, sheet) for path, sheet in self.listing)
         used |= {each: "not used: it is under ignore_files" for each in listed if each.is_ignored}
         used |= {source: role for source, role in roles.items() if isinstance(role, str)}
@@ -262,7 +254,7 @@ class Inventory:
         names, encodings = {name for each in self.sources for name in each.aliases}, list[str]()
         content = parse_yaml(path, partial(read_text, tell=encodings.append))
         if encodings != ["UTF-8"]:  # it may be in the encoding that it states
-            source = replace(self, settings=parse_settings(content, path, names)).source(path)
+            source = Source(path, replace(self, settings=parse_settings(content, path, names)))
             content = parse_yaml(path, lambda _: source.text())
         settings = parse_settings(content, path, names)
         facts = as_facts({key: value for key, value in content.items() if not is_setting(key, value)})

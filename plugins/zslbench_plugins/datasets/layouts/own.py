@@ -8,17 +8,13 @@ from zslbench.api import Dataset, InputError, Ints, Split, match_classes, near_m
 from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES
 from zslbench_plugins.datasets.layouts.formats.name_lists import ANY_CLASS_LIST
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Roles, Source, Unused, with_reason
-from zslbench_plugins.datasets.layouts.own_classes import (
-    check_repeated_rows,
-    classes_without_samples,
-    name_classes,
-    notice_left_out,
-)
+from zslbench_plugins.datasets.layouts.own_classes import classes_without_samples, name_classes, warn_left_out
 from zslbench_plugins.datasets.layouts.own_splits import SPLITS, read_own_splits, split_files
 from zslbench_plugins.datasets.layouts.parts.contents import Sorter
 from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS
 from zslbench_plugins.datasets.layouts.parts.feature_rows import read_features
 from zslbench_plugins.datasets.layouts.parts.features import choose_features
+from zslbench_plugins.datasets.layouts.parts.joining import check_repeated_rows
 from zslbench_plugins.datasets.layouts.parts.samples import (
     SAMPLES,
     Samples,
@@ -65,7 +61,7 @@ def read_own(inventory: Inventory, features: str | None) -> Dataset:
 
     class_names = sampled + classes_without_samples(contents, file.source, described, sampled)
     if listed and samples.numbers:
-        notice_left_out(listed, class_names)
+        warn_left_out(listed, class_names)
     labels = match_classes(samples.classes, class_names, "")
     splits, split_roles = read_own_splits(inventory, labels, sampled, samples.held_out)
     _refuse_untrained(samples, rows, splits)

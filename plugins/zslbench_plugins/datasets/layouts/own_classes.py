@@ -6,10 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from zslbench.api import Floats, InputError, Ints, labelled_rows
-from zslbench_plugins.datasets.layouts.columns import is_key_heading
+from zslbench.api import InputError, Ints, labelled_rows
 from zslbench_plugins.datasets.layouts.files import TABLES
-from zslbench_plugins.datasets.layouts.formats.cells import is_file_heading
 from zslbench_plugins.datasets.layouts.formats.name_lists import (
     ANY_CLASS_LIST,
     LIST_ROLE,
@@ -22,14 +20,7 @@ from zslbench_plugins.datasets.layouts.own_splits import read_own_splits
 from zslbench_plugins.datasets.layouts.parts.class_tables import ClassTable, NamedTable
 from zslbench_plugins.datasets.layouts.parts.contents import Contents
 from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS, texts_by_class
-from zslbench_plugins.datasets.layouts.parts.labels import (
-    are_numbers,
-    conflicts,
-    describe_conflicts,
-    named,
-    plain_number,
-    refuse_repeats,
-)
+from zslbench_plugins.datasets.layouts.parts.labels import are_numbers, named, plain_number
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
 from zslbench_plugins.wording import some
 
@@ -61,23 +52,11 @@ def name_classes(inventory: Inventory, samples: Samples, free: Sequence[Source])
     return samples, rows
 
 
-def notice_left_out(listed: Source, class_names: Sequence[str]) -> None:
+def warn_left_out(listed: Source, class_names: Sequence[str]) -> None:
     """Warn of the classes in a class list that the dataset does not have."""
     if spare := sorted(set(read_list(listed, class_names)) - set(class_names)):
         fact = f"{listed.label} lists {some(spare)}, which have no sample and were left out"
         listed.inventory.warn(fact, "To keep them for `zslbench fit`, describe them in attributes.csv", False)
-
-
-def check_repeated_rows(inventory: Inventory, samples: Samples, features: Floats) -> None:
-    """Warn of, or refuse, rows with the same name and features but different classes."""
-    for heading, names in samples.columns.items():
-        if (is_key_heading(heading) or is_file_heading(heading)) and conflicts(names, samples.classes):
-            # A name alone is not enough, since each class may have its own 1.jpg.
-            rows = [(name, hash(row.tobytes())) for name, row in zip(names, features, strict=True)]
-            refuse_repeats(rows, names, samples.classes, samples.listed_in)
-            if found := conflicts(rows, samples.classes):
-                fact = f"{samples.listed_in} {describe_conflicts(found, names, samples.classes)}"
-                inventory.warn(fact, "Multi-label data is out of scope, so each copy is a sample")
 
 
 def classes_without_samples(

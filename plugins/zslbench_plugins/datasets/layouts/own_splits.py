@@ -8,12 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api import InputError, Ints, Split, match_classes
-from zslbench_plugins.datasets.layouts.formats.name_lists import (
-    SPELLING,
-    fold_files,
-    listed_classes,
-    read_folds,
-)
+from zslbench_plugins.datasets.layouts.formats.name_lists import SPELLING, listed_classes, read_folds
 from zslbench_plugins.datasets.layouts.formats.table import NoHeader, read_table
 from zslbench_plugins.datasets.layouts.inventory import FileKind, Inventory, Roles, Source
 
@@ -37,9 +32,9 @@ def read_own_splits(
         return [Split.by_classes(name, labels, unseen, held_out) for name, unseen in members], roles
     if not (test := inventory.find(_UNSEEN)):
         return [], {}
-    unseen, validating = listed_classes(test, sampled), fold_files(inventory, inventory.path)
+    unseen = listed_classes(test, sampled)
     split = Split.by_classes("own", labels, unseen, held_out)
-    folds = read_folds(validating, labels[split.train], sampled)
+    folds, validating = read_folds(Source(inventory.path, inventory), labels[split.train], sampled)
     roles = {**inventory.passed_over(_UNSEEN), **validating, test: "the unseen classes of split own"}
     if not (train := inventory.find(_SEEN)):
         return [replace(split, validation=folds)], roles
@@ -60,9 +55,8 @@ def _members(source: Source, sampled: Sequence[str]) -> tuple[list[tuple[str, li
             f"{error} It takes a row for each unseen class, such as `PS,zebra`. If it holds something else, "
             "list it under `ignore_files` in dataset.yaml."
         ) from error
-    unseen = match_classes(
-        table.texts("unseen_class"), sampled, f"{source} lists classes with no sample", SPELLING
-    )
+    problem = f"{source} lists classes with no sample"
+    unseen = match_classes(table.texts("unseen_class"), sampled, problem, SPELLING)
     members: dict[str, tuple[str, list[int]]] = {}
     for name, label in zip(table.texts("split"), unseen, strict=True):
         members.setdefault(name.casefold(), (name, []))[1].append(label)

@@ -9,19 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from zslbench.api import Dataset, InputError, Ints, clean_name
-from zslbench_plugins.datasets.layouts.formats.mat_file import (
-    Variables,
-    mat_shapes,
-    positions,
-    read_mat,
-    texts,
-)
-from zslbench_plugins.datasets.layouts.formats.name_lists import (
-    ALL_CLASSES,
-    ANY_CLASS_LIST,
-    CLASS_LIST,
-    read_list,
-)
+from zslbench_plugins.datasets.layouts.formats.mat_file import mat_shapes, positions, read_mat, texts
+from zslbench_plugins.datasets.layouts.formats.name_lists import ANY_CLASS_LIST, CLASS_LIST, read_list
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
 from zslbench_plugins.datasets.layouts.parts.contents import Sorter
 from zslbench_plugins.datasets.layouts.parts.descriptions import DESCRIPTIONS
@@ -41,8 +30,8 @@ def read_dataset(home: Path, features: str | None) -> Dataset:
     """Give each file a role, by its name and then by its content, read the parts, and join them."""
     inventory, folders = Inventory.of(home), split_family(home) or [home]
     split_file, labelled = folders[0] / SPLIT_FILE, _label_files(inventory)
-    first = read_mat(labelled[0].path, ("labels",))
-    class_names, names_from = _class_names(inventory, folders, first)
+    count = np.size(read_mat(labelled[0].path, ("labels",))["labels"])
+    class_names, names_from = _class_names(labelled[0], folders)
     lists = [source for source in inventory.sources if _SPLIT_LIST.fullmatch(source.path.name)]
     roles = dict(inventory.passed_over(DESCRIPTIONS, CLASS_LIST))
     roles |= dict.fromkeys(lists, f"a class list, for which {SPLIT_FILE} stands")
@@ -51,7 +40,6 @@ def read_dataset(home: Path, features: str | None) -> Dataset:
 
     apart = {*roles, inventory.find(DESCRIPTIONS)}
     free = [each for each in inventory.sources if each not in apart and each.name not in _OWN_LAYOUT]
-    count = np.size(first["labels"])
     contents = Sorter(class_names, count, inventory.find(CLASS_LIST), class_names).sort(free)
     file = choose_features(inventory, contents, count, features)
     standard = None if file.provenance.get("exported_from") else STANDARD.get(home.name)
@@ -110,11 +98,9 @@ def _label_files(inventory: Inventory) -> list[Source]:
     )
 
 
-def _class_names(
-    inventory: Inventory, folders: Sequence[Path], labelled: Variables
-) -> tuple[list[str], Source | None]:
+def _class_names(labelled: Source, folders: Sequence[Path]) -> tuple[list[str], Source | None]:
     """The class names from the split file, a list or the labels' numbers, and that list if one was used."""
-    path = folders[0] / SPLIT_FILE
+    inventory, path = labelled.inventory, folders[0] / SPLIT_FILE
     first, *others = (read_mat(folder / SPLIT_FILE, (), (NAMES,)).get(NAMES) for folder in folders)
     if first is not None:
         for folder, other in zip(folders[1:], others, strict=True):
@@ -125,12 +111,13 @@ def _class_names(
                 )
         return [clean_name(name) for name in texts(first)], None
     shape = np.atleast_2d(read_mat(path, ("att",))["att"]).shape
-    highest = positions(labelled, "labels", max(shape), inventory.path).max(initial=0) + 1
+    variables = read_mat(labelled.path, ("labels",))
+    highest = positions(variables, "labels", max(shape), inventory.path).max(initial=0) + 1
     count = shape[0] if highest == shape[0] or highest > shape[1] else shape[1]
     if (source := inventory.find(ANY_CLASS_LIST)) is None:
         inventory.warn(
             f"{SPLIT_FILE} has no {NAMES}, so the classes are numbered 1 to {count}",
-            f"To name them, list them in that order in {ALL_CLASSES}.txt",
+            "To name them, list them in that order in allclasses.txt",
         )
         return [str(number) for number in range(1, count + 1)], None
     if len(names := read_list(source)) not in shape:
@@ -146,7 +133,7 @@ def _check_names(listed: Source, split_file: Path, names: Sequence[str], labels:
     """Refuse a class list whose order gives other unseen classes than testclasses.txt has."""
     variables = read_mat(split_file, ("test_unseen_loc",))
     unseen = labels[positions(variables, "test_unseen_loc", len(labels), split_file)]
-    test = listed.inventory.source(split_file.with_name("testclasses.txt"))
+    test = Source(split_file.with_name("testclasses.txt"), listed.inventory)
     if test.path.exists() and set(read_list(test, names)) != {names[label] for label in unseen}:
         raise InputError(
             f"{listed} is not in the order of the labels: the unseen classes would not be those of "

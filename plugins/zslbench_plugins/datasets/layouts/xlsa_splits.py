@@ -10,7 +10,7 @@ import numpy as np
 from zslbench.api import Ints, Split
 from zslbench_plugins.datasets.layouts.files import entries
 from zslbench_plugins.datasets.layouts.formats.mat_file import positions, read_mat, texts
-from zslbench_plugins.datasets.layouts.formats.name_lists import fold_files, listed_classes, read_folds
+from zslbench_plugins.datasets.layouts.formats.name_lists import listed_classes, read_folds
 from zslbench_plugins.datasets.layouts.inventory import Inventory, Roles, Source, Unused
 from zslbench_plugins.datasets.layouts.standard import Standard
 
@@ -45,39 +45,31 @@ def read_splits(
     folders = [("SS", root / STANDARD_SPLITS / home.name, standard), ("PS", home, standard)]
     if (home / MORE_SPLITS).is_dir():
         folders += [(folder.name, folder, None) for folder in entries(home / MORE_SPLITS)]
-        roles[inventory.source(home / MORE_SPLITS)] = "further splits"
+        roles[Source(home / MORE_SPLITS, inventory)] = "further splits"
     family = split_family(home)
     splits: dict[tuple[str, str], Split] = {}
     for name, folder, known in [*folders, *((FAMILY, folder, None) for folder in family)]:
-        if has_split(folder) and not inventory.source(folder).is_ignored:
-            split = _read_split(name, inventory, folder, labels, class_names, known)
+        if has_split(folder) and not (source := Source(folder, inventory)).is_ignored:
+            split, fold_roles = _read_split(name, source, labels, class_names, known)
             split = replace(split, name=FAMILY, member=str(_number(folder))) if folder in family else split
             role = f"the rows of {split.name} {split.member}".strip()
-            roles[inventory.source(folder / SPLIT_FILE if folder == home else folder)] = role
-            roles |= fold_files(inventory, folder)
+            roles |= {Source(home / SPLIT_FILE, inventory) if folder == home else source: role, **fold_roles}
             splits.setdefault((split.name, split.member), split)
     return list(splits.values()), roles
 
 
 def _read_split(
-    name: str,
-    inventory: Inventory,
-    folder: Path,
-    labels: Ints,
-    class_names: Sequence[str],
-    standard: Standard | None,
-) -> Split:
+    name: str, folder: Source, labels: Ints, class_names: Sequence[str], standard: Standard | None
+) -> tuple[Split, Roles]:
     """Read one split. It trains on `trainval_loc`, as train_loc and val_loc may list test rows."""
-    path = folder / SPLIT_FILE
+    path = folder.path / SPLIT_FILE
     train: Ints
     unseen: Ints
     if not path.exists():
-        train, unseen = (
-            np.flatnonzero(np.isin(labels, listed_classes(inventory.source(folder / file), class_names)))
-            for file in ("trainvalclasses.txt", "testclasses.txt")
-        )
-        folds = read_folds(fold_files(inventory, folder), labels[train], class_names)
-        return Split(name, train, unseen, validation=folds, notes={"release": "class lists only"})
+        lists = (replace(folder, path=folder.path / f"{part}classes.txt") for part in ("trainval", "test"))
+        train, unseen = (np.flatnonzero(np.isin(labels, listed_classes(each, class_names))) for each in lists)
+        folds, roles = read_folds(folder, labels[train], class_names)
+        return Split(name, train, unseen, validation=folds, notes={"release": "class lists only"}), roles
 
     optional = ("trainval_loc", "test_seen_loc", "train_loc", "val_loc", *_EXPORTED)
     variables = read_mat(path, ("test_unseen_loc",), optional)
@@ -103,12 +95,12 @@ def _read_split(
         if sizes != standard.sizes[name]:
             notes["sizes"] = f"not those of the official {name}"
 
-    folds = read_folds(fold_files(inventory, folder), labels[train], class_names)
+    folds, roles = read_folds(folder, labels[train], class_names)
     if not folds and len(classes := np.setdiff1d(labels[np.intersect1d(validating, train)], labels[fitting])):
         folds = [classes]
     folds = [] if exported["generated_folds"] else folds
     notes = {key: value for key, value in sorted(notes.items(), reverse=True) if value}
-    return Split(name, train, unseen, seen, folds, exported["split_member"], notes)
+    return Split(name, train, unseen, seen, folds, exported["split_member"], notes), roles
 
 
 def _release(test_seen: int, validating: int, leaking: int) -> str:

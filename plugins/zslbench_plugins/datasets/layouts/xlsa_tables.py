@@ -34,7 +34,7 @@ def mat_tables(
     paths = [path for path in entries(folders[0]) if path.name.endswith(SUFFIX)]
     for path in sorted(paths, key=lambda path: path.name != SPLIT_FILE):
         copies = (folder / path.name for folder in folders)
-        sources = [inventory.source(copy) for copy in copies if copy.exists()]
+        sources = [Source(copy, inventory) for copy in copies if copy.exists()]
         if sources[0].is_ignored:
             continue
         is_main = path.name == SPLIT_FILE
@@ -74,9 +74,8 @@ class _MatTable:
             raise InputError(
                 f"{path} has no {NAMES}, so its vectors cannot be joined to the classes. {mend}."
             )
-        order = match_classes(
-            self.class_names, own_names, f"{path} needs one vector for each of these classes"
-        )
+        problem = f"{path} needs one vector for each of these classes"
+        order = match_classes(self.class_names, own_names, problem)
         unit = _att(variables["att"], len(own_names), path)
         candidates = ((key, raw) for key in _RAW for raw in _orientations(variables.get(key), len(own_names)))
         key, values = next((each for each in candidates if _same_directions(each[1], unit)), ("att", unit))

@@ -5,7 +5,8 @@ import io
 from functools import partial
 
 from zslbench.api import Dataset, DatasetRequest, FetchRequest
-from zslbench_plugins.datasets.recipes.embedded import MINILM, EmbeddedSet, labelled_texts
+from zslbench_plugins.datasets.extract.samples import labelled_texts
+from zslbench_plugins.datasets.recipes.embedded import MINILM, EmbeddedSet
 from zslbench_plugins.datasets.recipes.pinned import Pinned
 
 _pinned = partial(Pinned, "PolyAI-LDN/task-specific-datasets", "57ec275d8078af65b7731c2a98be812d844a6d6b")
@@ -20,18 +21,13 @@ SKETCH = (
     14.5561, -11.8697, 8.66479, 10.8016, 1.85442, -5.14278, -4.24331, 6.59288,
     -8.35033, -12.2309, -14.5531, -13.5848, 0.0836971, -20.5081, 2.32536, -4.41748,
 )  # fmt: skip
-SET = EmbeddedSet(
-    "banking77",
-    1.1,
-    {
-        "citation": "Banking77, by Casanueva et al., 2020",
-        "terms": "CC BY 4.0",
-        "source": TRAIN.origin,
-        "default_aux": "text",
-    },
-    MINILM,
-    SKETCH,
-)
+FACTS = {
+    "citation": "Banking77, by Casanueva et al., 2020",
+    "terms": "CC BY 4.0",
+    "source": TRAIN.origin,
+    "default_aux": "text",
+}
+SET = EmbeddedSet("banking77", 1.1, FACTS, MINILM, SKETCH)
 
 
 def load(request: DatasetRequest) -> Dataset:

@@ -31,19 +31,14 @@ SKETCH = (
     -2.23995, 161.413, -1.27138, 201.847, -39.8859, 41.1592, 29.3952, 26.9931,
     124.365, -165.744, 60.6514, 163.815, -22.427, -35.5014, 253.233, -134.681,
 )  # fmt: skip
-SET = EmbeddedSet(
-    "cifar100",
-    134,
-    {
-        "citation": "CIFAR-100's test images, by Krizhevsky, 2009",
-        "terms": "none stated; the images are a third party's copy",
-        "source": IMAGES.origin,
-        "descriptions": f"written by a language model (Pratt et al., 2023), from {DESCRIPTIONS.origin}",
-        "default_aux": "text:names",
-    },
-    SIGLIP,
-    SKETCH,
-)
+FACTS = {
+    "citation": "CIFAR-100's test images, by Krizhevsky, 2009",
+    "terms": "none stated; the images are a third party's copy",
+    "source": IMAGES.origin,
+    "descriptions": f"written by a language model (Pratt et al., 2023), from {DESCRIPTIONS.origin}",
+    "default_aux": "text:names",
+}
+SET = EmbeddedSet("cifar100", 134, FACTS, SIGLIP, SKETCH)
 
 
 def load(request: DatasetRequest) -> Dataset:

@@ -4,8 +4,9 @@ import json
 from functools import partial
 
 from zslbench.api import Dataset, DatasetRequest, FetchRequest
+from zslbench_plugins.datasets.extract.samples import labelled_texts
 from zslbench_plugins.datasets.layouts.formats.csv_file import write_csv
-from zslbench_plugins.datasets.recipes.embedded import MINILM, EmbeddedSet, labelled_texts
+from zslbench_plugins.datasets.recipes.embedded import MINILM, EmbeddedSet
 from zslbench_plugins.datasets.recipes.pinned import Pinned
 
 _pinned = partial(Pinned, "clinc/oos-eval", "828f8093932c8fe6ca7936c3d2e52903b1c523de")
@@ -29,18 +30,13 @@ SKETCH = (
     6.71432, -4.17945, -16.2016, -5.58965, -16.325, 6.11326, -10.5121, 2.73169,
     2.62083, -17.4145, -9.2799, -18.113, -17.4029, 12.1387, -15.3345, -4.02015,
 )  # fmt: skip
-SET = EmbeddedSet(
-    "clinc150",
-    2.5,
-    {
-        "citation": "CLINC150, by Larson et al., 2019",
-        "terms": "CC BY 3.0",
-        "source": TEXTS.origin,
-        "default_aux": "text",
-    },
-    MINILM,
-    SKETCH,
-)
+FACTS = {
+    "citation": "CLINC150, by Larson et al., 2019",
+    "terms": "CC BY 3.0",
+    "source": TEXTS.origin,
+    "default_aux": "text",
+}
+SET = EmbeddedSet("clinc150", 2.5, FACTS, MINILM, SKETCH)
 
 
 def load(request: DatasetRequest) -> Dataset:

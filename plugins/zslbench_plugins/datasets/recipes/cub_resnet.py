@@ -42,9 +42,8 @@ def fetch(request: FetchRequest) -> None:
     contents = None
     if not target.exists():
         print(f"{NAME}: CUB-200-2011, by Wah et al., with features from {FILES.origin}. Terms: none stated.")
-        print(
-            f"Reading {request.source}." if request.source else "Downloading 47 MB of features.", flush=True
-        )
+        step = f"Reading {request.source}." if request.source else "Downloading 47 MB of features."
+        print(step, flush=True)
         contents = FILES.read_all(request)
     _fetch_splits(request)
     if contents is None:

@@ -2,21 +2,12 @@
 
 import logging
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from zslbench.api import (
-    Dataset,
-    DatasetRequest,
-    ExtractRequest,
-    FetchRequest,
-    Floats,
-    InputError,
-    Recipe,
-    clean_name,
-)
+from zslbench.api import Dataset, DatasetRequest, ExtractRequest, FetchRequest, Floats, InputError, Recipe
 from zslbench_plugins.datasets import folder
 from zslbench_plugins.datasets.extract.samples import Samples
 from zslbench_plugins.datasets.extract.writing import features_name, write_features
@@ -113,11 +104,3 @@ class EmbeddedSet:
 
     def _is_fetched(self, home: Path) -> bool:
         return read_yaml(home, "dataset").get(_MARK) == self.name
-
-
-def labelled_texts(train: Iterable[Sequence[str]], test: Iterable[Sequence[str]]) -> Samples:
-    """Make samples from pairs of text and class. Test texts, and their copies, are held out."""
-    training, testing = ([(clean_name(text), name) for text, name in pairs] for pairs in (train, test))
-    texts, classes = zip(*training, *testing, strict=True)
-    tested = {text for text, _ in testing}
-    return Samples("text", texts, classes, texts, [text in tested for text in texts])

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from zslbench.api import InputError
 from zslbench_plugins.datasets.layouts.files import reading
 from zslbench_plugins.datasets.layouts.formats.mat_file import item_bytes, mat_shapes, read_mat, texts
+from zslbench_plugins.datasets.layouts.inventory import Source, cached_while_loading
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -37,15 +38,13 @@ def shape_text(shape: Sequence[int]) -> str:
     return " × ".join(map(str, shape)) or "one number"
 
 
-def stored_arrays(path: Path) -> dict[str, Stored]:
+@cached_while_loading
+def stored_arrays(source: Source) -> dict[str, Stored]:
     """List a file's arrays by name. That of a .npy file, or a bare tensor, has an empty name."""
-    kind, read = _FORMATS[path.suffix.casefold()]
+    kind, read = _FORMATS[source.suffix]
+    path, guarded = source.path, reading(source.path, kind)
     with reading(path, kind):
-        found = dict(read(path))
-    return {
-        name: Stored(tuple(each.shape), each.dtype, reading(path, kind)(each.load))
-        for name, each in found.items()
-    }
+        return {name: Stored(tuple(each.shape), each.dtype, guarded(each.load)) for name, each in read(path)}
 
 
 def _numpy(path: Path) -> Iterator[tuple[str, Stored]]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _GROUPED_DECIMAL = re.compile(r"[+−-]?\d{1,3}([.,'\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
@@ -29,6 +30,11 @@ def as_number(cell: str) -> float:
         return float(cell.replace(",", ".").replace("−", "-").replace("_", "?"))
     except ValueError:
         return _WORDS.get(cell.casefold(), math.nan)
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether the cells are 0, 1, 2 and so on, or 1, 2, 3."""
+    return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
 
 
 def is_counter_heading(heading: str) -> bool:

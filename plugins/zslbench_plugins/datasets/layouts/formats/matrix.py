@@ -16,7 +16,7 @@ from zslbench_plugins.datasets.layouts.formats.array_files import Shape, Stored,
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
 from zslbench_plugins.datasets.layouts.formats.table import Table, read_grid
 from zslbench_plugins.datasets.layouts.formats.typed_tables import HEADER_WITHIN, Columns, as_text
-from zslbench_plugins.datasets.layouts.inventory import Source, cached_while_loading
+from zslbench_plugins.datasets.layouts.inventory import Source
 from zslbench_plugins.wording import some
 
 NEVER_VALUES = ("class", "image", "heldout", "label", "target")
@@ -44,10 +44,8 @@ def shape_of(source: Source, expected_rows: int) -> Shape:
     """The shape of a file's matrix without its axes of length 1, found without parsing the numbers."""
     if source.suffix in ARRAYS:
         return _main_array(source)[1].axes
-    if _is_streamed(source):
-        lines = filter(str.strip, source.lines())
-        width = len(next(lines).split())
-        shape = 1 + sum(1 for _ in lines), width
+    if width := _streamed_width(source):
+        shape = sum(1 for line in source.lines() if line.strip()), width
     else:
         table = read_grid(source, expected_rows)
         shape = sum(1 for _ in table.cells([0])), sum(map(is_number, table.first_row()))
@@ -60,8 +58,8 @@ def read_matrix(
     """Read a file's matrix. Without `with_names`, only labels are read beside it. `trim` drops rows."""
     if source.suffix in ARRAYS:
         return _from_arrays(source, expected_rows, with_names)
-    if _is_streamed(source):
-        check_size(str(source), expected_rows, len(next(filter(str.strip, source.lines())).split()), 8)
+    if width := _streamed_width(source):
+        check_size(str(source), expected_rows, width, 8)
         with reading(source.path, "numbers between spaces"):
             return Matrix(np.loadtxt(source.lines(), np.float32, ndmin=2))
     table = read_grid(source, expected_rows)
@@ -79,7 +77,7 @@ def label_matrices(source: Source) -> dict[str, list[str]]:
     name, main = _main_array(source)
     return {
         other: _as_labels(source, stored)
-        for other, stored in _arrays(source).items()
+        for other, stored in stored_arrays(source).items()
         if other != name and is_label_heading(other)
         if len(stored.axes) == 2 and stored.axes[0] in main.shape
     }
@@ -91,9 +89,8 @@ def _as_labels(source: Source, stored: Stored) -> list[str]:
         return _as_names(source, stored)
     check_size(str(source), prod(stored.shape), 1, stored.dtype.itemsize + 2)
     if len(stored.axes) != 2 or not np.isin(hot := stored.load().reshape(stored.axes), (0, 1)).all():
-        raise multi_label(
-            f"{source} must hold one label for each sample, not an array of shape {stored.shape}"
-        )
+        fact = f"{source} must hold one label for each sample, not an array of shape {stored.shape}"
+        raise multi_label(fact)
     if len(several := np.flatnonzero(np.count_nonzero(hot, axis=1) > 1)):
         raise multi_label(f"{source} marks several labels in row {several[0] + 1}")
     return [*map(str, np.where(hot.any(axis=1), hot.argmax(axis=1), -1).tolist())]
@@ -111,18 +108,16 @@ def vectors_beside(source: Source, with_names: bool = True) -> dict[str, list[st
     """The arrays that have an entry for each row, or for each column, of the file's matrix."""
     name, main = _main_array(source)
     if name == ARRAY_NAMES:
-        return {name: [*map(clean_name, _arrays(source))]}
+        return {name: [*map(clean_name, stored_arrays(source))]}
     found = {}
-    for other, stored in _arrays(source).items():
+    for other, stored in stored_arrays(source).items():
         fits = other != name and len(stored.axes) == 1 and stored.axes[0] in main.shape
-        if fits and (with_names or is_label_heading(other)):
-            try:
+        try:
+            if fits and (with_names or is_label_heading(other)):
                 found[other] = _as_names(source, stored)
-            except InputError:
-                fact = (
-                    f"array {other} of {source.label} cannot be read, so it was not compared with the samples"
-                )
-                source.inventory.warn(fact, "Save it as plain text or numbers, as with `.astype(str)`")
+        except InputError:
+            fact = f"array {other} of {source.label} cannot be read, so it was not compared with the samples"
+            source.inventory.warn(fact, "Save it as plain text or numbers, as with `.astype(str)`")
     return found
 
 
@@ -133,14 +128,9 @@ def _as_names(source: Source, stored: Stored) -> list[str]:
     return [names[position] for position in positions.ravel().tolist()]
 
 
-@cached_while_loading
-def _arrays(source: Source) -> dict[str, Stored]:
-    return stored_arrays(source.path)
-
-
 def _main_array(source: Source) -> tuple[str, Stored]:
     """The array that `use_array` names, or `features`, or the only matrix, or all vectors stacked."""
-    arrays = _arrays(source)
+    arrays = stored_arrays(source)
     if (stated := source.setting("use_array")) and "" not in arrays:
         name = find_name(f"array in {source}:", stated, arrays)
         return name, arrays[name]
@@ -174,22 +164,20 @@ def _from_arrays(source: Source, expected_rows: int, with_names: bool) -> Matrix
     return Matrix(values, beside=vectors_beside(source, with_names), array=name)
 
 
-def _is_streamed(source: Source) -> bool:
+def _streamed_width(source: Source) -> int:
+    """The number of columns in a large text file of numbers between spaces, or 0 for any other file."""
     if source.suffix not in TEXTS or not source.is_large:
-        return False
-    first = next(filter(str.strip, source.lines()), ",")
-    return "," not in first and all(map(is_number, first.split()))
+        return 0
+    first = next(filter(str.strip, source.lines()), "")
+    return len(first.split()) if "," not in first and all(map(is_number, first.split())) else 0
 
 
 def _from_table(table: Table) -> Matrix:
     """Split a table into its columns of values and the others, judging by its first rows."""
     source, headings = table.source, table.headings
     head, choice = [cells for _, cells in islice(table.rows(), HEADER_WITHIN)], Choice.of(source, headings)
-    stated = {
-        table.stated(setting)
-        for setting in ("key_column", "class_column")
-        if source.setting(setting).casefold() != NO_KEY
-    }
+    settings = [key for key in ("key_column", "class_column") if source.setting(key).casefold() != NO_KEY]
+    stated = set(map(table.stated, settings))
 
     def holds_values(n: int) -> bool:
         cells = [row[n] for row in head]

@@ -1,18 +1,16 @@
 """Text files with a name on each line, which may be numbered as in AwA's and CUB's own downloads."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from zslbench.api import InputError, Ints, clean_name, match_classes
-from zslbench_plugins.datasets.layouts.inventory import FileKind, Inventory, Roles, Source
+from zslbench_plugins.datasets.layouts.inventory import FileKind, Roles, Source
 from zslbench_plugins.wording import some
 
-ALL_CLASSES = "allclasses"
 CLASS_LIST = FileKind(("classes", "class_names", "classnames"), [".txt"])
-ANY_CLASS_LIST = FileKind((*CLASS_LIST.names, ALL_CLASSES), [".txt"])
+ANY_CLASS_LIST = FileKind((*CLASS_LIST.names, "allclasses"), [".txt"])
 LIST_ROLE = "the classes in order, for files that only number them"
 SPELLING = "Spell each as the samples do, or remove it."
 _NUMBERED = re.compile(r"([0-9]{1,9})[.:)]? (.+)")
@@ -41,23 +39,19 @@ def listed_classes(source: Source, class_names: Sequence[str]) -> Ints:
     return np.unique(match_classes(read_list(source, class_names), class_names, problem, SPELLING))
 
 
-def fold_files(inventory: Inventory, folder: Path) -> Roles:
-    """A folder's valclasses*.txt files, with their role."""
-    sources = map(inventory.source, sorted(folder.glob("valclasses*.txt")))
-    return {source: "the validation classes of a fold" for source in sources if not source.is_ignored}
-
-
-def read_folds(files: Iterable[Source], training: Ints, class_names: Sequence[str]) -> list[Ints]:
-    """The validation classes that each file lists, which must be among the `training` labels."""
+def read_folds(folder: Source, training: Ints, class_names: Sequence[str]) -> tuple[list[Ints], Roles]:
+    """The validation classes of each valclasses*.txt, which must be among the `training` labels."""
+    sources = (Source(path, folder.inventory) for path in sorted(folder.path.glob("valclasses*.txt")))
+    roles = {source: "the validation classes of a fold" for source in sources if not source.is_ignored}
     folds = []
-    for source in files:
+    for source in roles:
         folds.append(listed_classes(source, class_names))
         if len(unseen := np.setdiff1d(folds[-1], training)):
             raise InputError(
                 f"{source} lists {class_names[unseen[0]]!r}, which is not a training class of this split. "
                 "Use the class lists that came with the split, or remove them."
             )
-    return folds
+    return folds, roles
 
 
 def name_numbers(numbers: Sequence[str], source: Source, numbers_in: str) -> list[str]:

@@ -13,6 +13,7 @@ from zslbench.api import Floats, InputError, find_name, near_matches
 from zslbench_plugins.datasets.layouts.files import JSON_LINES
 from zslbench_plugins.datasets.layouts.formats.cells import (
     as_number,
+    counts_up,
     heading_key,
     is_counter_heading,
     is_number,
@@ -157,8 +158,8 @@ class Table:
 
     def numbers(self, rows: Iterable[Row], columns: Sequence[int]) -> Floats:
         """These cells as finite numbers, with one decimal mark throughout."""
-        marks = _DecimalMarks(self)
-        matrix = []
+        matrix, examples = [], dict[str, str]()  # the first cell with each mark
+        decimal = set[str]()  # the marks that some cell shows to be no thousands separator
         for line, cells in rows:
             chosen = [cells[column] for column in columns]
             try:
@@ -166,18 +167,21 @@ class Table:
             except ValueError:
                 chosen = [without_thousands(cell) for cell in chosen]
                 values = np.array([as_number(cell) for cell in chosen])
-            marks.see(line, chosen)
+            for mark in {".", ","} - decimal:
+                if mark in "".join(chosen):
+                    marked = [cell for cell in chosen if mark in cell]
+                    examples.setdefault(mark, f"{marked[0]!r} on line {line}")
+                    if not all(map(_GROUPED.fullmatch, marked)):
+                        decimal.add(mark)
             if len(bad := np.flatnonzero(~np.isfinite(values))):
                 found = repr(chosen[bad[0]][:40]) if chosen[bad[0]] else "empty"
-                mend = self.source.advice(
-                    "list the column under `drop_columns` in dataset.yaml", "drop its row"
-                )
+                drop = "list the column under `drop_columns` in dataset.yaml"
                 raise InputError(
                     f"{self._where(line, columns[bad[0]])} is {found}. Every value must be a plain finite "
-                    f"number: fill it in, or {mend}."
+                    f"number: fill it in, or {self.source.advice(drop, 'drop its row')}."
                 )
             matrix.append(values)
-        marks.check()
+        self._check_marks(examples, decimal)
         return np.reshape(matrix, (len(matrix), len(columns)))
 
     def value_columns(self) -> list[int]:
@@ -193,30 +197,14 @@ class Table:
     def _where(self, line: int, column: int) -> str:
         return f"{self}, {self.cut.unit} {line}, column {self.header[column] or column + 1}"
 
-
-class _DecimalMarks:
-    """Refuses a table in which a point or a comma may separate thousands."""
-
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.first: dict[str, str] = {}
-        self.proven: set[str] = set()
-
-    def see(self, line: int, cells: list[str]) -> None:
-        for mark in sorted({".", ","} - self.proven):
-            if mark in "".join(cells):
-                marked = [cell for cell in cells if mark in cell]
-                self.first.setdefault(mark, f"{marked[0]!r} on line {line}")
-                if not all(map(_GROUPED.fullmatch, marked)):
-                    self.proven.add(mark)
-
-    def check(self) -> None:
+    def _check_marks(self, examples: dict[str, str], decimal: set[str]) -> None:
+        """Refuse a table in which a point or a comma may separate thousands."""
         fix = "Save numbers with one decimal mark and no thousands separator."
-        if len(self.first) == 2:
-            raise InputError(f"{self.table} has both {self.first['.']} and {self.first[',']}. {fix}")
-        unusual = "." if self.table.cut.delimiter == ";" else ","
-        if unusual in self.first.keys() - self.proven:
-            raise InputError(f"{self.table}: {self.first[unusual]} may be thousands or decimals. {fix}")
+        if len(examples) == 2:
+            raise InputError(f"{self} has both {examples['.']} and {examples[',']}. {fix}")
+        unusual = "." if self.cut.delimiter == ";" else ","
+        if unusual in examples.keys() - decimal:
+            raise InputError(f"{self}: {examples[unusual]} may be thousands or decimals. {fix}")
 
 
 def read_table(source: Source, *required: str, or_header: Callable[[list[str]], bool] | None = None) -> Table:
@@ -251,9 +239,7 @@ def read_grid(source: Source, expected_rows: int) -> Table:
         start -= 1  # a row of faulty numbers is no header
     line, cells = first[start]
     numbered = [cell for cell in cells if is_number(cell)]
-    is_numbering = bool(numbered) and any(
-        numbered == [str(n + base) for n in range(len(numbered))] for base in (0, 1)
-    )
+    is_numbering = bool(numbered) and counts_up(numbered)
     if start and not expected_rows and sum(map(bool, first[start - 1][1])) >= len(cells):
         is_numbering = False  # no count of rows can tell, but the header above does
     if is_numbering and sum(1 for _ in cut.rows(line)) != expected_rows - 1:
@@ -307,9 +293,8 @@ def _cut_of_numbers(source: Source) -> Cut:
         return first
     if isinstance(first, Delimited):
         last = next(line for line in reversed(first.lines) if re.search(r"\w", line))
-        return next(
-            (cut for cut in options if cut.delimiter in last), Delimited(first.where, first.lines, " ")
-        )
+        spaced = Delimited(first.where, first.lines, " ")
+        return next((cut for cut in options if cut.delimiter in last), spaced)
     numeric = [cut for cut in options if sum(any(map(is_number, row)) for _, row in cut.first_rows()) > 2]
     _refuse_several_sheets(source, numeric)
     return numeric[0] if numeric else first
@@ -323,10 +308,8 @@ def _refuse_several_sheets(source: Source, fitting: Sequence[Cut]) -> None:
 
 
 def _header_hint(source: Source, required: Sequence[str], rows: Sequence[list[str]]) -> str:
-    if any(
-        len(cells) == 1 and len(cells[0].split()) > 1 and set(required) <= set(cells[0].casefold().split())
-        for cells in rows
-    ):
+    uncut = [cells[0].casefold().split() for cells in rows if len(cells) == 1]
+    if any(len(words) > 1 and set(required) <= set(words) for words in uncut):
         setting = source.example("csv_separator", "space")
         mend = source.advice(f"write {setting} in dataset.yaml", "save it with commas or tabs")
         return f"If spaces separate its columns, {mend}."

@@ -146,10 +146,9 @@ def read_parquet(path: Path) -> Columns:
     columns: list[Column] = []
     with reading(path, "a Parquet file"), ParquetFile(path) as file:
         size = file.metadata
-        chunks = (
-            size.row_group(g).column(c) for g in range(size.num_row_groups) for c in range(size.num_columns)
-        )
-        check_size(str(path), size.num_rows, sum(c.num_values for c in chunks) // max(size.num_rows, 1), 20)
+        groups = map(size.row_group, range(size.num_row_groups))
+        cells = sum(group.column(n).num_values for group in groups for n in range(size.num_columns))
+        check_size(str(path), size.num_rows, cells // max(size.num_rows, 1), 20)
         table = file.read()
         for name, column in zip(table.column_names, table.columns, strict=True):
             is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)

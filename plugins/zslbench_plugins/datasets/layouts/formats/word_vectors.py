@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice, takewhile
 
 import numpy as np
@@ -31,37 +32,46 @@ def first_words(source: Source, most: int) -> list[str]:
     return [line.split(maxsplit=1)[0] for _, line in islice(_entries(source), most)]
 
 
-def read_word_vectors(source: Source, class_names: Sequence[str]) -> ClassVectors:
-    """Each class's own vector or, where it has none, the mean of its words' vectors."""
-    words = {name: readable(name).split() for name in class_names}
-    bare = {name: re.sub(r"^\d+[._](?=[^\W\d])", "", name) for name in class_names}
-    texts = [text for name in class_names for text in (name, bare[name], *words[name])]
-    wanted = {each for text in texts for each in _spellings(text)}
-    found = _vectors(source, wanted, vector_width(source, class_names))
+@dataclass(frozen=True)
+class WordVectors:
+    source: Source
 
-    def vector(text: str) -> Floats | None:
-        return next((found[spelling] for spelling in _spellings(text) if spelling in found), None)
+    def listed(self, classes: Sequence[str]) -> list[str]:
+        """No classes, since a vocabulary's other words are not classes."""
+        return []
 
-    def parts_of(name: str) -> list[str]:
-        return [name] if vector(name) is not None else readable(name).split()
+    def read(self, classes: Sequence[str]) -> ClassVectors:
+        """Each class's own vector or, where it has none, the mean of its words' vectors."""
+        words = {name: readable(name).split() for name in classes}
+        bare = {name: re.sub(r"^\d+[._](?=[^\W\d])", "", name) for name in classes}
+        texts = [text for name in classes for text in (name, bare[name], *words[name])]
+        wanted = {each for text in texts for each in _spellings(text)}
+        found = _vectors(self.source, wanted, vector_width(self.source, classes))
 
-    parts = {name: parts_of(name) for name in class_names}
-    numbers = [words[name][0] for name in class_names if parts[name] != [name] and bare[name] != name]
-    # `01_cat` and `02_dog` need no vectors for their numbers, as long as the names differ without them.
-    if any(vector(number) is None for number in numbers) and len(set(bare.values())) == len(bare):
-        parts = {name: own if own == [name] else parts_of(bare[name]) for name, own in parts.items()}
-    lacking = {name: word for name in class_names for word in parts[name] if vector(word) is None}
-    if lacking:
-        shown = (repr(word) if word == name else f"{word!r} (in {name!r})" for name, word in lacking.items())
-        raise InputError(
-            f"{source} has no vector for {some(shown)}. Add a line for each, or rename the class."
+        def vector(text: str) -> Floats | None:
+            return next((found[spelling] for spelling in _spellings(text) if spelling in found), None)
+
+        def parts_of(name: str) -> list[str]:
+            return [name] if vector(name) is not None else readable(name).split()
+
+        parts = {name: parts_of(name) for name in classes}
+        numbers = [words[name][0] for name in classes if parts[name] != [name] and bare[name] != name]
+        # `01_cat` and `02_dog` need no vectors for their numbers, if the names differ without them.
+        if any(vector(number) is None for number in numbers) and len(set(bare.values())) == len(bare):
+            parts = {name: own if own == [name] else parts_of(bare[name]) for name, own in parts.items()}
+        lacking = {name: word for name in classes for word in parts[name] if vector(word) is None}
+        if lacking:
+            shown = some(
+                repr(word) if word == name else f"{word!r} (in {name!r})" for name, word in lacking.items()
+            )
+            mend = "Add a line for each, or rename the class"
+            raise InputError(f"{self.source} has no vector for {shown}. {mend}.")
+        means = sum(len(own) > 1 for own in parts.values())
+        return ClassVectors(
+            np.array([np.mean(np.array([*map(vector, parts[name])]), axis=0) for name in classes]),
+            note=f"{means} classes have the mean of their words' vectors" if means else "",
+            origin=f"{self.source.label}: word vectors, looked up by class name",
         )
-    means = sum(len(own) > 1 for own in parts.values())
-    return ClassVectors(
-        np.array([np.mean(np.array([*map(vector, parts[name])]), axis=0) for name in class_names]),
-        note=f"{means} classes have the mean of their words' vectors" if means else "",
-        origin=f"{source.label}: word vectors, looked up by class name",
-    )
 
 
 def _spellings(name: str) -> list[str]:

@@ -9,18 +9,10 @@ from zslbench.api import InputError, clean_name, find_name, read_text
 from zslbench_plugins.datasets.layouts.files import entries
 
 MAX_BYTES = 2**18
-_SINGLE = (
-    "encoding",
-    "csv_separator",
-    "xlsx_sheet",
-    "use_array",
-    "class_column",
-    "key_column",
-    "class_order",
-    "class_per",
-)
+_PARSING = ("encoding", "csv_separator", "xlsx_sheet", "use_array")
+_JOINING = ("class_column", "key_column", "class_order", "class_per")
 _LISTS = ("use_columns", "drop_columns", "ignore_files")
-READING = _SINGLE + _LISTS
+READING = _PARSING + _JOINING + _LISTS
 
 Settings: TypeAlias = Mapping[tuple[str, str], list[str]]  # by setting and file; "" is the whole folder
 

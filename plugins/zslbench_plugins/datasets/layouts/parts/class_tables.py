@@ -14,7 +14,7 @@ from zslbench_plugins.datasets.layouts.formats.csv_file import as_name
 from zslbench_plugins.datasets.layouts.formats.matrix import read_matrix
 from zslbench_plugins.datasets.layouts.formats.name_lists import lists_classes
 from zslbench_plugins.datasets.layouts.formats.table import NoHeader, Table, read_grid, read_table
-from zslbench_plugins.datasets.layouts.formats.word_vectors import read_word_vectors
+from zslbench_plugins.datasets.layouts.formats.word_vectors import WordVectors
 from zslbench_plugins.datasets.layouts.inventory import Roles, Source
 from zslbench_plugins.wording import some
 
@@ -85,11 +85,10 @@ class NamedTable:
         def has_classes(cells: Sequence[str]) -> bool:
             return lists_classes([*map(as_name, cells)], classes)
 
-        table = read_table(
-            self.source,
-            "class",
-            or_header=lambda cells: has_classes(cells) or (not cells[0] and all(cells[1:])),
-        )
+        def is_header(cells: Sequence[str]) -> bool:
+            return has_classes(cells) or (not cells[0] and all(cells[1:]))
+
+        table = read_table(self.source, "class", or_header=is_header)
         key = table.find("class") or 0
         return table, key, has_classes(table.header) and not has_classes(table.texts(key))
 
@@ -123,9 +122,8 @@ class NamedTable:
         cells = [cell for _, row in islice(table.rows(), 5) for n, cell in enumerate(row) if n != key]
         if not any(map(is_number, cells)):
             raise InputError(f"{self.source} has no numbers beside the classes")
-        return table.used_as(
-            "a class table, with a column for each class" if is_transposed else "a class table"
-        )
+        role = "a class table, with a column for each class" if is_transposed else "a class table"
+        return table.used_as(role)
 
 
 @dataclass(frozen=True)
@@ -160,10 +158,8 @@ class BareMatrix:
         choice = Choice() if own and own is matrix.headings else Choice.of(source, headings)
         kept = [n for n in range(len(headings)) if n not in choice.dropped]
         trusted = [n in choice.used or headings[n] in matrix.trusted for n in kept]
-        origin = f"classes in the order of {self.named_by}"
-        return _vetted(
-            source, values[order][:, kept], [headings[n] for n in kept], trusted, order, classes, origin
-        )
+        origin, headings = f"classes in the order of {self.named_by}", [headings[n] for n in kept]
+        return _vetted(source, values[order][:, kept], headings, trusted, order, classes, origin)
 
     def _has_a_class_per_column(self, square: Floats) -> bool:
         if stated := self.source.setting("class_per"):
@@ -174,18 +170,6 @@ class BareMatrix:
                 f"as in {self.source.example('class_per', 'row')}."
             )
         return False
-
-
-@dataclass(frozen=True)
-class WordVectors:
-    source: Source
-
-    def listed(self, classes: Sequence[str]) -> list[str]:
-        """No classes, since a vocabulary's other words are not classes."""
-        return []
-
-    def read(self, classes: Sequence[str]) -> ClassVectors:
-        return read_word_vectors(self.source, classes)
 
 
 ClassTable = NamedTable | BareMatrix | WordVectors

@@ -15,14 +15,9 @@ from zslbench_plugins.datasets.layouts.formats.matrix import (
     vectors_beside,
 )
 from zslbench_plugins.datasets.layouts.formats.name_lists import LIST_ROLE, lists_classes, read_list
-from zslbench_plugins.datasets.layouts.formats.word_vectors import first_words, vector_width
+from zslbench_plugins.datasets.layouts.formats.word_vectors import WordVectors, first_words, vector_width
 from zslbench_plugins.datasets.layouts.inventory import FileKind, Roles, Source
-from zslbench_plugins.datasets.layouts.parts.class_tables import (
-    BareMatrix,
-    ClassTable,
-    NamedTable,
-    WordVectors,
-)
+from zslbench_plugins.datasets.layouts.parts.class_tables import BareMatrix, ClassTable, NamedTable
 
 OWN_ORDER = "allclasses_names"
 _AWA_MATRICES = ("predicate-matrix-continuous", "predicate-matrix-binary")

@@ -13,6 +13,7 @@ from zslbench_plugins.datasets.layouts.columns import (
     Doubt,
     as_texts,
     feature_doubt,
+    how_to_drop,
     is_dropped,
     is_label_heading,
     is_whole,
@@ -53,8 +54,9 @@ def read_features(
     whole = _whole_columns(values, is_array=source.suffix in ARRAYS or not matrix.headings)
     roles: dict[str, str] = {}
 
-    named = {headings[n]: n for n in whole if matrix.headings and headings[n] not in matrix.trusted}
-    numeric = {name: as_texts(values[:, n]) for name, n in named.items() if _are_distinct(values[:, n])}
+    untrusted = {n: headings[n] for n in whole if headings[n] not in matrix.trusted}
+    named = {heading: values[:, n] for n, heading in untrusted.items() if matrix.headings}
+    numeric = {name: as_texts(own) for name, own in named.items() if len(np.unique(own)) == len(own)}
     labels = {name: column for name, column in labels.items() if len(column) == len(values)}
     if joined := join(source, beside, numeric if samples.columns else {}, samples):
         key, rows = joined
@@ -72,8 +74,8 @@ def read_features(
     agreeing = [file for file, column in labels.items() if check_labels(column, file.label, samples, mend)]
     for name, column in beside.items():
         roles[name] = roles.get(name) or _role(source, matrix, name, column, samples)
-    open_columns = [n for n in whole if headings[n] not in {*roles, *matrix.trusted}]
-    for doubt in _doubts(source, values, headings, open_columns, len(whole), samples):
+    open_columns = {n: heading for n, heading in untrusted.items() if heading not in roles}
+    for doubt in _doubts(source, values, open_columns, len(whole), samples):
         is_left_out = doubt.is_left_out and bool(matrix.headings)
         replace(doubt, is_left_out=is_left_out).tell(source, "a feature")
         roles |= {doubt.heading: f"{doubt.reason}, and is left out"} if is_left_out else {}
@@ -89,9 +91,8 @@ def read_features(
     values = values if len(kept) == len(headings) else values[:, kept]
     _notice_class_codes(source, values, samples)
     files = dict.fromkeys(agreeing, f"labels, which agree with {samples.listed_in}")
-    return Features(
-        values, [headings[n] for n in kept if matrix.headings], files | {source: "; ".join(parts)}
-    )
+    files[source] = "; ".join(parts)
+    return Features(values, [headings[n] for n in kept if matrix.headings], files)
 
 
 def _notice_class_codes(source: Source, values: NDArray[Any], samples: Samples) -> None:
@@ -140,10 +141,6 @@ def _whole_columns(values: NDArray[Any], is_array: bool) -> list[int]:
     return [int(n) for n in positions if is_whole(values[:, n])]
 
 
-def _are_distinct(values: NDArray[Any]) -> bool:
-    return len(np.unique(values)) == len(values)
-
-
 def _role(source: Source, matrix: Matrix, name: str, column: Sequence[str], samples: Samples) -> str:
     """Describe a column that holds no features. A column of malformed numbers is refused."""
     is_text = bool(matrix.headings) and not all(map(is_number, filter(None, column[:50])))
@@ -159,21 +156,15 @@ def _role(source: Source, matrix: Matrix, name: str, column: Sequence[str], samp
     elif is_text and not is_known:
         if not (doubt := text_doubt(name, column)) and any(is_quantity(c.split()[0]) for c in column if c):
             cell = next(cell for cell in column if cell and not is_number(cell))
-            raise InputError(
-                f"Column {name!r} of {source} holds {cell[:40]!r}. Write plain numbers, or "
-                f"{_how_to_drop(source, name)}."
-            )
+            mend = f"Write plain numbers, or {how_to_drop(source, name)}"
+            raise InputError(f"Column {name!r} of {source} holds {cell[:40]!r}. {mend}.")
         if doubt and 2 * len(set(column)) <= len(column):  # and so names no row
             doubt.tell(source, "a feature")
     return "is no feature, and is left out"
 
 
-def _how_to_drop(source: Source, name: str) -> str:
-    return f"write {source.example('drop_columns', f'[{name!r}]')} in dataset.yaml"
-
-
 def _agrees(source: Source, name: str, column: Sequence[str], samples: Samples) -> bool:
-    mend = _how_to_drop(source, name)
+    mend = how_to_drop(source, name)
     where = f"{name!r} of {source}"
     if check_labels(column, where, samples, mend):
         return True
@@ -183,12 +174,7 @@ def _agrees(source: Source, name: str, column: Sequence[str], samples: Samples) 
 
 
 def _doubts(
-    source: Source,
-    values: NDArray[Any],
-    headings: Sequence[str],
-    open_columns: Sequence[int],
-    whole: int,
-    samples: Samples,
+    source: Source, values: NDArray[Any], open_columns: Mapping[int, str], whole: int, samples: Samples
 ) -> list[Doubt]:
     if not open_columns:
         return []
@@ -196,12 +182,12 @@ def _doubts(
     first = values[:50]
     is_odd = 2 * np.count_nonzero((first != np.floor(first + 0.0)).any(axis=0)) > whole
     doubts = []
-    for n in open_columns:
-        if is_label_heading(headings[n]) and may_number_classes(values[:, n], labels):
-            _agrees(source, headings[n], as_texts(values[:, n]), samples)
-        if doubt := feature_doubt(headings[n], values[:, n], labels, bool(is_odd)):
+    for n, heading in open_columns.items():
+        if is_label_heading(heading) and may_number_classes(values[:, n], labels):
+            _agrees(source, heading, as_texts(values[:, n]), samples)
+        if doubt := feature_doubt(heading, values[:, n], labels, bool(is_odd)):
             doubts.append(doubt)
-    if len(doubts) < len(headings):
+    if len(doubts) < values.shape[1]:
         return doubts
     if len(doubts) == 1:
         raise InputError(

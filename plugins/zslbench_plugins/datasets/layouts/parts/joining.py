@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from zslbench.api import InputError, Ints, find_name
+from zslbench.api import Floats, InputError, Ints, find_name
 from zslbench_plugins.datasets.layouts.columns import is_key_heading, is_label_heading
-from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
+from zslbench_plugins.datasets.layouts.formats.cells import counts_up, heading_key, is_file_heading, is_number
 from zslbench_plugins.datasets.layouts.formats.matrix import NO_KEY
 from zslbench_plugins.datasets.layouts.formats.name_lists import lists_classes
-from zslbench_plugins.datasets.layouts.inventory import Source
-from zslbench_plugins.datasets.layouts.parts.labels import refuse_repeats
+from zslbench_plugins.datasets.layouts.inventory import Inventory, Source
+from zslbench_plugins.datasets.layouts.parts.labels import conflicts, describe_conflicts, refuse_repeats
 from zslbench_plugins.datasets.layouts.parts.samples import Samples
 from zslbench_plugins.wording import some
 
@@ -76,14 +76,13 @@ def join(source: Source, columns: ByHeading, numeric: ByHeading, samples: Sample
         order = range(len(key.names)) if key.is_in_order else [rows[name] for name in key.listed]
         return key, np.array(order)
 
-    both = (
-        f"column {key.heading!r} of {source.label} and column {key.listed_heading!r} of {samples.listed_in}"
-    )
+    both = f"column {key.heading!r} of {source.label}"
+    both += f" and column {key.listed_heading!r} of {samples.listed_in}"
     mend = "Give each row one name in both, or write `key_column: none` in dataset.yaml to go by position"
     shared = set(key.names).intersection(key.listed)
     pairs = zip(key.names, key.listed, strict=False)
     is_in_step = all(own == listed or not {own, listed} & shared for own, listed in pairs)
-    is_counter = _counts(key.names) or _counts(key.listed)
+    is_counter = counts_up(key.names) or counts_up(key.listed)
     if len(key.names) == len(key.listed) and not stated and (is_in_step or is_counter):
         source.inventory.warn(f"{both} name the rows differently, so they were matched by position", mend)
         return None
@@ -130,15 +129,11 @@ def _is_meant(key: Key) -> bool:
     if key.is_text:
         is_alike = lists_classes(key.names, set(key.listed))
         return is_alike or is_twin or (are_keys and not is_number(key.listed[0]))
-    if _counts(key.names) and _counts(key.listed):
+    if counts_up(key.names) and counts_up(key.listed):
         return False
     if key.can_join:
-        return is_twin or are_keys or (key.are_headed and not _counts(key.names))
+        return is_twin or are_keys or (key.are_headed and not counts_up(key.names))
     return is_twin and are_keys
-
-
-def _counts(names: Sequence[str]) -> bool:
-    return any(all(name == str(n) for n, name in enumerate(names, start)) for start in (0, 1))
 
 
 def check_labels(own: Sequence[str], where: str, samples: Samples, mend: str) -> bool:
@@ -169,3 +164,15 @@ def check_labels(own: Sequence[str], where: str, samples: Samples, mend: str) ->
             f"If these are no labels, {mend}."
         )
     return True
+
+
+def check_repeated_rows(inventory: Inventory, samples: Samples, features: Floats) -> None:
+    """Warn of, or refuse, rows with the same name and features but different classes."""
+    for heading, names in samples.columns.items():
+        if (is_key_heading(heading) or is_file_heading(heading)) and conflicts(names, samples.classes):
+            # A name alone is not enough, since each class may have its own 1.jpg.
+            rows = [(name, hash(row.tobytes())) for name, row in zip(names, features, strict=True)]
+            refuse_repeats(rows, names, samples.classes, samples.listed_in)
+            if copies := describe_conflicts(rows, names, samples.classes):
+                mend = "Multi-label data is out of scope, so each copy is a sample"
+                inventory.warn(f"{samples.listed_in} {copies}", mend)

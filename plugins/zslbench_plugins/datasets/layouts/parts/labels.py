@@ -1,7 +1,7 @@
 """Normalises labels, names numbered classes, and refuses multi-label data."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 
 from zslbench.api import InputError
 from zslbench_plugins.datasets.layouts.files import multi_label
@@ -55,7 +55,10 @@ def conflicts(samples: Sequence[Hashable], labels: Sequence[str]) -> dict[int, i
     return {earlier: row for earlier, row in pairs if labels[earlier] != labels[row]}
 
 
-def describe_conflicts(found: Mapping[int, int], names: Sequence[str], labels: Sequence[str]) -> str:
+def describe_conflicts(samples: Sequence[Hashable], names: Sequence[str], labels: Sequence[str]) -> str:
+    """Say how many samples are repeated under different labels. It is empty if none is."""
+    if not (found := conflicts(samples, labels)):
+        return ""
     first, second = next(iter(found.items()))
     return (
         f"repeats {len(found):,} of its samples under different labels, such as {names[first][:60]!r} under "
@@ -67,8 +70,8 @@ def refuse_repeats(
     samples: Sequence[Hashable], names: Sequence[str], labels: Sequence[str], where: str
 ) -> None:
     """Refuse data in which more than a few samples are repeated under different labels."""
-    if len(found := conflicts(samples, labels)) > max(1, _NOISE * len(samples)):
-        raise multi_label(f"{where} {describe_conflicts(found, names, labels)}")
+    if len(conflicts(samples, labels)) > max(1, _NOISE * len(samples)):
+        raise multi_label(f"{where} {describe_conflicts(samples, names, labels)}")
 
 
 def refuse_multi_hot(table: Table) -> None:

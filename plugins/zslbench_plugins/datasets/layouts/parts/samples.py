@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api import InputError, clean_name
-from zslbench_plugins.datasets.layouts.columns import is_dropped, is_label_heading
+from zslbench_plugins.datasets.layouts.columns import how_to_drop, is_dropped, is_label_heading
 from zslbench_plugins.datasets.layouts.files import ARRAYS, JSON_LINES, TABLES
 from zslbench_plugins.datasets.layouts.formats.cells import heading_key, is_number
 from zslbench_plugins.datasets.layouts.formats.csv_file import as_name
@@ -106,8 +106,7 @@ def _notice_parts(source: Source, columns: dict[str, list[str]]) -> None:
                 f"column {heading!r} of {source.label} divides the rows into {some(sorted(parts))}, but no "
                 "split follows it",
                 "List the unseen classes in splits.csv, and mark test rows of seen classes with 1 in a "
-                f"column held_out. To silence this, write {source.example('drop_columns', f'[{heading!r}]')} "
-                "in dataset.yaml",
+                f"column held_out. To silence this, {how_to_drop(source, heading)}",
                 for_record=False,
             )
 
