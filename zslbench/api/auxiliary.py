@@ -7,14 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from zslbench.api.arrays import Floats, read_only
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, as_input_error
 
 
 def _finite_matrix(values: Floats, what: str) -> Floats:
-    try:
+    with as_input_error(f"{what} must be numbers", TypeError, ValueError):
         matrix = np.array(values, dtype=np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} must be numbers: {error}.") from error
     if matrix.ndim != 2 or matrix.size == 0:
         raise InputError(f"{what} must be a table with a row per class, not of shape {matrix.shape}.")
     if len(bad := np.argwhere(~np.isfinite(matrix))):

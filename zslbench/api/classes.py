@@ -97,9 +97,7 @@ class Classes:
         """
         forms = {form: values * mask for form, values in self._vectors_by_form().items()}
         if fill is not None:
-            forms = {
-                form: values + (1 - mask) * fill._forms[form].mean(axis=0) for form, values in forms.items()
-            }
+            forms = {form: kept + (1 - mask) * fill._forms[form].mean(axis=0) for form, kept in forms.items()}
         return replace(self, _forms=forms)
 
     @cached_property

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from zslbench.api.arrays import Floats, Ints, chunks, digest, read_only
 from zslbench.api.auxiliary import ClassVectors
-from zslbench.api.errors import InputError, find_name
+from zslbench.api.errors import InputError, as_input_error, find_name
 from zslbench.api.limits import MAX_CLASSES, check_size
 from zslbench.api.names import repeated_names
 from zslbench.api.recipe import Recipe
@@ -84,9 +84,8 @@ class Dataset:
             object.__setattr__(self, "feature_names", ())
         self._check_classes()
         self._check_samples()
-        if twice := repeated_names(
-            [f"{split.name} {split.member}".strip().casefold() for split in self.splits]
-        ):
+        split_names = [f"{split.name} {split.member}".strip().casefold() for split in self.splits]
+        if twice := repeated_names(split_names):
             raise InputError(f"{self.name} has two splits named {twice[0]}.")
         for split in self.splits:
             self.check_split(split)
@@ -100,10 +99,8 @@ class Dataset:
             )
         source = self.tables[find_name(f"class table of {self.name}", name, self.tables)]
         table = source() if callable(source) else source
-        if len(table.values) != len(self.class_names):
-            raise InputError(
-                f"Table {name} has {len(table.values)} rows for {len(self.class_names)} classes."
-            )
+        if (rows := len(table.values)) != len(self.class_names):
+            raise InputError(f"Table {name} has {rows} rows for {len(self.class_names)} classes.")
         if table.joint and table.values.shape[1] != self.features.shape[1]:
             raise InputError(
                 f"Table {name} has {table.values.shape[1]} columns and the features of {self.name} have "
@@ -155,15 +152,14 @@ class Dataset:
             raise InputError(f"{self.name} has no description of {self.class_names[self.phrases.index(())]}.")
 
     def _check_samples(self) -> None:
-        if self.labels.shape != (len(self.features),):
-            raise InputError(
-                f"{self.name} has {len(self.features)} feature rows but {self.labels.size} labels."
-            )
+        count = len(self.features)
+        if self.labels.shape != (count,):
+            raise InputError(f"{self.name} has {count} feature rows but {self.labels.size} labels.")
         if self.held_out is not None and self.held_out.shape != self.labels.shape:
-            raise InputError(f"held_out of {self.name} needs a value for each of {len(self.labels)} samples.")
+            raise InputError(f"held_out of {self.name} needs a value for each of {count} samples.")
         if self.labels.min() < 0 or self.labels.max() >= len(self.class_names):
             raise InputError(f"Labels of {self.name} must run from 0 to {len(self.class_names) - 1}.")
-        for rows in chunks(len(self.features)):
+        for rows in chunks(count):
             if not (finite := np.isfinite(self.features[rows])).all():
                 row, column = np.argwhere(~finite)[0] + (rows.start + 1, 1)
                 raise InputError(
@@ -177,7 +173,7 @@ class Dataset:
 
 
 def _float32_matrix(values: Any, what: str) -> Floats:
-    try:
+    with as_input_error(f"{what} must be a table of numbers", TypeError, ValueError):
         matrix = np.asarray(values)
         if matrix.ndim != 2 or matrix.size == 0:
             raise InputError(f"{what} need a row per sample, not shape {matrix.shape}.")
@@ -185,10 +181,6 @@ def _float32_matrix(values: Any, what: str) -> Floats:
         check_size(what, len(matrix), matrix.shape[1], 0 if is_ready else 4)
         with np.errstate(over="ignore"):  # a value past float32 becomes infinite, and is reported as that
             return np.ascontiguousarray(matrix, np.float32)
-    except InputError:
-        raise
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} must be a table of numbers: {error}.") from error
 
 
 def _whole_numbers(values: Any, what: str) -> Ints:

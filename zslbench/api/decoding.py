@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, as_input_error
 from zslbench.api.limits import MAX_TEXT_BYTES
 
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
@@ -22,12 +22,10 @@ def read_text(path: Path, encoding: str = "", tell: Callable[[str], None] = lamb
     """
     from charset_normalizer import from_bytes
 
-    try:
+    with as_input_error(f"Cannot read {path}", OSError):
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise InputError(f"{path} is larger than the limit for text, {MAX_TEXT_BYTES // 2**30} GiB.")
         content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     # With no threshold, a table of numbers and symbols is not taken for binary data.
     matches = from_bytes(content, cp_isolation=[*_ENCODINGS], threshold=math.inf, preemptive_behaviour=False)
     fitting = {name: match for match in matches for name in match.could_be_from_charset}

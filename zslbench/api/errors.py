@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from difflib import get_close_matches
 
 log = logging.getLogger("zslbench")
@@ -17,6 +18,18 @@ class NotApplicable(Exception):
 
 class NoJointSpace(NotApplicable):
     """The class vectors and the features lie in different spaces."""
+
+
+class as_input_error(AbstractContextManager[object, None]):
+    """Raises an error of these kinds as an InputError that states the problem and then the cause."""
+
+    def __init__(self, problem: str, *kinds: type[Exception]) -> None:
+        self.problem, self.kinds = problem, kinds
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, self.kinds) and not isinstance(error, InputError):
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise InputError(f"{self.problem}: {cause}.") from error
 
 
 def near_matches(name: str, known: Iterable[str]) -> list[str]:

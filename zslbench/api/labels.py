@@ -15,6 +15,7 @@ _UNLABELLED = re.compile(r"(?i:unlabell?ed|#?n/a|<na>)|nan|NaN|null|NULL|\[\]")
 _NUMBER_MARKS = (-1, -99, -100, -999)
 _DOUBTFUL = ("none", "unknown", "missing", "?", "-")
 _NUMBER = r"\d+(?:\.\d*)?(?:[eE][+-]\d+)?"
+_SIGNED = re.compile(rf"[-−]?{_NUMBER}")
 _LIST = re.compile(
     r"\[[^][]+,[^][]+\]|\{[^{}]+,[^{}]+\}|\([^()]+,[^()]+\)"  # as JSON and Python print one
     rf"|\[ ?({_NUMBER}|'[^']*')( ({_NUMBER}|'[^']*'))+ ?\]"  # as NumPy does
@@ -31,15 +32,10 @@ def labelled_rows(labels: Sequence[str], where: str, described: Collection[str] 
     A label that lists several classes raises InputError. One of the `described` classes only gets a warning.
     """
     counts = Counter(labels)
-    numbers = {
-        name: float(name.replace("−", "-")) for name in counts if re.fullmatch(rf"[-−]?{_NUMBER}", name)
-    }
+    numbers = {name: float(name.replace("−", "-")) for name in counts if _SIGNED.fullmatch(name)}
     is_scale = any(number < 0 and number not in _NUMBER_MARKS for number in numbers.values())  # as -2 to 2
-    marks = [
-        name
-        for name in counts
-        if _UNLABELLED.fullmatch(name) or (numbers.get(name) in _NUMBER_MARKS and not is_scale)
-    ]
+    number_marks = () if is_scale else _NUMBER_MARKS
+    marks = [name for name in counts if _UNLABELLED.fullmatch(name) or numbers.get(name) in number_marks]
     several = [
         name
         for name in counts

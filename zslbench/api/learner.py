@@ -120,9 +120,8 @@ class Learner:
 
         with training():
             rng = named_rng(*origin)
-            made: Any = (
-                self.wrappers[-1].fit(self.base, given, rng) if self.wrappers else self.method.fit(given, rng)
-            )
+            fit: Any = partial(self.wrappers[-1].fit, self.base) if self.wrappers else self.method.fit
+            made = fit(given, rng)
             if not (is_training := isinstance(made, Iterator) and not callable(made)):
                 made = iter([made])
             elif not (self._stop or self._chooses_epoch):

@@ -41,9 +41,7 @@ class Memo:
         self._entries[key] = (value, buffers)
         self.held_bytes += sum(size for buffer, size in buffers.items() if not self._holders[buffer])
         self._holders.update(buffers.keys())
-        while len(self._entries) > 1 and (
-            self.held_bytes > self.limit_bytes or len(self._entries) > _MAX_ENTRIES
-        ):
+        while len(self._entries) > (1 if self.held_bytes > self.limit_bytes else _MAX_ENTRIES):
             self._forget(self._key_to_evict())
         return value
 

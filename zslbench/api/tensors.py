@@ -25,14 +25,11 @@ def lending(memo: Memo | None, *arrays: Floats) -> Iterator[None]:
     """Silence torch's warning about read-only arrays, and raise if a sample of their rows has changed."""
     if not any(getattr(rule[1], "pattern", "") == _NOT_WRITABLE for rule in warnings.filters[:1]):
         warnings.filterwarnings("ignore", _NOT_WRITABLE, UserWarning)
-    samples = [array[:: len(array) // 8 + 1] for array in arrays if _is_shared(array)]
+    shared = (array for array in arrays if isinstance(array, np.ndarray) and not array.flags.writeable)
+    samples = [array[:: len(array) // 8 + 1] for array in shared]
     before = [sample.tobytes() for sample in samples]
     yield
     if before != [sample.tobytes() for sample in samples]:
         if memo:
             memo.clear()
         raise ValueError("a read-only array was changed in place; torch.tensor(array) makes a copy")
-
-
-def _is_shared(array: object) -> bool:
-    return isinstance(array, np.ndarray) and not array.flags.writeable

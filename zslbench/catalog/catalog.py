@@ -181,9 +181,8 @@ class Catalog:
 
     def _space(self, kind: Kind, part: PartText) -> PartSpace:
         plugin = self.plugin(kind, part.name)
-        return PartSpace.of(
-            plugin.name, plugin.factory, part.settings, self._code(plugin.factory, plugin.module)
-        )
+        code = self._code(plugin.factory, plugin.module)
+        return PartSpace.of(plugin.name, plugin.factory, part.settings, code)
 
     def _expanded(self, part: PartText, through: Sequence[str] = ()) -> list[PartText]:
         """A named entry as its method and wrappers. Settings typed after its name go to the method."""
@@ -193,10 +192,8 @@ class Catalog:
         if name in through:
             raise InputError(f"The named entry {name!r} refers to itself.")
         first, *wrappers = parse_entry(self.registry.entries[name])
-        return (
-            self._expanded(replace(first, settings=first.settings | part.settings), [*through, name])
-            + wrappers
-        )
+        method = replace(first, settings=first.settings | part.settings)
+        return self._expanded(method, [*through, name]) + wrappers
 
     def names(self, kind: Kind) -> list[str]:
         """What a user may type for this kind. Named entries count as methods."""
@@ -207,8 +204,7 @@ class Catalog:
         try:
             self.find(kind, name, self.names(kind))
         except InputError as error:
-            if self.discovery.broken:
-                return str(error)
+            return str(error) if self.discovery.broken else ""
         return ""
 
     def find(self, kind: str, name: str, known: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import pluggy
 
-from zslbench.api.errors import InputError, find_name
+from zslbench.api.errors import InputError, as_input_error, find_name
 from zslbench.api.hooks import PROJECT, Hooks
 from zslbench.api.method import Method, PostProcessor
 from zslbench.api.regressor import is_estimator, regressor
@@ -82,18 +82,18 @@ class Discovery:
     def give_way(self, kind: Kind, name: str) -> None:
         """Remove the built-in of this name so that a user's plugin can take it, unless it is reserved."""
         if name.casefold() not in _RESERVED.get(kind, "").split():
-            self.plugins[kind] = {
-                key: plugin
-                for key, plugin in self.plugins[kind].items()
-                if key.casefold() != name.casefold() or plugin.origin not in self.built_in
-            }
+            for plugin in list(self.plugins[kind].values()):
+                if plugin.name.casefold() == name.casefold() and plugin.origin in self.built_in:
+                    del self.plugins[kind][plugin.name]
 
     def add_named(self, spec: str, folder: Path, by_user: bool) -> None:
         """Load `some/file.py` (relative to `folder`), `some.module`, or every module of `some.package.*`."""
         if spec.endswith(".py") or not re.fullmatch(r"[\w.]+\*?", spec):
             self.add_file(folder / Path(spec).expanduser())
         elif spec.endswith(".*"):
-            for module in pkgutil.iter_modules(_import_package(spec[:-2]).__path__, spec[:-1]):
+            with as_input_error(f"Cannot import the plugin package {spec[:-2]}", ImportError):
+                package = importlib.import_module(spec[:-2])
+            for module in pkgutil.iter_modules(package.__path__, spec[:-1]):
                 self.add_named(module.name, folder, by_user)
         else:
             self._add(spec, partial(importlib.import_module, spec), by_user)
@@ -131,13 +131,6 @@ class Discovery:
                         f"Two plugins are the {kind} {name!r}: {rival.origin} and {origin}. Rename one."
                     )
             self.plugins[kind][name] = Plugin(kind, name, factory, origin, module, by_user)
-
-
-def _import_package(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise InputError(f"Cannot import the plugin package {name}: {error}.") from error
 
 
 def _offers(module: object, origin: str) -> Iterator[tuple[Kind, str, Any]]:

@@ -73,12 +73,8 @@ class PartSpace:
             except InputError:
                 return False
 
-        is_method = isinstance(self.default, Method)
-        return {
-            name: values
-            for name, values in choices.items()
-            if is_method and all(takes(name, v) for v in values)
-        }
+        offered = choices if isinstance(self.default, Method) else {}
+        return {name: values for name, values in offered.items() if all(takes(name, v) for v in values)}
 
     def fixing(self, name: str, value: Any) -> "PartSpace":
         """This space with the setting fixed at one value."""

@@ -8,6 +8,7 @@ from zslbench.api.method import Part, Range
 from zslbench.api.task import Needs
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.discovery import Plugin
+from zslbench.catalog.registry import StudySpec
 from zslbench.catalog.settings import settings_of
 from zslbench.catalog.spaces import declared_grids
 
@@ -24,6 +25,16 @@ def summary(factory: Any) -> str:
     return _docstring(factory).partition("\n")[0]
 
 
+def known_studies(catalog: Catalog) -> dict[str, StudySpec]:
+    """The registry's, and those of plugins that it does not name. A docstring is the default description."""
+    hooked = {name: summary(plugin.factory) for name, plugin in catalog.discovery.plugins["study"].items()}
+    studies = {name: StudySpec(run=name) for name in hooked} | catalog.registry.studies
+    return {
+        name: study.model_copy(update={"description": study.description or hooked.get(study.run, "")})
+        for name, study in studies.items()
+    }
+
+
 def sight(factory: type[Part]) -> str:
     """What the plugin sees while it learns, beyond the seen classes."""
     if Needs.TEST_ROWS in factory.needs:
@@ -34,12 +45,8 @@ def sight(factory: type[Part]) -> str:
 def describe(plugin: Plugin) -> str:
     """A method or wrapper as a Markdown section."""
     factory = plugin.factory
-    grids = declared_grids(factory)
-    facts = [
-        factory.citation,
-        f"Fidelity: {factory.fidelity}",
-        sight(factory) and f"Sees the {sight(factory)}",
-    ]
+    grids, sees = declared_grids(factory), sight(factory)
+    facts = [factory.citation, f"Fidelity: {factory.fidelity}", sees and f"Sees the {sees}"]
     lines = [f"## {_entry_name(plugin)}", "", ". ".join(filter(None, facts)) + ".", ""]
     if docstring := _docstring(factory):
         lines += ["```text", docstring, "```", ""]
@@ -52,10 +59,8 @@ def describe(plugin: Plugin) -> str:
 
 
 def methods_page(catalog: Catalog) -> str:
-    found = catalog.discovery.plugins
-    plugins = [
-        plugin for kind in (found["method"], found["postprocessor"]) for _, plugin in sorted(kind.items())
-    ]
+    methods, wrappers = catalog.discovery.plugins["method"], catalog.discovery.plugins["postprocessor"]
+    plugins = [plugin for _, plugin in sorted(methods.items()) + sorted(wrappers.items())]
     index = ["| Name | Source | Fidelity | Also sees |", "|---|---|---|---|"] + [
         f"| [`{_entry_name(plugin)}`](#{plugin.name}) | {plugin.factory.citation} "
         f"| {plugin.factory.fidelity} | {sight(plugin.factory)} |"

@@ -46,15 +46,13 @@ def _range(factory: type[Part], name: str, distribution: Any) -> Range:
     if not len(quantiles):
         raise InputError(f"{text}, the range of {factory.__name__}.{name}, is empty. Check its bounds.")
     numbers = [float(f"{value:.{_DIGITS}g}") for value in quantiles]
-    is_whole = type(getattr(factory, name)) is int and not _takes(
-        factory, name, int(np.median(numbers)) + 0.5
-    )
+    fraction = int(np.median(numbers)) + 0.5
+    is_whole = type(getattr(factory, name)) is int and not _takes(factory, name, fraction)
     if is_whole or all(number.is_integer() for number in numbers):
         numbers = [round(number) for number in numbers]
-    ends = [
-        end for end in (numbers[0], numbers[-1]) if len(set(numbers)) > 2 and not _takes(factory, name, end)
-    ]
-    values = Range(dict.fromkeys(checked_value(factory, name, each) for each in numbers if each not in ends))
+    ends = (numbers[0], numbers[-1]) if len(set(numbers)) > 2 else ()
+    numbers = [each for each in numbers if each not in ends or _takes(factory, name, each)]
+    values = Range(dict.fromkeys(checked_value(factory, name, each) for each in numbers))
     values.text = text
     return values
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 from zslbench.api.errors import InputError
 
@@ -25,8 +25,7 @@ def parse_entry(text: str) -> list[PartText]:
     typed = [reader.part()]
     while reader.accept(r"\+"):
         typed.append(reader.part())
-    if reader.accept(r"\Z") is None:
-        reader.fail("'+' or the end")
+    reader.expect(r"\Z", "'+' or the end")
     return typed
 
 
@@ -78,10 +77,8 @@ class _Reader:
         return match[1]
 
     def expect(self, pattern: str, wanted: str) -> str:
-        found = self.accept(pattern)
-        return self.fail(wanted) if found is None else found
-
-    def fail(self, wanted: str) -> NoReturn:
+        if (found := self.accept(pattern)) is not None:
+            return found
         raise InputError(
             f"Cannot read the entry {self.text!r}: expected {wanted} at character {self.position + 1}. "
             "Entries look like sae, sae+ias or eszsl(gamma=1000,lam=0.1)."

@@ -42,8 +42,8 @@ def analyze(
     """Run a study, or sweep any setting of any method. It uses test labels, and never feeds the board."""
     from zslbench.api.errors import InputError
     from zslbench.catalog.catalog import Catalog
+    from zslbench.catalog.manual import known_studies
     from zslbench.catalog.registry import StudySpec
-    from zslbench.catalog.studies import known_studies
     from zslbench.engine.cases import Choices
     from zslbench.engine.device import resolve_device
     from zslbench.library import analysis

@@ -58,8 +58,7 @@ def list_plugins(
 def _rows(catalog: "Catalog", section: str, root: Path) -> Iterator[tuple[str, ...]]:
     from zslbench.catalog.catalog import FOLDER_LOADER
     from zslbench.catalog.discovery import HOOKS
-    from zslbench.catalog.manual import sight, summary
-    from zslbench.catalog.studies import known_studies
+    from zslbench.catalog.manual import known_studies, sight, summary
 
     plugins, registry = catalog.discovery.plugins, catalog.registry
     if section in ("methods", "postprocessors"):

@@ -63,13 +63,12 @@ def call_auxiliary(
     information = auxiliary(request)
     if not isinstance(information, (ClassVectors, ClassGraph)):
         raise InputError(f"The auxiliary {name} must return ClassVectors or a ClassGraph.")
+    expected = f"{dataset.name} has {len(names)}"
     if (rows := len(information.values)) != len(names):
-        raise InputError(f"{label} has {rows} rows, but {dataset.name} has {len(names)} classes.")
+        raise InputError(f"{label} has {rows} rows, but {expected} classes.")
     texts = next(filter(len, [*shown, *(source.texts for source in read)]), ())
     if len(texts) not in (0, len(names)):
-        raise InputError(
-            f"{label} shows texts for {len(texts)} classes, but {dataset.name} has {len(names)}."
-        )
+        raise InputError(f"{label} shows texts for {len(texts)} classes, but {expected}.")
     for source in read:
         if digest(*by_values(source.information)) == digest(*by_values(information)):
             return Identified(information, source.identity, source.computed, texts)

@@ -15,7 +15,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from zslbench.api.arrays import digest
-from zslbench.api.errors import InputError, log
+from zslbench.api.errors import as_input_error, log
 from zslbench.api.hooks import PROJECT
 from zslbench.api.method import Part
 from zslbench.identity.modules import Source, is_outdated, is_recent, locate, parse, source_of
@@ -159,14 +159,12 @@ def imports(text: bytes, package: str) -> tuple[str, ...]:
 
 def file_digest(path: Path) -> str:
     """A hash of a file's content, or of the names and contents of a folder's files that are not hidden."""
-    try:
+    with as_input_error(f"Cannot read {path}, which a plugin depends on", OSError):
         if path.is_dir():
             inside = sorted(item for item in path.iterdir() if not item.name.startswith((".", "__pycache__")))
             return digest(*(item.name + file_digest(item) for item in inside))
         status = path.stat()
         return _content_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}, which a plugin depends on: {error.strerror}.") from error
 
 
 @cache
@@ -186,7 +184,6 @@ def _library_packages(home: Path) -> set[str]:
         is_own &= (installed.read_text("INSTALLER") or "").strip() != "conda"
         is_own |= PROJECT in (installed.name, *installed.entry_points.groups)
         if is_own or not is_site:
-            (own if is_own else libraries).update(
-                file.parts[0].partition(".")[0] for file in installed.files or ()
-            )
+            packages = (file.parts[0].partition(".")[0] for file in installed.files or ())
+            (own if is_own else libraries).update(packages)
     return ({item.name.partition(".")[0] for item in home.iterdir()} if is_site else libraries) - own

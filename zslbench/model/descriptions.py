@@ -9,7 +9,7 @@ import pandas as pd
 
 from zslbench.api.arrays import Floats
 from zslbench.api.auxiliary import ClassVectors
-from zslbench.api.errors import InputError, find_name, log
+from zslbench.api.errors import InputError, as_input_error, find_name, log
 from zslbench.api.names import clean_name, repeated_names, some
 from zslbench.api.tables import is_totals_row
 
@@ -111,10 +111,8 @@ def attribute_row(name: str, description: Any, known: ClassVectors) -> Floats:
     given = _typed(description, known.values.max()) if isinstance(description, str) else description
     if hasattr(given, "items"):
         given = _in_order(name, list(given.items()), known.columns)
-    try:
+    with as_input_error(f"The attribute values of {name!r} must be numbers", TypeError, ValueError):
         row = np.array(given, np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The attribute values of {name!r} must be numbers: {error}.") from error
     if row.shape != (len(known.columns),):
         raise InputError(f"{name!r} needs a value for each of {len(known.columns)} attributes.")
     if gaps := [known.columns[n] for n in np.flatnonzero(~np.isfinite(row)).tolist()]:

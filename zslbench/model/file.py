@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, as_input_error
 from zslbench.catalog.catalog import PathLike
 from zslbench.model.training import Origin
 from zslbench.records.store import write_whole
@@ -57,10 +57,8 @@ def write(path: PathLike, header: Header, members: dict[str, NDArray[Any]]) -> N
         for name, array in members.items():
             with archive.open(name, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
-    try:
+    with as_input_error(f"Cannot write the model to {path}", OSError):
         write_whole(Path(path).expanduser(), content.getvalue())
-    except OSError as error:
-        raise InputError(f"Cannot write the model to {path}: {error.strerror}.") from error
 
 
 def read(path: Path) -> tuple[Header, Arrays]:

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from zslbench.api.dataset import Dataset, Split
+from zslbench.api.dataset import Split
 from zslbench.api.errors import InputError
 from zslbench.api.memo import Memo
 from zslbench.api.names import match_classes
@@ -55,7 +54,12 @@ def fit(
     """
     catalog = Catalog.load(registry, listed(plugins), resolve_device(device))
     samples, entry = catalog.dataset(dataset, data_root(data), features), catalog.entry(method)
-    targets, aux = _targets(samples, unseen), catalog.aux_label(samples, aux)
+    if unseen is None:
+        targets = np.setdiff1d(np.arange(len(samples.class_names)), samples.labels)
+    else:
+        lacking = f"{samples.name} lacks these unseen classes"
+        targets = match_classes(listed(unseen), samples.class_names, lacking)
+    aux = catalog.aux_label(samples, aux)
     information, route = traced(samples, aux, catalog)
     origin = Origin(
         entry=entry.label,
@@ -102,9 +106,3 @@ def fit(
     fitted = training.fit()
     penalty = (tuned.tunings[-1].seen_penalty or 0.0) * penalty_unit(fitted, problem) if generalised else 0.0
     return Model(tuned.params(generalised), fitted, replace(training, penalty=penalty))
-
-
-def _targets(dataset: Dataset, unseen: Sequence[str] | None) -> NDArray[Any]:
-    if unseen is None:
-        return np.setdiff1d(np.arange(len(dataset.class_names)), dataset.labels)
-    return match_classes(listed(unseen), dataset.class_names, f"{dataset.name} lacks these unseen classes")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from zslbench.api.arrays import Floats, read_only
-from zslbench.api.errors import InputError, log
+from zslbench.api.errors import InputError, as_input_error, log
 from zslbench.api.names import some
 from zslbench.api.tables import is_totals_row, match_columns
 
@@ -25,7 +25,8 @@ def unpacked(inputs: Any) -> Any:
         return inputs.item()
     if isinstance(inputs, Mapping) and all(np.ndim(value) == 0 for value in inputs.values()):
         return pd.DataFrame([inputs])
-    is_records = isinstance(inputs, (list, tuple, np.ndarray)) and _is_record(_first(inputs))
+    first = next(iter(inputs), None) if isinstance(inputs, (list, tuple, np.ndarray)) else None
+    is_records = isinstance(first, (Mapping, pd.Series)) or hasattr(first, "_fields")  # rows of named values
     if is_records or isinstance(inputs, Mapping) or getattr(getattr(inputs, "dtype", None), "names", None):
         return pd.DataFrame(list(inputs) if is_records else inputs)
     return inputs
@@ -68,19 +69,16 @@ def samples_of(inputs: Any) -> list[Any]:
 
 def feature_rows(features: Any, width: int, names: Sequence[str] = ()) -> Floats:
     """Checked float32 rows. A DataFrame's columns, or a Series' index, are matched to `names`."""
-    if getattr(features, "ndim", 0) == 1 and np.ndim(_first(features)):  # a column of vectors
+    if getattr(features, "ndim", 0) == 1 and np.ndim(next(iter(features), 0)):  # a column of vectors
         features = list(features)
     elif isinstance(features, pd.Series):
         features = features.to_frame().T
     labels = [*map(str, features.index)] if isinstance(features, pd.DataFrame) else []
     if labels and (positions := match_columns([*map(str, features.columns)], names, "The table")) is not None:
         features = features.iloc[:, positions]
-    try:
-        rows = np.atleast_2d(
-            np.array(features.toarray() if hasattr(features, "toarray") else features, np.float32)
-        )
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"Features must be numbers: {error}.") from error
+    with as_input_error("Features must be numbers", TypeError, ValueError, RuntimeError):
+        dense = features.toarray() if hasattr(features, "toarray") else features
+        rows = np.atleast_2d(np.array(dense, np.float32))
     if rows.shape[1:] != (width,) or not len(rows):
         raise InputError(f"Expected rows of {width} features, as in training, not shape {rows.shape}.")
     if len(bad := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
@@ -116,15 +114,6 @@ def _sample(item: Any) -> Any:
 
 def _text_columns(table: pd.DataFrame) -> list[Any]:
     return [heading for heading in table.columns if str(heading).strip().casefold() == "text"]
-
-
-def _is_record(item: Any) -> bool:
-    """Whether it is a row whose values have names."""
-    return isinstance(item, (Mapping, pd.Series)) or hasattr(item, "_fields")
-
-
-def _first(items: Iterable[Any]) -> Any:
-    return next(iter(items), None) if getattr(items, "ndim", 1) else None
 
 
 def _is_picture(item: Any) -> bool:

@@ -22,7 +22,7 @@ from zslbench.model.file import Arrays, Header, read
 from zslbench.model.model import Model
 from zslbench.model.names import NotData
 from zslbench.model.route import CutVectors
-from zslbench.model.scorer import check_scores, estimator_of, plugin_of, scorer_of
+from zslbench.model.scorer import estimator_of, has_saved_scores, plugin_of, scorer_of
 from zslbench.model.training import Training
 from zslbench.protocol.problem import Problem
 
@@ -47,20 +47,15 @@ def load_model(
     unsuited = ""
     if header.scorer is not None:
         try:
-            fitted = scorer_of(header, arrays, training)
-            check_scores(fitted, training, header, arrays)
-            return Model(header.params, fitted, training)
+            return Model(header.params, scorer_of(header, arrays, training), training)
         except Exception as error:
             unsuited = f"The scorer in {path} does not suit the code or device here ({error})."
     if not len(training.problem.features):
         raise InputError(f"{unsuited} {path} was saved without its training rows, so fit it again.".strip())
     with blaming(f"{unsuited} The entry {header.origin.entry}".strip()):
         fitted = training.fit()
-        try:
-            check_scores(fitted, training, header, arrays)
-            change = ""
-        except NotData:
-            change = ", and gives other scores than it did"
+        is_same = has_saved_scores(fitted, training, header, arrays)
+    change = "" if is_same else ", and gives other scores than it did"
     if unsuited or change:
         log.warning("%s", f"{unsuited} {path} was fitted again from its training rows{change}.".strip())
     return Model(header.params, fitted, training)

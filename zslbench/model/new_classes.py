@@ -32,14 +32,9 @@ def with_new_classes(data: Data, descriptions: Any) -> Data:
     given = named(descriptions, problem.class_names, source.columns if source else ())
     if not given:
         return data
-    is_computed = source is not known
-    if (
-        is_computed
-        and isinstance(known, ClassVectors)
-        and _all_match(given, known)
-        and not _all_match(given, source)
-    ):
-        route, source = Route.direct(known), known  # a plugin's own vectors, which its tables cannot follow
+    computed = known if isinstance(known, ClassVectors) and known is not source else None
+    if computed and _all_match(given, computed) and not _all_match(given, source):
+        route, source = Route.direct(computed), computed  # a plugin's vectors, which its tables cannot follow
     texts = {name: _phrases(name, each, data, route) for name, each in given.items()}
     rows = {name: _row(name, each, source, route) for name, each in given.items() if texts[name] is None}
     grown = route.with_texts([texts[name] or [name] for name in given])
@@ -56,12 +51,9 @@ def with_new_classes(data: Data, descriptions: Any) -> Data:
         if isinstance(known, ClassGraph)
         else CutVectors(values, known.columns, joint=known.joint, threshold=origin.threshold)
     )
-    larger = replace(
-        problem,
-        class_names=(*problem.class_names, *given),
-        information=information,
-        targets=np.r_[problem.unseen_labels, len(known.values) : len(values)].astype(np.int64),
-    )
+    targets = np.r_[problem.unseen_labels, len(known.values) : len(values)].astype(np.int64)
+    class_names = (*problem.class_names, *given)
+    larger = replace(problem, class_names=class_names, information=information, targets=targets)
     twins = origin.twins | _twins(larger, len(known.values), data.generalised)
     origin = origin.model_copy(update={"route": grown if origin.route else None, "twins": twins})
     return replace(data, problem=larger, origin=origin)
@@ -152,11 +144,7 @@ def _probes(texts: Mapping[str, list[str]], data: TrainingData, route: Route) ->
 
 
 def _described(
-    names: Sequence[str],
-    phrases: Sequence[Sequence[str]],
-    data: TrainingData,
-    route: Route,
-    labels: Sequence[int],
+    names: list[str], phrases: list[list[str]], data: TrainingData, route: Route, labels: Sequence[int]
 ) -> Floats:
     """Run the auxiliary on these classes. The first ones are the model's `labels`, and must not change."""
     problem, origin = data.problem, data.origin
@@ -199,7 +187,6 @@ def _twins(problem: Problem, first_new: int, generalised: bool) -> dict[str, str
     for label, first in zip(candidates, firsts, strict=True):
         if label >= first_new and first != label:
             twins[names[label]] = names[first]
-            log.warning(
-                "%r is described just as %r is, so the two get the same scores.", names[label], names[first]
-            )
+    for new, earlier in twins.items():
+        log.warning("%r is described just as %r is, so the two get the same scores.", new, earlier)
     return twins

@@ -79,9 +79,8 @@ class Route(BaseModel, frozen=True):
 
     def with_texts(self, phrases: list[list[str]]) -> "Route":
         described = [*self.phrases, *phrases] if self.phrases else []
-        return self.model_copy(
-            update={"phrases": described, "added": [*self.added, *map(", ".join, phrases)]}
-        )
+        added = [*self.added, *map(", ".join, phrases)]
+        return self.model_copy(update={"phrases": described, "added": added})
 
     @property
     def is_direct(self) -> bool:

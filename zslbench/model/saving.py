@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 import zslbench
 from zslbench.api.arrays import Floats, digest, read_only
 from zslbench.api.auxiliary import ClassGraph
-from zslbench.api.errors import InputError, log
+from zslbench.api.errors import InputError, as_input_error, log
 from zslbench.api.learner import Fitted
 from zslbench.api.preprocessing import Transform
 from zslbench.api.regressor import Regression
@@ -19,7 +19,7 @@ from zslbench.catalog.settings import settings_of
 from zslbench.model.file import Header, SavedPart, write
 from zslbench.model.names import NotData
 from zslbench.model.rows import check_no_rows, class_means, without_rows
-from zslbench.model.scorer import check_scores, estimator_of, is_built_in, plugin_of, scorer_of
+from zslbench.model.scorer import estimator_of, is_built_in, plugin_of, scorer_of
 from zslbench.model.state import Writer
 from zslbench.model.training import Training
 
@@ -41,7 +41,6 @@ def save_model(
     try:
         header.scorer, header.nodes = writer.write(fitted), writer.nodes
         stored = scorer_of(header, members.__getitem__, training)
-        check_scores(stored, training, header, members.__getitem__)
     except Exception as error:
         problem = f"The scorer of {header.origin.entry} cannot be stored as data ({error})"
         if not with_rows or not len(training.problem.features):
@@ -50,9 +49,8 @@ def save_model(
         header.scorer, (members, header.nodes) = None, essential
     if not with_rows:
         arrays = [array for name, array in members.items() if name not in essential[0]]
-        check_no_rows(
-            header, training, arrays, [each for each in writer.values if isinstance(each, Transform)]
-        )
+        transforms = [each for each in writer.values if isinstance(each, Transform)]
+        check_no_rows(header, training, arrays, transforms)
         _check_new_classes(stored, training, members[header.arrays["probes"]])
     write(path, header, members)
 
@@ -93,11 +91,9 @@ def _header(
         for name, part, epoch in zip_longest(training.names, learner.parts, learner._stops)
     ]
     if isinstance(method := learner.method, Regression) and not plugin_of(training.catalog, 0, parts[0]):
-        try:
+        with as_input_error("To save this estimator, register it in a plugin file", NotData, ValueError):
             parts[0].estimator = writer.write(method.chosen())
             estimator_of(parts[0].estimator, writer.nodes, lambda name: np.empty(0))
-        except (NotData, ValueError) as error:
-            raise InputError(f"To save this estimator, register it in a plugin file: {error}.") from error
     return Header(
         zslbench=zslbench.__version__,
         origin=training.origin,

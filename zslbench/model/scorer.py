@@ -19,11 +19,14 @@ from zslbench.model.training import Training
 
 
 def scorer_of(header: Header, arrays: Arrays, training: Training) -> Fitted:
+    """The stored scorer. Raises NotData if it cannot be rebuilt, or scores differently."""
     problem, allowed = training.problem, _names(header, training)
     texts = frozenset([*header.class_names, *(header.columns or ())])
     fitted = Reader(header.nodes, arrays, allowed, problem.device, texts).whole(header.scorer)
     if not isinstance(fitted, Fitted):
         raise NotData("it is no scorer")
+    if not has_saved_scores(fitted, training, header, arrays):
+        raise NotData("it gives other scores")
     return fitted
 
 
@@ -32,12 +35,11 @@ def estimator_of(stored: Any, nodes: list[Any], arrays: Arrays) -> Any:
     return Reader(nodes, arrays, Names(names.FOR_ANY_ENTRY | names.FOR_ESTIMATORS)).whole(stored)
 
 
-def check_scores(fitted: Fitted, training: Training, header: Header, arrays: Arrays) -> None:
-    """Raise NotData unless the probe rows get the scores that they had."""
+def has_saved_scores(fitted: Fitted, training: Training, header: Header, arrays: Arrays) -> bool:
+    """Whether the probe rows get the scores that they had."""
     probes = feature_rows(arrays(header.arrays["probes"]), training.problem.features.shape[1])
     then, now = arrays(header.arrays["probe scores"]), training.scores(fitted, probes)
-    if not np.allclose(now, then, rtol=1e-4, atol=1e-3 * np.ptp(then)):
-        raise NotData("it gives other scores")
+    return np.allclose(now, then, rtol=1e-4, atol=1e-3 * np.ptp(then))
 
 
 def plugin_of(catalog: Catalog, depth: int, saved: SavedPart) -> type[Part] | None:

@@ -77,9 +77,8 @@ class Training(TrainingData):
             )
         task, rows = self.problem.task(Needs.UNSEEN_CLASSES), self.unlabelled
         if rows is not None:
-            task = replace(
-                task, _unlabelled=rows, _unlabelled_token=digest(rows), generalised=self.generalised
-            )
+            token = digest(rows)
+            task = replace(task, _unlabelled=rows, _unlabelled_token=token, generalised=self.generalised)
         try:
             return self.learner.fit(task)
         except NotApplicable as reason:

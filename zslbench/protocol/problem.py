@@ -100,11 +100,8 @@ class Problem:
             "accuracy": np.setdiff1d(np.arange(len(self.class_names)), self.labels[covered]),
             "S": np.setdiff1d(self.seen_labels, tested) if len(tested) else tested,
         }
-        return {
-            figure: sorted(self.class_names[label] for label in labels)
-            for figure, labels in absent.items()
-            if len(labels)
-        }
+        names = {figure: sorted(self.class_names[label] for label in own) for figure, own in absent.items()}
+        return {figure: own for figure, own in names.items() if own}
 
     def test_rows(self, generalised: bool = False) -> Ints:
         """The test rows' numbers, shuffled so that a row's position says nothing about its class."""

@@ -40,12 +40,10 @@ class Sampler:
         """An untried point from TPE, given the tried points and their scores, or None if none is found."""
         with _quiet_optuna() as optuna:
             seed, points = len(tried), [point for point, _ in tried]
-            study = optuna.create_study(
-                direction="maximize",
-                sampler=optuna.samplers.TPESampler(
-                    n_startup_trials=1, n_ei_candidates=_CANDIDATES, multivariate=True, seed=seed
-                ),
+            tpe = optuna.samplers.TPESampler(
+                n_startup_trials=1, n_ei_candidates=_CANDIDATES, multivariate=True, seed=seed
             )
+            study = optuna.create_study(direction="maximize", sampler=tpe)
             for point, mark in tried:
                 if params := self._positions(point):
                     own = {name: self._distributions[name] for name in params}

@@ -83,9 +83,8 @@ class Search:
             self._try([self.default])
             return lines
         first, *others = several
-        room = min(
-            int(_CROSSED_SHARE * self.budget), self.budget - sum(len(self.offered[n]) - 1 for n in others)
-        )
+        for_others = sum(len(self.offered[name]) - 1 for name in others)
+        room = min(int(_CROSSED_SHARE * self.budget), self.budget - for_others)
         more = room // len(self.offered[first]) - 1
         along = _evenly_spaced(self._line(self.default, *lines[0]), more) if lines and more > 0 else []
         for value in self.offered[first]:

@@ -20,9 +20,8 @@ class Section(BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        return {
-            find_name("key", str(key), cls.model_fields): value for key, value in data.items() if value != ""
-        }
+        given = {key: value for key, value in data.items() if value != ""}
+        return {find_name("key", str(key), cls.model_fields): value for key, value in given.items()}
 
 
 Top = TypeVar("Top", bound=Section)
@@ -35,9 +34,8 @@ class _TextConstructor(yaml.constructor.BaseConstructor):
         seen = set()
         for key, _ in node.value:
             if str(key.value).casefold() in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{key.value!r} appears twice", problem_mark=key.start_mark
-                )
+                problem = f"{key.value!r} appears twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(str(key.value).casefold())
         mapping = super().construct_mapping(node, deep)
         return {key: "" if value in ("null", "~") else value for key, value in mapping.items()}

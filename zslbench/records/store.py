@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from zslbench.api.errors import InputError, log
+from zslbench.api.errors import InputError, as_input_error, log
 from zslbench.api.names import printable
 from zslbench.records.checking import faults, has_known_key
 from zslbench.records.schema import SCHEMA_VERSION, Record, Tuning
@@ -71,7 +71,8 @@ class Store:
         if found := found + list(_copies(records)):
             more = [f"The same goes for {len(found) - _SHOWN} more."] if len(found) > _SHOWN else []
             raise InputError("\n".join(found[:_SHOWN] + more))
-        if strays := self._strays():
+        every = {*self.path.glob("[!.]*.json"), *self.path.glob("*/[!.]*.json")}
+        if strays := sorted(every.difference(self._files.values())):  # unseen, for their name or their place
             names = ", ".join(map(str, strays[:_SHOWN])) + (", ..." if len(strays) > _SHOWN else "")
             log.warning(
                 "Left out, since a store has each record once, as DATASET/KEY.json: %s.", printable(names)
@@ -124,18 +125,12 @@ class Store:
 
     @cached_property
     def _files(self) -> dict[str, Path]:
-        return {
-            path.name: path for path in sorted(self.path.glob("*/*.json")) if _STORED.fullmatch(path.name)
-        }
+        paths = sorted(self.path.glob("*/*.json"))
+        return {path.name: path for path in paths if _STORED.fullmatch(path.name)}
 
     def _place(self, dataset: str, name: str) -> Path:
         folder = re.sub(r"[^a-z0-9]+", "-", dataset.lower()).strip("-")[:60] or "dataset"
         return self._files.setdefault(name, self.path / folder / name)
-
-    def _strays(self) -> list[Path]:
-        """JSON files that the store does not see, for their name or their place."""
-        found = {*self.path.glob("[!.]*.json"), *self.path.glob("*/[!.]*.json")}
-        return sorted(found.difference(self._files.values()))
 
     def _keep_if_faulty(self, path: Path) -> None:
         """Rename a faulty record before it is overwritten, since it may be all that is left of a run."""
@@ -216,10 +211,8 @@ def _copies(records: Mapping[Path, Record]) -> Iterator[str]:
 
 
 def _content(path: Path) -> bytes:
-    try:
+    with as_input_error(f"Cannot read {path}", OSError):
         return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def _improves(incoming: Record, held: Record | None) -> bool:

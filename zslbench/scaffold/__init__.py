@@ -40,16 +40,14 @@ def write_plugin(kind: str, name: str, folder: Path, package: bool, torch: bool 
             f"{root}/pyproject.toml": "pyproject",
             f"{root}/tests/test_{module}.py": "test",
         }
-    return _write({folder / path: _filled(text, fields) for path, text in layout.items()})
+    templates = files(__name__) / "templates"
+    texts = {path: (templates / f"{stem}.txt").read_text("utf-8") for path, stem in layout.items()}
+    return _write({folder / path: Template(text).substitute(fields) for path, text in texts.items()})
 
 
 def _class_name(module: str) -> str:
     name = module.title().replace("_", "")
     return f"My{name}" if keyword.iskeyword(name) or name == "Method" else name
-
-
-def _filled(template: str, fields: dict[str, str]) -> str:
-    return Template((files(__name__) / "templates" / f"{template}.txt").read_text("utf-8")).substitute(fields)
 
 
 def _write(contents: dict[Path, str]) -> list[Path]:

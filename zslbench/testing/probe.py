@@ -27,9 +27,8 @@ def probe_problem(attributes: int = 6, degenerate: bool = False, joint: bool = F
     if degenerate:
         vectors[:-_UNSEEN, 0], vectors[-_UNSEEN:, 1], vectors[:, 2], vectors[:, 3] = 0, 0, 0, 0.5
         features[[0, -1]], features[:, 0] = 0, 0
-    split = Split.by_classes(
-        "probe", labels, range(_CLASSES - _UNSEEN, _CLASSES), np.arange(len(labels)) % 5 == 3
-    )
+    unseen, held_out = range(_CLASSES - _UNSEEN, _CLASSES), np.arange(len(labels)) % 5 == 3
+    split = Split.by_classes("probe", labels, unseen, held_out)
     dataset = Dataset("probe", features, labels, [f"class {label:02}" for label in range(_CLASSES)])
     return Problem.of(dataset, split, ClassVectors(vectors, joint=joint), "cpu", Memo())
 

@@ -22,12 +22,10 @@ def survey(
     chosen = [plugin for plugin in plugins if plugin.by_user]
     if not chosen and not any(item.by_user for item in broken):
         chosen = [plugin for plugin in plugins if plugin.kind in ("method", "postprocessor")]
-    subjects = [(_kind_of(catalog, name), name) for name in names] or [
-        (plugin.kind, plugin.name) for plugin in chosen
-    ]
+    named = [(_kind_of(catalog, name), name) for name in names]
     for item in broken:
         yield item.origin, {"loads": item.reason}
-    for kind, name in subjects:
+    for kind, name in named or [(plugin.kind, plugin.name) for plugin in chosen]:
         if kind in ("method", "postprocessor"):
             faults = entry_faults(catalog.entry(name if kind == "method" else (NearestMean, name)))
         else:
