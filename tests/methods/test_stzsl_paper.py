@@ -15,7 +15,7 @@ from zslbench_plugins.methods.stzsl import cross_validation, robust_svm
 from zslbench_plugins.methods.stzsl.amounts import published
 from zslbench_plugins.methods.stzsl.cross_validation import C_GRID, validated_robust_svms, validated_seen_c
 from zslbench_plugins.methods.stzsl.kernels import SampleKernel
-from zslbench_plugins.methods.stzsl.seen_svms import seen_svms
+from zslbench_plugins.methods.stzsl.transferability import seen_svms
 
 PAPER = Catalog.load().entry("stzsl-t-paper").spaces[0].default
 EXACT = partial(robust_svm.fit_robust_svms, tolerance=1e-7)

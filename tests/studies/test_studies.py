@@ -81,4 +81,5 @@ def test_the_distances_agree_with_their_integrals():
     found, p, q = gaussian_distances(draws, 1 + 2 * draws), stats.norm(0, 1), stats.norm(1, 2)
     overlap = integrate.quad(lambda x: np.sqrt(p.pdf(x) * q.pdf(x)), -20, 20)[0]
     kl = integrate.quad(lambda x: p.pdf(x) * (p.logpdf(x) - q.logpdf(x)), -20, 20)[0]
-    assert found == pytest.approx((np.sqrt(2), kl, np.sqrt(1 - overlap), -np.log(overlap)), abs=1e-4)
+    expected = [np.sqrt(2), kl, np.sqrt(1 - overlap), -np.log(overlap)]
+    assert list(found.values()) == pytest.approx(expected, abs=1e-4)

@@ -69,9 +69,8 @@ def _draw_matrix(shares: Floats, names: list[str], figure: Figure) -> None:
     side = float(np.clip(3.5 + len(names) / 8, 6, 10))
     figure.set_size_inches(side + 1, side)
     axes = figure.subplots()
-    figure.colorbar(
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=100), label="% of the true class", shrink=0.7
-    )
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=100)
+    figure.colorbar(image, label="% of the true class", shrink=0.7)
     if len(names) <= _LABELLED:
         labels, size = [name[:28] for name in names], 9 if len(names) <= 20 else 6
         axes.set_xticks(range(len(names)), labels, rotation=90, fontsize=size)

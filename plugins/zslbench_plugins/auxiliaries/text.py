@@ -5,7 +5,6 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -31,28 +30,24 @@ _FIELD = re.compile(r"\{\w+\}")
 log = logging.getLogger("zslbench")
 
 
-@dataclass
-class _Choice:
+def _options(argument: str) -> tuple[str, str, list[str]]:
     """The options after `text:`, separated by bars and in any order: a model, a source and templates."""
-
-    model: str = ""
-    source: str = ""
-    templates: list[str] = field(default_factory=list)
-
-    def add(self, part: str) -> None:
+    model, source, templates = "", "", []
+    for part in filter(None, map(str.strip, argument.split("|"))):
         if template := _template(part):
-            self.templates.append(template)
+            templates.append(template)
         elif part.casefold().endswith(".txt"):
-            self.templates += _read_templates(Path(part).expanduser())
-        elif part.casefold() in _SOURCES and not self.source:
-            self.source = part.casefold()
-        elif self.model or (re.search(r"[\s{}]", part) and not Path(part).is_dir()):
+            templates += _read_templates(Path(part).expanduser())
+        elif part.casefold() in _SOURCES and not source:
+            source = part.casefold()
+        elif model or (re.search(r"[\s{}]", part) and not Path(part).is_dir()):
             raise InputError(
                 f"--aux text cannot use {part!r}. It takes one model, `names` or `descriptions`, and "
                 "templates with {} for the class, as in 'text:a photo of a {}.|a sketch of a {}.'"
             )
         else:
-            self.model = part
+            model = part
+    return model, source, templates
 
 
 def _template(text: str) -> str:
@@ -73,14 +68,12 @@ def _read_templates(path: Path) -> list[str]:
 
 def text(request: AuxiliaryRequest) -> ClassVectors:
     """Embeddings of the class descriptions or names: `text`, `text:MODEL` or `text:a photo of a {}.`"""
-    choice = _Choice()
-    for part in filter(None, map(str.strip, request.argument.split("|"))):
-        choice.add(part)
-    source = choice.source or ("descriptions" if request.descriptions and not choice.templates else "names")
+    named_model, source, templates = _options(request.argument)
+    source = source or ("descriptions" if request.descriptions and not templates else "names")
     if source == "descriptions" and not request.descriptions:
         raise InputError("The dataset has no descriptions. Add descriptions.csv, or use --aux text:names.")
-    encoder, is_joint = _encoder(choice.model, request.text_tower, request.device)
-    templates = choice.templates or [encoder.template if source == "names" else "{}"]
+    encoder, is_joint = _encoder(named_model, request.text_tower, request.device)
+    templates = templates or [encoder.template if source == "names" else "{}"]
     described = request.phrases or [(description,) for description in request.descriptions]
     phrases = [(readable(name),) for name in request.class_names] if source == "names" else described
     groups = [
@@ -104,7 +97,9 @@ def text(request: AuxiliaryRequest) -> ClassVectors:
         encoder.warn_of_cuts(texts),
     ]
     vectors = _cached(encoder, texts) if isinstance(encoder, TextTower) else encoder(texts)
-    vectors = _means(vectors, groups) if len(texts) > len(groups) else vectors
+    if len(texts) > len(groups):  # the mean direction of each class's texts
+        starts = np.cumsum([0, *map(len, groups[:-1])])
+        vectors = unit_rows(np.add.reduceat(unit_rows(vectors), starts))
     return ClassVectors(vectors, note=", ".join(filter(None, notes)), joint=is_joint)
 
 
@@ -112,9 +107,8 @@ def _warn_of_equal_texts(names: Sequence[str], groups: Sequence[Sequence[str]]) 
     sharing = defaultdict(list)
     for name, group in zip(names, groups, strict=True):
         sharing[frozenset(group)].append(name)
-    if equal := [
-        f"{' = '.join(map(repr, own))} ({min(texts)!r})" for texts, own in sharing.items() if len(own) > 1
-    ]:
+    shared = [(own, min(texts)) for texts, own in sharing.items() if len(own) > 1]
+    if equal := [f"{' = '.join(map(repr, own))} ({example!r})" for own, example in shared]:
         log.warning(
             "These classes get the same text: %s. Rename them, or describe each in descriptions.csv.",
             some(equal),
@@ -148,15 +142,8 @@ def _encoder(model: str, tower: str, device: str) -> tuple[TextEncoder, bool]:
 def _cached(tower: TextTower, texts: Sequence[str]) -> Floats:
     """Embed the texts through a disk cache, since a text tower needs minutes for a few thousand."""
     name = hashlib.sha256(ascii((tower.revision, texts)).encode()).hexdigest()[:32]
-    return np.stack(
-        list(embed(tower, texts, user_cache_path("zslbench") / ".texts" / name, 32).rows.values())
-    )
-
-
-def _means(vectors: Floats, groups: Sequence[Sequence[str]]) -> Floats:
-    """The mean direction of each class's texts."""
-    starts = np.cumsum([0, *map(len, groups[:-1])])
-    return unit_rows(np.add.reduceat(unit_rows(vectors), starts))
+    embedded = embed(tower, texts, user_cache_path("zslbench") / ".texts" / name, 32)
+    return np.stack(list(embedded.rows.values()))
 
 
 @hookimpl

@@ -57,10 +57,8 @@ def embed(encoder: Encoder, samples: Sequence[Any], cache: Path, batch_size: int
     with staging(cache) as stage:
         batches = {file: _read_batch(file) for file in cache.glob("*.np[yz]")}
         known = {key: row for batch in batches.values() for key, row in batch.items()}
-        # Texts of like length need little padding.
-        waiting = sorted(
-            (position for position in keys if keys[position] not in known), key=sizes.__getitem__
-        )
+        waiting = [position for position, key in keys.items() if key not in known]
+        waiting.sort(key=sizes.__getitem__)  # texts of like length need little padding
         result.reused = len(keys) - len(waiting)
         parts, description = list(chunks(len(waiting), batch_size)), f"Embedding {len(waiting):,} samples"
         for part in track(parts, description, console=Console(stderr=True)) if parts else ():

@@ -64,12 +64,11 @@ class TextEncoder(ABC):
         """Warn if texts exceed the model's token limit, and return a note of it, or else ""."""
         if self._limit is None:
             return ""
-        cut = [
-            text
-            for part in chunks(len(texts))
-            for text, ids in zip(texts[part], self._token_ids(texts[part]), strict=True)
-            if len(ids) > self._limit
-        ]
+        cut: list[str] = []
+        for part in chunks(len(texts)):
+            whole = [self.prefix + self.prepare(text) for text in texts[part]]
+            tokens = self._tokenizer(whole, verbose=False)["input_ids"]
+            cut += [text for text, ids in zip(texts[part], tokens, strict=True) if len(ids) > self._limit]
         if not cut:
             return ""
         fact = f"{len(cut):,} of {len(texts):,} texts cut to the model's limit of {self._limit} tokens"
@@ -77,10 +76,6 @@ class TextEncoder(ABC):
             "%s. Shorten them, or name a model that reads more. The first begins %r.", fact, cut[0][:60]
         )
         return fact
-
-    def _token_ids(self, texts: Sequence[str]) -> list[list[int]]:
-        whole = [self.prefix + self.prepare(text) for text in texts]
-        return self._tokenizer(whole, verbose=False)["input_ids"]
 
 
 class SentenceModel(TextEncoder):

@@ -68,9 +68,8 @@ def edge_weights(classes: Classes, seen: Classes) -> Floats:
 def absorption(among_seen: Floats, to_candidates: Floats) -> Floats:
     """(I − Q)⁻¹R for these edge weights: from each seen class, the chance to end at each candidate."""
     degrees = among_seen.sum(axis=1) + to_candidates.sum(axis=1)
-    return np.linalg.solve(
-        np.diag(np.where(degrees > 0, degrees * (1 + _LEAK), 1)) - among_seen, to_candidates
-    )
+    laplacian = np.diag(np.where(degrees > 0, degrees * (1 + _LEAK), 1)) - among_seen
+    return np.linalg.solve(laplacian, to_candidates)
 
 
 @hookimpl

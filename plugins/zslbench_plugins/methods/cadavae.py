@@ -125,9 +125,8 @@ def _network(inputs: int, hidden: float, outputs: int, draws: Draws) -> torch.nn
     """One ReLU hidden layer. Weights start with Xavier's variance, at a gain of 0.5."""
     units = max(1, round(hidden))
     first = linear(inputs, units, draws, (2 * (inputs + units)) ** -0.5)
-    return torch.nn.Sequential(
-        first, torch.nn.ReLU(), linear(units, outputs, draws, (2 * (units + outputs)) ** -0.5)
-    )
+    last = linear(units, outputs, draws, (2 * (units + outputs)) ** -0.5)
+    return torch.nn.Sequential(first, torch.nn.ReLU(), last)
 
 
 def _ramp(progress: float, start: float, end: float) -> float:

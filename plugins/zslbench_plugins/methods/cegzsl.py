@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from zslbench.api import Count, Fidelity, Method, NonNegative, Positive, Task, hookimpl
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, linear
-from zslbench_plugins.numerics.neural.adversarial import LEAK, SPREAD, WGAN, AdversarialMethod
+from zslbench_plugins.numerics.networks import LEAK, SPREAD, Draws, linear
+from zslbench_plugins.numerics.neural.adversarial import WGAN, AdversarialMethod
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.synthesis import CLASSIFIER_SPACE, GenerativeMethod, Synthesiser
 

@@ -50,9 +50,8 @@ class CMT(NeuralMethod):
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         data, draws = TrainingSet.of(task, self.components), Draws(rng, task.device)
-        network = perceptron(
-            [data.width, data.hidden_units(self.hidden), data.vector_width], draws, torch.nn.Tanh()
-        )
+        widths = [data.width, data.hidden_units(self.hidden), data.vector_width]
+        network = perceptron(widths, draws, torch.nn.Tanh())
         if self.solver == "lbfgs":  # on all rows at once, so an iteration is an epoch
             loss = partial(objective, network, data.features, data.vectors[data.labels], self.lam)
             iterations = min(self.epochs, self.max_steps or self.epochs)
@@ -65,11 +64,8 @@ class CMT(NeuralMethod):
         def score(features: Floats, classes: Classes) -> Floats:
             mapped = evaluate(network, data.project_features(features), task.device).astype(np.float64)
             vectors = data.project_vectors(classes.vectors).astype(np.float64)
-            return (
-                2 * mapped @ vectors.T
-                - np.square(vectors).sum(axis=1)
-                - np.square(mapped).sum(axis=1)[:, None]
-            )
+            closeness = 2 * mapped @ vectors.T - np.square(vectors).sum(axis=1)
+            return closeness - np.square(mapped).sum(axis=1)[:, None]
 
         return score
 

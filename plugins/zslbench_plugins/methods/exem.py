@@ -65,15 +65,13 @@ class EXEM(Method):
     recipe: Variant = "ours"
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
-        axes = task.feature_memo(
-            ("exem axes", self.dimensions), lambda: standardised_axes(task, self.dimensions)
-        )
+        key = ("exem axes", self.dimensions)
+        axes = task.feature_memo(key, lambda: standardised_axes(task, self.dimensions))
         used = landmarks(len(task.seen))
         seen, exemplars = task.seen.vectors[used], task.class_means()[used] @ axes
         scales = np.linalg.norm(axes, axis=0) if self.recipe == "paper" else exemplars.std(axis=0)
-        predict = support_vector_regression(
-            gaussian_kernel(self.gamma, seen), seen, exemplars, scales, self.c, self.nu
-        )
+        kernel = gaussian_kernel(self.gamma, seen)
+        predict = support_vector_regression(kernel, seen, exemplars, scales, self.c, self.nu)
 
         def score(features: Floats, classes: Classes) -> Floats:
             return -squared_distances((features @ axes).astype(np.float64), predict(classes.vectors))

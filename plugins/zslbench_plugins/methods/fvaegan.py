@@ -6,15 +6,8 @@ from dataclasses import dataclass
 
 from zslbench.api import Fidelity, Method, Needs, NonNegative, Task, hookimpl
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, perceptron, tensor
-from zslbench_plugins.numerics.neural.adversarial import (
-    LEAK,
-    SPREAD,
-    AdversarialMethod,
-    Critic,
-    Generator,
-    Player,
-)
+from zslbench_plugins.numerics.networks import Draws, leaky_perceptron, tensor
+from zslbench_plugins.numerics.neural.adversarial import AdversarialMethod, Critic, Generator, Player
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.synthesis import CLASSIFIER_SPACE, GenerativeMethod, Synthesiser
 from zslbench_plugins.numerics.neural.variational import Posterior
@@ -68,7 +61,7 @@ class FVAEGAN(AdversarialMethod, GenerativeMethod):
         """The critic D1, against the encoder and the generator."""
         critic = Critic(data, self, draws)
         widths = [data.width + data.vector_width, data.hidden_units(self.hidden), 2 * generator.latent]
-        encoder = perceptron(widths, draws, torch.nn.LeakyReLU(LEAK), SPREAD)
+        encoder = leaky_perceptron(widths, draws)
 
         def autoencode(
             real: torch.Tensor, vectors: torch.Tensor
@@ -87,8 +80,7 @@ class FVAEGAN(AdversarialMethod, GenerativeMethod):
         def generator_loss(rows: torch.Tensor) -> torch.Tensor:
             real, vectors = data.batch(rows)
             posterior, decoded, fake = autoencode(real, vectors)
-            error = reconstruction_error(generator, decoded, real)
-            bound = error + posterior.divergence()
+            bound = reconstruction_error(generator, decoded, real) + posterior.divergence()
             return bound - self.gamma * critic(fake, vectors) + self.further_loss(generator, fake, vectors)
 
         autoencoder = Player([*encoder.parameters(), *generator.parameters], generator_loss)

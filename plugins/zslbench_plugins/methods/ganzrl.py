@@ -19,8 +19,8 @@ from zslbench.api import (
     unit_rows,
 )
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, evaluate, linear
-from zslbench_plugins.numerics.neural.adversarial import LEAK, SPREAD, WGAN, AdversarialMethod
+from zslbench_plugins.numerics.networks import LEAK, SPREAD, Draws, evaluate, linear
+from zslbench_plugins.numerics.neural.adversarial import WGAN, AdversarialMethod
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 
 
@@ -91,9 +91,7 @@ def ranking_loss(
     embedded: torch.Tensor, targets: torch.Tensor, classes: torch.Tensor, spared: torch.Tensor, margin: float
 ) -> torch.Tensor:
     """The rows' mean of Σ [margin − cos(e, target) + cos(e, a_c)]₊, over the classes c not `spared`."""
-    embedded, targets, classes = (
-        torch.nn.functional.normalize(rows) for rows in (embedded, targets, classes)
-    )
+    embedded, targets, classes = map(torch.nn.functional.normalize, (embedded, targets, classes))
     violations = (margin - (embedded * targets).sum(dim=1, keepdim=True) + embedded @ classes.T).relu()
     return violations.scatter(1, spared, 0.0).sum() / len(embedded)
 

@@ -72,9 +72,8 @@ class ICIS(NeuralMethod):
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         softmax, draws = seen_classifier(task, self.ridge), Draws(rng, task.device)
         seen = np.vstack([softmax.weights, softmax.bias - softmax.bias.mean()]).T
-        to_weights, to_vectors = (
-            principal_projection(rows, self.components) for rows in (seen, task.seen.vectors)
-        )
+        to_weights = principal_projection(seen, self.components)
+        to_vectors = principal_projection(task.seen.vectors, self.components)
         weights = tensor(to_weights(seen), task.device)
         vectors = tensor(to_vectors(np.vstack([task.seen.vectors, task.unseen.vectors])), task.device)
         hidden = min(self.hidden, max(64, 8 * seen.shape[1]))  # as `TrainingSet.hidden_units` has it

@@ -112,18 +112,16 @@ class Embedding:
         shift = targets.mean(dtype=np.float64) - rows.mean(axis=0) @ self.classifier @ classes.mean(axis=0)
         self.bias += float(shift)
         targets -= np.float32(shift)
-        (row_energy, left), (class_energy, right) = (
-            np.linalg.eigh((codes.T @ codes).astype(np.float64)) for codes in (rows, classes)
-        )
+        row_energy, left = np.linalg.eigh((rows.T @ rows).astype(np.float64))
+        class_energy, right = np.linalg.eigh((classes.T @ classes).astype(np.float64))
         curvature = np.maximum(np.outer(row_energy, class_energy), 0) + self.penalty * len(rows)
         self.classifier = left @ (left.T @ (rows.T @ targets) @ classes @ right / curvature) @ right.T
 
     def update_row_codes(self) -> None:
         models, mu = self.classifier @ self.class_codes.T, self.settings.mu
         gram = self.row_atoms @ self.row_atoms.T + mu * models @ models.T
-        from_rows, from_targets = (
-            solve_ridge(gram, self.settings.rho, m).T for m in (self.row_atoms, mu * models)
-        )
+        from_rows = solve_ridge(gram, self.settings.rho, self.row_atoms).T
+        from_targets = solve_ridge(gram, self.settings.rho, mu * models).T
         self.row_codes = self._rows_times(from_rows) + self.targets() @ from_targets.astype(np.float32)
 
     def update_class_codes(self) -> None:

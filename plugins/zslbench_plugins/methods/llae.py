@@ -104,9 +104,8 @@ def corrupted_equation(task: Task, dropout: float, lam: float) -> Sylvester:
         energies, axes = np.linalg.eigh(gram / np.outer(corrupted, corrupted))
         return np.maximum(energies, 0), axes, task.class_sums() / clean @ axes, sums / corrupted @ axes
 
-    energies, feature_axes, clean, corrupted = task.feature_memo(
-        ("corrupted features", dropout), feature_side
-    )
+    key = ("corrupted features", dropout)
+    energies, feature_axes, clean, corrupted = task.feature_memo(key, feature_side)
     strengths, axes = task.memo("autoencoder attributes", lambda: attribute_side(task))
     right = axes @ task.seen.vectors.T @ (clean + lam * corrupted) / (1 + lam)
     return Sylvester(axes.T, strengths, feature_axes, energies, right)

@@ -126,9 +126,8 @@ class TransductiveMFMR(MFMR):
             rows, bases = unit_rows(unlabelled), unit_rows(vectors[present] @ weights)
         else:
             rows, bases = unit_rows(unlabelled @ weights.T), unit_rows(vectors[present])
-        graph = task.memo(
-            ("image graph", self.neighbours), lambda: neighbour_graph(unlabelled, self.neighbours)
-        )
+        key = ("image graph", self.neighbours)
+        graph = task.memo(key, lambda: neighbour_graph(unlabelled, self.neighbours))
         memberships = self._memberships(task, rows, bases, graph)
 
         def score(features: Floats, classes: Classes) -> Floats:
@@ -150,9 +149,8 @@ class TransductiveMFMR(MFMR):
     def _memberships(self, task: Task, rows: Floats, bases: Floats, graph: Sparse) -> Floats:
         """V, with a column for each class id."""
         memberships = np.zeros((len(rows), task.unseen.ids.max() + 1))
-        memberships[:, unlabelled_classes(task)] = smooth_factor(
-            rows @ bases.T, bases @ bases.T, self.gamma * graph, self.rounds
-        )
+        factor = smooth_factor(rows @ bases.T, bases @ bases.T, self.gamma * graph, self.rounds)
+        memberships[:, unlabelled_classes(task)] = factor
         return memberships / np.maximum(memberships.sum(axis=0), 1e-12)
 
 

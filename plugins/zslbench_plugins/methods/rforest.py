@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 import numpy as np
-import scipy
 from annotated_types import Le
 
 from zslbench.api import (
@@ -22,6 +21,7 @@ from zslbench.api import (
 )
 from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.classifiers import Linear, fit_svms, relative_ridge, spare_rows
+from zslbench_plugins.numerics.graphs import links
 
 _HOLD_OUT_EVERY = 5
 _MOST_HELD_OUT, _MOST_RIVALS = 1024, 64
@@ -102,15 +102,8 @@ class HeldOut:
         """
         right, has = self.outputs[:, attributes] > thresholds, self.truth[:, attributes]
         events = np.hstack([right & has, right & ~has, has, ~has]).astype(np.float32)
-        rows, trees = places.shape
-        members = scipy.sparse.csc_array(
-            (
-                np.ones(places.size, np.float32),
-                (places + nodes * np.arange(trees)).ravel(),
-                trees * np.arange(rows + 1),
-            ),
-            (trees * nodes, rows),
-        )
+        trees, ones = places.shape[1], np.ones(places.shape, np.float32)
+        members = links(places + nodes * np.arange(trees), ones, trees * nodes).T
         hits, cases = np.hsplit(members @ events, 2)
         all_hits, all_cases = np.split(events.sum(axis=0), 2)
         rates = (hits + _PRIOR_ROWS * (all_hits + 0.5) / (all_cases + 1)) / (cases + _PRIOR_ROWS)

@@ -77,9 +77,8 @@ class SSE(NeuralMethod):
         for _ in self.schedule(len(data), [weights, references]):
             features, labels = next(batches)
             scores = (image_codes(features, weights, references) @ codes.T).view(len(labels), _PER_CLASS, -1)
-            loss = hinge(scores, labels, margins) + self.class_weight * hinge(
-                scores.mean(1, True), labels, margins
-            )
+            means = scores.mean(1, True)
+            loss = hinge(scores, labels, margins) + self.class_weight * hinge(means, labels, margins)
             descend(optimiser, loss + self.lam / 2 * (weights.square().mean() + references.square().mean()))
             if self.nonnegative:
                 references.detach().clamp_(min=0)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from zslbench.api import Fidelity, Method, NonNegative, Task, hookimpl
 from zslbench_plugins.methods.fvaegan import FVAEGAN
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, perceptron
-from zslbench_plugins.numerics.neural.adversarial import LEAK, SPREAD, AdversarialMethod, Generator, Player
+from zslbench_plugins.numerics.networks import LEAK, Draws, leaky_perceptron
+from zslbench_plugins.numerics.neural.adversarial import AdversarialMethod, Generator, Player
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.synthesis import CLASSIFIER_SPACE, Synthesiser
 
@@ -77,8 +77,7 @@ class Decoder:
     """R: from features to class vectors of length 1, with one leaky hidden layer."""
 
     def __init__(self, data: TrainingSet, hidden: int, draws: Draws) -> None:
-        widths = [data.width, hidden, data.vector_width]
-        self.network = perceptron(widths, draws, torch.nn.LeakyReLU(LEAK), SPREAD)
+        self.network = leaky_perceptron([data.width, hidden, data.vector_width], draws)
 
     def hidden(self, features: torch.Tensor) -> torch.Tensor:
         return self.network[1](self.network[0](features))
@@ -97,9 +96,9 @@ class Decoder:
 class FeedbackGenerator(Generator):
     def __init__(self, data: TrainingSet, settings: AdversarialMethod, draws: Draws, delta: float) -> None:
         super().__init__(data, settings, draws, torch.nn.Sigmoid())
-        hidden, leaky = data.hidden_units(settings.hidden), torch.nn.LeakyReLU(LEAK)
+        hidden = data.hidden_units(settings.hidden)
         self.decoder, self.delta, self.second_pass = Decoder(data, hidden, draws), delta, False
-        self.feedback = perceptron([hidden] * 3, draws, leaky, SPREAD).append(leaky)
+        self.feedback = leaky_perceptron([hidden] * 3, draws).append(torch.nn.LeakyReLU(LEAK))
         self.parameters += self.feedback.parameters()
         self.to_hidden, self.to_features = self.network[:2], self.network[2:]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 import scipy
@@ -33,9 +33,6 @@ from zslbench_plugins.numerics.covariance import mean_row
 from zslbench_plugins.numerics.graphs import NearestRow, largest, links, log_shares, nearest_others, propagate
 from zslbench_plugins.numerics.ridge import solve_ridge
 from zslbench_plugins.numerics.transduction import unlabelled_classes, vectors_by_id
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _MEDIAN_ROWS = 500
 
@@ -115,10 +112,8 @@ class TMV(Method):
         scatter = task.gram() - count * np.outer(mean, mean)
         ridge = self.ridge * (np.trace(task.gram()) / len(mean) or 1.0)
         weights = solve_ridge(scatter, ridge, task.class_sums().T @ (task.seen.vectors - typical))
-        predicted = [
-            (rows - mean) @ weights + typical,
-            scipy.special.expit(attribute_log_odds(task, self.ridge / 10)(rows)),
-        ]
+        chances = scipy.special.expit(attribute_log_odds(task, self.ridge / 10)(rows))
+        predicted = [(rows - mean) @ weights + typical, chances]
         if self.recipe == "ours":
             present = unlabelled_classes(task)
             predicted = [view - view.mean(axis=0) for view in predicted]
@@ -150,7 +145,7 @@ def self_trained(rows: Floats, described: Floats, count: int) -> Floats:
     return links(nearest, np.full(nearest.shape, 1 / nearest.shape[1]), len(rows)) @ rows
 
 
-def view_graph(nodes: Floats, neighbours: int) -> csr_array:
+def view_graph(nodes: Floats, neighbours: int) -> scipy.sparse.csr_array:
     """The symmetric nearest-neighbour graph of the nodes by cosine, with a total weight of 1."""
     nearest, cosines = nearest_others(nodes, neighbours)
     median = typical_squared_distance(unit_rows(nodes[:: -(-len(nodes) // _MEDIAN_ROWS)]))

@@ -22,8 +22,8 @@ from zslbench.api import (
     unit_rows,
 )
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, perceptron, tensor
-from zslbench_plugins.numerics.neural.adversarial import LEAK, SPREAD, WGAN, AdversarialMethod, Generator
+from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, leaky_perceptron, tensor
+from zslbench_plugins.numerics.neural.adversarial import WGAN, AdversarialMethod, Generator
 from zslbench_plugins.numerics.neural.coordinates import Projection, TrainingSet
 from zslbench_plugins.numerics.neural.training import Whole
 
@@ -82,19 +82,7 @@ class ZLA(AdversarialMethod):
             ("plain generator", shared, seed),
             lambda: self.train_generator(data, Draws(np.random.default_rng(seed), task.device)),
         )
-        draws = Draws(rng, task.device)
-        unseen = tensor(data.project_vectors(task.unseen.vectors), task.device)
-        made = torch.arange(len(unseen), device=task.device).repeat(self.examples)
-        with torch.no_grad():
-            fake = generator(draws.normal(len(made), generator.noise_width), unseen[made])
-        network = self.train_prototypes(
-            torch.nn.functional.normalize(torch.cat([data.features, fake])),
-            torch.cat([data.labels, len(data.vectors) + made]),
-            torch.cat([data.vectors, unseen]),
-            tensor(log_prior(task.class_counts(), len(unseen), self.ratio), task.device),
-            data.hidden_units(self.prototype_hidden),
-            draws,
-        )
+        network = self.train_prototypes(data, task, generator, Draws(rng, task.device))
         return _CosineScorer(network, data.project_features, data.project_vectors, self.tau, task.device)
 
     def train_generator(self, data: TrainingSet, draws: Draws) -> Generator:
@@ -102,16 +90,18 @@ class ZLA(AdversarialMethod):
         return gan.train(gan.critic_loss, gan.generator_loss)
 
     def train_prototypes(
-        self,
-        directions: torch.Tensor,
-        labels: torch.Tensor,
-        vectors: torch.Tensor,
-        prior: torch.Tensor,
-        hidden: int,
-        draws: Draws,
+        self, data: TrainingSet, task: Task, generator: Generator, draws: Draws
     ) -> torch.nn.Module:
-        widths = [vectors.shape[1], hidden, directions.shape[1]]
-        network = perceptron(widths, draws, torch.nn.LeakyReLU(LEAK), SPREAD)
+        unseen = tensor(data.project_vectors(task.unseen.vectors), task.device)
+        made = torch.arange(len(unseen), device=task.device).repeat(self.examples)
+        with torch.no_grad():
+            fake = generator(draws.normal(len(made), generator.noise_width), unseen[made])
+        directions = torch.nn.functional.normalize(torch.cat([data.features, fake]))
+        labels = torch.cat([data.labels, len(data.vectors) + made])
+        vectors = torch.cat([data.vectors, unseen])
+        prior = tensor(log_prior(task.class_counts(), len(unseen), self.ratio), task.device)
+        widths = [data.vector_width, data.hidden_units(self.prototype_hidden), data.width]
+        network = leaky_perceptron(widths, draws)
         optimiser = adam(
             network.parameters(), self.prototype_rate, betas=(0.5, 0.999), weight_decay=self.prototype_decay
         )

@@ -5,14 +5,7 @@ import scipy
 
 from zslbench.api import Floats, Ints, Task
 from zslbench_plugins.numerics import Variant
-from zslbench_plugins.numerics.classifiers import (
-    Derivatives,
-    Linear,
-    fit_linear,
-    fit_svms,
-    relative_ridge,
-    spare_rows,
-)
+from zslbench_plugins.numerics.classifiers import Linear, fit_linear, fit_svms, relative_ridge, spare_rows
 
 _PLATT_EVERY = 10  # one row in so many of each class is kept from the SVMs, to fit their sigmoids on
 
@@ -46,19 +39,15 @@ def attribute_classifiers(task: Task, bits: Floats, ridge: float, recipe: Varian
 
 
 def logistic_regressions(task: Task, bits: Floats, ridge: float) -> Linear:
-    start = scipy.special.logit(task.class_counts() @ bits / len(task.labels))
-    return fit_linear(task, logistic_loss(bits), start, ridge, separable=True)
-
-
-def logistic_loss(bits: Floats) -> Derivatives:
-    """Cross-entropy of one sigmoid per column of `bits`, which holds a row of targets per class."""
+    """One sigmoid per column of `bits`, which holds a row of targets per class, fitted on cross-entropy."""
     signs = (bits - 0.5).astype(np.float32)
 
     def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
         centred = 0.5 * np.tanh(0.5 * outputs)  # the sigmoid less 1/2
         return centred - signs[labels], 0.25 - centred**2
 
-    return loss
+    start = scipy.special.logit(task.class_counts() @ bits / len(task.labels))
+    return fit_linear(task, loss, start, ridge, separable=True)
 
 
 def calibrated_svms(task: Task, bits: Floats, ridge: float) -> Linear:

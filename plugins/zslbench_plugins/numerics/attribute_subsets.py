@@ -72,7 +72,6 @@ def attribute_predictor(
     scatter = task.gram() - rows.T @ rows - count * np.outer(mean, mean)
     cross = task.class_sums().T @ vectors - rows.T @ targets - count * np.outer(mean, intercept)
     # The second term outweighs the rounding error of centring features that hardly vary.
-    weights = solve_ridge(
-        scatter, _RIDGE * np.trace(scatter) / len(mean) + 1e-12 * np.trace(task.gram()), cross
-    )
+    ridge = _RIDGE * np.trace(scatter) / len(mean) + 1e-12 * np.trace(task.gram())
+    weights = solve_ridge(scatter, ridge, cross)
     return lambda features: (features - mean) @ weights + intercept

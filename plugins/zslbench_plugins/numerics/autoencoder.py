@@ -25,9 +25,8 @@ class Sylvester:
     def solve(self, lam: float) -> Floats:
         """W in these axes, with 0 wherever the equation leaves it free."""
         sums = self.strengths[:, None] + lam * self.energies
-        return np.divide(
-            (1 + lam) * self.right, sums, out=np.zeros_like(sums), where=sums > 1e-14 * sums.max()
-        )
+        determined = sums > 1e-14 * sums.max()
+        return np.divide((1 + lam) * self.right, sums, out=np.zeros_like(sums), where=determined)
 
     def weights(self, solution: Floats) -> Floats:
         """A solution in the original axes: attributes × features."""

@@ -117,10 +117,9 @@ class AVAE:
         pairs = (per_class + 1) // 2
         count, errors = len(vectors) * pairs, self.mean.errors
         conditions = tensor(_conditions(vectors, self.mean.seen).repeat(pairs, axis=0), self.device)
+        latent = tensor(rng.normal(size=(count, _LATENT)), self.device)
         with torch.no_grad():
-            offsets = array(
-                self.variation(tensor(rng.normal(size=(count, _LATENT)), self.device), conditions)
-            )
+            offsets = array(self.variation(latent, conditions))
         offsets = (offsets + rng.choice(self.residuals, count)) * self.spread + rng.choice(errors, count)
         offsets = offsets.reshape(len(vectors), pairs, -1)
         rows = self.mean(vectors)[:, None] + np.hstack([offsets, -offsets])[:, :per_class]

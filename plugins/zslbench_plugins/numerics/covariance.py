@@ -33,9 +33,8 @@ def feature_axes(task: Task) -> tuple[Floats, Floats]:
             energies, axes = spectrum_of(task.features - mean)
             return (energies / len(task.labels)).astype(np.float32), axes.astype(np.float32)
         check_size("The principal axes of features × features", task.width, task.width, 40)
-        variances, axes = np.linalg.eigh(
-            (task.gram() / len(task.labels) - np.outer(mean, mean)).astype(np.float32)
-        )
+        covariance = (task.gram() / len(task.labels) - np.outer(mean, mean)).astype(np.float32)
+        variances, axes = np.linalg.eigh(covariance)
         return np.maximum(variances, 0), axes
 
     return task.feature_memo("principal axes", decompose)
@@ -50,7 +49,6 @@ def class_variances(task: Task, axes: Floats | None = None) -> Floats:
         residuals = task.features[rows] - means[labels]
         present, places = np.unique(labels, return_inverse=True)
         members = scipy.sparse.eye_array(len(present), format="csc")[:, places]
-        squares[present] += members @ np.square(
-            residuals if axes is None else residuals @ axes, dtype=np.float64
-        )
+        along = residuals if axes is None else residuals @ axes
+        squares[present] += members @ np.square(along, dtype=np.float64)
     return squares / task.class_counts()[:, None]

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
 
 from zslbench.api import Floats, Ints, chunks, unit_rows
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _BLOCK_ROWS = 512
 _MAX_ITERATIONS, _TOLERANCE = 200, 1e-7
@@ -49,13 +45,13 @@ def nearest_others(rows: Floats, count: int) -> tuple[Ints, Floats]:
     return columns, values
 
 
-def links(columns: Ints, weights: Floats, width: int) -> csr_array:
+def links(columns: Ints, weights: Floats, width: int) -> scipy.sparse.csr_array:
     """The sparse matrix with weights[i, j] at (i, columns[i, j])."""
     starts = np.arange(len(columns) + 1) * columns.shape[1]
     return scipy.sparse.csr_array((weights.flatten(), columns.flatten(), starts), (len(columns), width))
 
 
-def propagate(graph: csr_array, labelled: int, alpha: float) -> Floats:
+def propagate(graph: scipy.sparse.csr_array, labelled: int, alpha: float) -> Floats:
     """Label propagation from a symmetric graph's first `labelled` nodes: a column each, a row per other node.
 
     Column c solves (I − αS)·f = e_c with S = D^−½·W·D^−½, by conjugate gradients.

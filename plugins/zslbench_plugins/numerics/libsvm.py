@@ -11,15 +11,11 @@ from zslbench.api import Floats
 
 T = TypeVar("T")
 
+Kind = Literal["classifier", "one class", "nu regression"]
 _KINDS = {"classifier": 0, "one class": 2, "nu regression": 4}
 
 
-def solve(
-    kind: Literal["classifier", "one class", "nu regression"],
-    kernel: Floats,
-    targets: Floats,
-    **options: float,
-) -> tuple[Floats, float]:
+def solve(kind: Kind, kernel: Floats, targets: Floats, **options: float) -> tuple[Floats, float]:
     """Each sample's signed dual coefficient, and the bias. A classifier's targets are 0 and 1."""
     from sklearn.svm import _libsvm
 

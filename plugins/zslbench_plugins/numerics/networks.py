@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from zslbench.api import Floats, chunks
 from zslbench_plugins.numerics.lazy import torch
 
+LEAK = 0.2  # the slope of the adversarial methods' leaky ReLUs
+SPREAD = 0.02  # of their first weights
+
 
 def tensor(values: NDArray[Any], device: str | torch.device) -> torch.Tensor:
     """A copy on `device`: int64 for whole numbers, otherwise float32."""
@@ -63,6 +66,10 @@ def perceptron(
     for inputs, outputs in pairwise(widths):
         layers += [linear(inputs, outputs, draws, spread), activation]
     return torch.nn.Sequential(*layers[:-1])
+
+
+def leaky_perceptron(widths: Sequence[int], draws: Draws) -> torch.nn.Sequential:
+    return perceptron(widths, draws, torch.nn.LeakyReLU(LEAK), SPREAD)
 
 
 def adam(parameters: Iterable[torch.Tensor], rate: float, **options: Any) -> torch.optim.Adam:

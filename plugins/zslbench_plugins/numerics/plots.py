@@ -58,10 +58,9 @@ def draw_grid(table: pd.DataFrame, unit: str, figure: Figure) -> None:
     if len(table) <= _MOST_NAMES:
         axes.set_yticks(range(len(table)), table.index, fontsize=7)
     if values.size <= _MOST_NUMBERS:
-        for row, cells in enumerate(values):
-            for column, cell in enumerate(cells):
-                colour = "white" if cell > 0.6 * values.max() else "black"
-                axes.text(column, row, f"{cell:.0f}", ha="center", va="center", color=colour, fontsize=7)
+        for (row, column), cell in np.ndenumerate(values):
+            colour = "white" if cell > 0.6 * values.max() else "black"
+            axes.text(column, row, f"{cell:.0f}", ha="center", va="center", color=colour, fontsize=7)
     if unit:
         figure.colorbar(image, label=unit)
 

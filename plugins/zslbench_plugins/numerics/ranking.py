@@ -33,12 +33,9 @@ from zslbench_plugins.numerics.scores import bilinear_scores
 # Violations (classes × samples, 0 at the true class) -> the loss's derivative by each of them, in float32.
 Weighting: TypeAlias = Callable[[Floats], Floats]
 
-# (xᵀW, the true class, the class vectors, a generator) -> a wrong class, and the weight of the step from it.
-Violator: TypeAlias = Callable[[Floats, int, Floats, np.random.Generator], tuple[int, float]]
-
 RATES = [0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0]  # the rates to tune over
 
-_BATCHES_PER_EPOCH = 24
+_BATCHES_PER_EPOCH = 24  # a fixed number, so that a tuned rate suits data of any size
 _MEMORY = 0.9  # of the running mean of squared gradient lengths
 _JITTER = 0.3  # sets the copies of a map apart; relative to its entries
 _BLOCK_ROWS = 64  # one-sample steps that are added to W together
@@ -68,7 +65,7 @@ class RankingMethod(Method):
     def violator(
         self, embedded: Floats, label: int, vectors: Floats, rng: np.random.Generator
     ) -> tuple[int, float]:
-        """The wrong class and the weight of the paper's one-sample step. A weight of 0 means no step."""
+        """Given xᵀW, the wrong class and the weight of the paper's step. A weight of 0 means no step."""
 
     def violators(self, embedded: Floats, label: int, vectors: Floats) -> Ints:
         """The wrong classes that come within the margin of the true one."""
@@ -90,11 +87,30 @@ class RankingMethod(Method):
 
     def _one_sample_descent(self, task: Task, rng: np.random.Generator) -> Iterator[Scorer]:
         """Yield a scorer after each epoch, starting from a random W with columns of length 1."""
-        start = rng.uniform(size=(task.features.shape[1], task.seen.vectors.shape[1]))
+        start = rng.uniform(size=(task.width, task.seen.vectors.shape[1]))
         weights = unit_rows(start.T).T.astype(np.float32, order="C")
         for _ in range(self.epochs):
-            one_sample_epoch(weights, task, self.violator, self.rate, rng)
+            self._one_sample_epoch(weights, task, rng)
             yield BilinearScorer(weights[None])
+
+    def _one_sample_epoch(self, weights: Floats, task: Task, rng: np.random.Generator) -> None:
+        """For each row in random order, W += rate·weight·x(a_y − a_c)ᵀ, in place.
+
+        A block's steps reach W in one product. Until then each row sees the earlier ones through its products
+        with their rows, so the result is that of single steps.
+        """
+        vectors, order = task.seen.vectors.astype(np.float32), rng.permutation(len(task.labels))
+        for block in chunks(len(order), _BLOCK_ROWS):
+            rows = task.features[order[block]]
+            embedded, products = rows @ weights, rows @ rows.T
+            steps = np.zeros_like(embedded)
+            for row, label in enumerate(task.labels[order[block]].tolist()):
+                current = embedded[row] + products[row, :row] @ steps[:row]
+                wrong, weight = self.violator(current, label, vectors, rng)
+                if weight:
+                    steps[row] = self.rate * weight * (vectors[label] - vectors[wrong])
+            moved = steps.any(axis=1)
+            weights += rows[moved].T @ steps[moved]
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,27 +126,6 @@ class BilinearScorer:
         return AttributeTerms(features @ self.maps, classes.vectors)
 
 
-def one_sample_epoch(
-    weights: Floats, task: Task, violator: Violator, rate: float, rng: np.random.Generator
-) -> None:
-    """For each row in random order, W += rate·weight·x(a_y − a_c)ᵀ, in place.
-
-    A block's steps reach W in one product. Until then each row sees the earlier ones through its products
-    with their rows, so the result is that of single steps.
-    """
-    vectors, order = task.seen.vectors.astype(np.float32), rng.permutation(len(task.labels))
-    for block in chunks(len(order), _BLOCK_ROWS):
-        rows = task.features[order[block]]
-        embedded, products = rows @ weights, rows @ rows.T
-        steps = np.zeros_like(embedded)
-        for row, label in enumerate(task.labels[order[block]].tolist()):
-            wrong, weight = violator(embedded[row] + products[row, :row] @ steps[:row], label, vectors, rng)
-            if weight:
-                steps[row] = rate * weight * (vectors[label] - vectors[wrong])
-        moved = steps.any(axis=1)
-        weights += rows[moved].T @ steps[moved]
-
-
 def train_ranking(
     task: Task, weighting: Weighting, rng: np.random.Generator, *, rate: float, epochs: int, maps: int = 1
 ) -> BilinearScorer:
@@ -143,7 +138,10 @@ def train_ranking(
     codes, to_attributes = whitened_codes(task.seen.vectors)
     row_length = task.feature_memo("row length", lambda: _row_length(features))
     weights = np.zeros((codes.shape[1], features.shape[1]), np.float32)
-    batches = list(_batches(len(labels), epochs, rng))
+    per_epoch = min(_BATCHES_PER_EPOCH, len(labels))
+    batches: list[Ints] = []
+    for _ in range(epochs):
+        batches += np.array_split(rng.permutation(len(labels)), per_epoch)
     check_size("The scores of a batch × seen classes", len(batches[0]), len(codes), 16 + 16 * maps)
     energy = 0.0
     for step, rows in enumerate(batches):
@@ -195,9 +193,3 @@ def whitened_codes(vectors: Floats) -> tuple[Floats, Floats]:
 
 def _row_length(features: Floats) -> float:
     return float(np.sqrt(np.einsum("ij,ij->i", features, features).mean(dtype=np.float64)))
-
-
-def _batches(rows: int, epochs: int, rng: np.random.Generator) -> Iterator[Ints]:
-    """Shuffled row numbers, in a fixed number of batches per epoch so that a tuned rate suits any size."""
-    for _ in range(epochs):
-        yield from np.array_split(rng.permutation(rows), min(_BATCHES_PER_EPOCH, rows))

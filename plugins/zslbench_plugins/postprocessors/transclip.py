@@ -77,10 +77,9 @@ class TransCLIP(PostProcessor):
             for _ in range(_ASSIGNMENT_STEPS):
                 support = graph @ shares
                 shares = floored_softmax(evidence + support, _FLOOR)
-        transform, support = task.transform(self.rows), NearestRow.of(rows, support)
-        return WrappedScorer(
-            candidates, _LogShares(candidates, scale, transform, mixture, self.temper, support)
-        )
+        nearest = NearestRow.of(rows, support)
+        log_shares = _LogShares(candidates, scale, task.transform(self.rows), mixture, self.temper, nearest)
+        return WrappedScorer(candidates, log_shares)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +97,8 @@ class Mixture:
     def of(cls, rows: Floats, shares: Floats) -> Mixture:
         sums = shares.T @ rows
         means = unit_rows(sums)
-        squares = (
-            np.einsum("ij,ij->j", rows, rows) - 2 * (sums * means).sum(axis=0) + shares.sum(axis=0) @ means**2
-        )
+        energies = np.einsum("ij,ij->j", rows, rows)
+        squares = energies - 2 * (sums * means).sum(axis=0) + shares.sum(axis=0) @ means**2
         return cls(means, np.maximum(squares / len(rows), 1e-4 / rows.shape[1]))
 
     def log_densities(self, rows: Floats) -> Floats:

@@ -63,9 +63,8 @@ class ZLaP(PostProcessor):
 
     def fit(self, base: Learner, task: Task, rng: np.random.Generator) -> Scorer:
         (candidates, scores), rows = base_scores(base, task), task.preprocessed(self.rows).unlabelled
-        near, cosines = task.memo(
-            ("nearest", self.rows, self.k - 1), lambda: nearest_others(rows, self.k - 1)
-        )
+        others = self.k - 1
+        near, cosines = task.memo(("nearest", self.rows, others), lambda: nearest_others(rows, others))
         count, (best, similarities) = scores.shape[1], self.class_links(scores)
         weights = np.hstack([similarities**self.gamma, np.maximum(cosines, 0)])
         from_rows = links(np.hstack([best, count + near]), weights, count + len(rows))

@@ -32,18 +32,16 @@ def published(source_rows: int, unseen_classes: int) -> Published:
 
 def source_count(task: Task, m_s: Amount) -> int:
     rows = len(task.features)
-    count = _count(task, m_s, rows * min(2 / len(task.seen), 0.04), _published(task).m_s, rows)
+    paper = published(rows, len(task.unseen)).m_s
+    count = _count(task, m_s, rows * min(2 / len(task.seen), 0.04), paper, rows)
     if count >= rows > 1:
         raise NotApplicable(f"m_s={count} would give all {rows} source samples to every unseen class")
     return count
 
 
 def target_count(task: Task, m_t: Amount, rows: int) -> int:
-    return _count(task, m_t, rows / len(task.unseen), _published(task).m_t, rows)
-
-
-def _published(task: Task) -> Published:
-    return published(len(task.features), len(task.unseen))
+    paper = published(len(task.features), len(task.unseen)).m_t
+    return _count(task, m_t, rows / len(task.unseen), paper, rows)
 
 
 def _count(task: Task, amount: Amount, some: float, paper: int, pool: int) -> int:

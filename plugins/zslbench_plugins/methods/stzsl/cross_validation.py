@@ -7,7 +7,7 @@ import numpy as np
 from zslbench.api import Floats, Ints, Task
 from zslbench_plugins.methods.stzsl.kernels import SampleKernel
 from zslbench_plugins.methods.stzsl.robust_svm import Bools, Decision, Machines, fit_robust_svms
-from zslbench_plugins.methods.stzsl.seen_svms import seen_svms
+from zslbench_plugins.methods.stzsl.transferability import seen_svms
 
 C_GRID = (0.01, 0.05, 0.1, 0.5, 1.0, 5.0, 10.0)
 _FOLDS = 5
@@ -36,12 +36,11 @@ def validated_seen_c(task: Task, scale: float) -> float:
     """The C that five-fold cross-validation chooses for the seen classes' SVMs."""
 
     def hits(c: float) -> int:
-        return sum(
-            int(
-                np.sum(seen_svms(task, c / scale, out)(task.features[out]).argmax(axis=1) == task.labels[out])
-            )
-            for _, out in _folds(len(task.labels))
-        )
+        total = 0
+        for _, held_out in _folds(len(task.labels)):
+            predicted = seen_svms(task, c / scale, held_out)(task.features[held_out]).argmax(axis=1)
+            total += int(np.sum(predicted == task.labels[held_out]))
+        return total
 
     return task.feature_memo(("stzsl seen c", scale), lambda: max(C_GRID, key=hits))
 

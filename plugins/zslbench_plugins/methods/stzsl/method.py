@@ -24,7 +24,6 @@ from zslbench_plugins.methods.stzsl.classifier import Classifier, Picks
 from zslbench_plugins.methods.stzsl.cross_validation import validated_robust_svms, validated_seen_c
 from zslbench_plugins.methods.stzsl.kernels import SampleKernel, mean_distance, mean_squared_length
 from zslbench_plugins.methods.stzsl.robust_svm import Decision, fit_robust_svms, flip_probability
-from zslbench_plugins.methods.stzsl.seen_svms import seen_svms
 from zslbench_plugins.methods.stzsl.selection import Pool, rank_samples
 from zslbench_plugins.methods.stzsl.transferability import (
     Estimates,
@@ -34,6 +33,7 @@ from zslbench_plugins.methods.stzsl.transferability import (
     graph_measure,
     least_squares_classifiers,
     ridge_of,
+    seen_svms,
 )
 from zslbench_plugins.numerics import Variant
 
@@ -223,9 +223,8 @@ class TransductiveSTZSL(STZSL):
         labels, p = model.outputs(rows).argmax(axis=1), self.measure(task)(rows)
         while True:
             yield model
-            measure = self.measure(
-                task, Estimates(rows, labels, p[labels, np.arange(len(rows))], model.outputs)
-            )
+            weights = p[labels, np.arange(len(rows))]
+            measure = self.measure(task, Estimates(rows, labels, weights, model.outputs))
             p = measure(rows)
             refined = self._train(task, self._select_from_both(task, rows, measure, p), rows, model.c)
             before, labels = labels, refined.outputs(rows).argmax(axis=1)
@@ -239,10 +238,8 @@ class TransductiveSTZSL(STZSL):
             return self._select(task, pool, measure(pool), m_s + m_t)
         source = self._select(task, task.features, measure(task.features), m_s)
         target = self._select(task, rows, p, m_t)
-        return Picks(
-            np.hstack([source.rows, len(task.features) + target.rows]),
-            np.hstack([source.transferability, target.transferability]),
-        )
+        positions = np.hstack([source.rows, len(task.features) + target.rows])
+        return Picks(positions, np.hstack([source.transferability, target.transferability]))
 
 
 def _probably_unseen(task: Task, model: Classifier) -> Floats:

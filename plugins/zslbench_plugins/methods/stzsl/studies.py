@@ -96,10 +96,7 @@ def sample_map(lab: Lab) -> Iterator[Finding]:
 
 def one_step_against_two(lab: Lab) -> Iterator[Finding]:
     """The paper's main claim: SVMs on transferred samples beat the projection that chose those samples."""
-    rows = [
-        (subject.entry, lab.accuracy(_two_step(subject)), lab.accuracy(subject.fitted))
-        for subject in _subjects(lab)
-    ]
+    rows = [(each.entry, lab.accuracy(_two_step(each)), lab.accuracy(each.fitted)) for each in _subjects(lab)]
     note = "Per-class accuracy. Two-step takes the likeliest class under the entry's Eq. 5 or 7."
     yield Finding("One step against two", pd.DataFrame(rows, columns=["entry", "two-step", "one-step"]), note)
 

@@ -9,6 +9,7 @@ import scipy
 
 from zslbench.api import Floats, Ints, Task, check_size, chunks, unit_rows
 from zslbench_plugins.methods.stzsl.kernels import Expansion, product, squared_distances
+from zslbench_plugins.numerics.classifiers import Linear, fit_svms, relative_ridge
 
 Outputs: TypeAlias = Callable[[Floats], Floats]  # samples -> the classifiers' outputs, a column per class
 
@@ -72,6 +73,20 @@ def graph_measure(task: Task, base: Outputs, rescale: bool, estimates: Estimates
 def least_squares_classifiers(task: Task, ridge: float) -> Outputs:
     """A least-squares classifier for each seen class, with targets of ±1."""
     return Expansion(2 * _seen_regression(task, ridge), -1.0, device=task.device)
+
+
+def seen_svms(task: Task, c: float, held_out: Ints | None = None) -> Linear:
+    """Minimise ½‖w‖² + C·Σ[1 − l·(w·x + b)]₊² for each seen class, over all but the `held_out` rows.
+
+    These are Eq. 6's base classifiers, and score the seen classes in GZSL. They train on every source sample,
+    so they are linear and solved in the primal.
+    """
+
+    def fit() -> Linear:
+        check_size("The seen classes' SVMs, on rows × classes", len(task.labels), len(task.seen), 32)
+        return fit_svms(task, np.eye(len(task.seen)), relative_ridge(task, 1 / c), held_out)
+
+    return task.feature_memo(("stzsl seen svms", c), fit) if held_out is None else fit()
 
 
 def ridge_of(task: Task, epsilon: float) -> float:

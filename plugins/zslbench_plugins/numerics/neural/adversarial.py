@@ -8,14 +8,12 @@ from typing import TypeAlias
 
 from zslbench.api import Count, NonNegative, Positive
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, descend, linear, perceptron
+from zslbench_plugins.numerics.networks import LEAK, SPREAD, Draws, adam, descend, leaky_perceptron, linear
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.training import NeuralMethod, Whole
 
 Loss: TypeAlias = Callable[["torch.Tensor"], "torch.Tensor"]  # of a batch of row numbers
 
-LEAK = 0.2
-SPREAD = 0.02  # of the first weights
 _PENALTY = 10.0
 _BETAS = (0.5, 0.999)
 
@@ -69,7 +67,7 @@ class Generator:
     ) -> None:
         self.draws, self.latent, self.bounded = draws, settings.latent or data.vector_width, settings.bounded
         widths = [self.latent + data.vector_width, data.hidden_units(settings.hidden), data.width]
-        self.network = perceptron(widths, draws, torch.nn.LeakyReLU(LEAK), SPREAD)
+        self.network = leaky_perceptron(widths, draws)
         self.parameters: list[torch.Tensor] = list(self.network.parameters())
         if self.bounded:
             self.network.append(ending)
@@ -137,10 +135,8 @@ class WGAN:
 
     def __init__(self, data: TrainingSet, settings: AdversarialMethod, draws: Draws) -> None:
         self.data, self.settings, self.draws = data, settings, draws
-        self.generator, self.critic = (
-            Generator(data, settings, draws, torch.nn.ReLU()),
-            Critic(data, settings, draws),
-        )
+        self.generator = Generator(data, settings, draws, torch.nn.ReLU())
+        self.critic = Critic(data, settings, draws)
 
     def critic_loss(self, rows: torch.Tensor) -> torch.Tensor:
         real, vectors = self.data.batch(rows)
@@ -155,7 +151,6 @@ class WGAN:
     ) -> Generator:
         """Train on these losses. The critic's steps also update the parameters `with_critic`."""
         critic = Player([*self.critic.parameters, *with_critic], critic_loss)
-        self.settings.play(
-            critic, Player(self.generator.parameters, generator_loss), len(self.data), self.draws
-        )
+        generator = Player(self.generator.parameters, generator_loss)
+        self.settings.play(critic, generator, len(self.data), self.draws)
         return self.generator

@@ -66,9 +66,8 @@ class TrainingSet:
         project_vectors = principal_projection(task.seen.vectors, components)
         vectors = tensor(project_vectors(task.seen.vectors), task.device)
         means = tensor(project_features(task.class_means()), task.device)
-        return cls(
-            features, tensor(task.labels, task.device), vectors, means, project_features, project_vectors
-        )
+        labels = tensor(task.labels, task.device)
+        return cls(features, labels, vectors, means, project_features, project_vectors)
 
     def _without_rows(self) -> TrainingSet:
         """A copy without the training rows, for a model that is saved with `--no-rows`."""

@@ -97,9 +97,8 @@ class _SoftmaxScorer:
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
         # Sorted and without repeats, so that the classifier depends on the set of candidates alone.
-        candidates, columns = np.unique(
-            np.column_stack([classes.ids, classes.vectors]), axis=0, return_inverse=True
-        )
+        described = np.column_stack([classes.ids, classes.vectors])
+        candidates, columns = np.unique(described, axis=0, return_inverse=True)
         key = self._key(candidates)
         if key not in self.classifiers:
             if len(self.classifiers) == _KEPT_CLASSIFIERS:
@@ -129,15 +128,13 @@ class _SoftmaxScorer:
         check_size("Generated examples of all classes", settings.examples * len(ids), width, 8)
         noises, batch = self._noises(ids, draws), settings.softmax_batch
         projected = tensor(self.data.project_vectors(vectors), self.device)
+        candidates = zip(ids, projected, noises, strict=True)
         with torch.no_grad():
-            examples = torch.cat(
-                [self._examples(*each, draws) for each in zip(ids, projected, noises, strict=True)]
-            )
+            examples = torch.cat([self._examples(*each, draws) for each in candidates])
         labels = tensor(np.repeat(np.arange(len(ids)), [len(noise) for noise in noises]), self.device)
         balanced = settings.softmax == "balanced"
-        steps = max(
-            100 if balanced else settings.softmax_epochs, settings.softmax_epochs * len(labels) // batch
-        )
+        epochs = settings.softmax_epochs
+        steps = max(100 if balanced else epochs, epochs * len(labels) // batch)
         return fit_softmax(examples, labels, len(ids), steps, settings.softmax_rate, draws, batch, balanced)
 
     def _noises(self, ids: Ints, draws: Draws) -> list[torch.Tensor]:

@@ -34,6 +34,9 @@ def _gains_of(lab: Lab, entry: str) -> dict[str, float]:
     def with_soft(wrapper: SoftIAS) -> float:
         return lab.accuracy(replace(base, wrappers=(*base.wrappers, wrapper)).fit(lab.task))
 
+    def softened(rows: Floats, labels: Ints) -> Scorer:
+        return adapted(base.fit(lab.task), rows, labels, lab.task.unseen, "both", lab.task.device)
+
     measures: dict[str, Callable[[], float]] = {
         "selection": lambda: lab.accuracy(selecting.fit(lab.task)),
         "weights": partial(with_soft, SoftIAS(adapt="weights")),
@@ -41,7 +44,7 @@ def _gains_of(lab: Lab, entry: str) -> dict[str, float]:
         "both": partial(with_soft, SoftIAS(adapt="both")),
         "generator's classifier": lambda: lab.accuracy(_nearest_generated_mean(lab.task, base.seed)),
         "ceiling, selection": partial(_ceiling, lab, partial(_selected, base, lab.task)),
-        "ceiling, both": partial(_ceiling, lab, partial(_softened, base, lab.task)),
+        "ceiling, both": partial(_ceiling, lab, softened),
     }
     found = {"alone": lab.accuracy(base.fit(lab.task))}
     for name, measure in measures.items():
@@ -74,10 +77,6 @@ def _selected(base: Learner, task: Task, rows: Floats, labels: Ints) -> Scorer:
     order = found[0]
     scorers = (SubsetScorer(base, task, order, kept_count(share, len(order)), False) for share in SHARES)
     return max(scorers, key=lambda scorer: _per_class(scorer(rows, task.unseen).argmax(axis=1), labels))
-
-
-def _softened(base: Learner, task: Task, rows: Floats, labels: Ints) -> Scorer:
-    return adapted(base.fit(task), rows, labels, task.unseen, "both", task.device)
 
 
 def _per_class(predicted: Ints, labels: Ints) -> float:

@@ -115,8 +115,5 @@ def _finite_scores(fitted: Fitted, rows: Floats, classes: Classes) -> Floats:
 
 def _agree(scores: Floats, others: Floats) -> bool:
     """Equal up to rounding and a constant per row."""
-    spread = (others - others.mean(axis=1, keepdims=True)).std()
-    errors = scores - others
-    return bool(
-        (errors - errors.mean(axis=1, keepdims=True)).std() <= 1e-3 * spread + 1e-7 * np.abs(others).max()
-    )
+    spread, error = ((each - each.mean(axis=1, keepdims=True)).std() for each in (others, scores - others))
+    return bool(error <= 1e-3 * spread + 1e-7 * np.abs(others).max())

@@ -19,9 +19,7 @@ def generate_plainly(task: Task, classes: Classes, per_class: int, seed: int) ->
     """Like `avae.generate`, but the rows are the plain decoder's means for z ~ N(0, I)."""
     check_room_for_rows(task, classes, per_class)
     task = task.limited_to(Needs.NOTHING).in_form("unit")
-    decode = task.memo(
-        ("plain avae", seed), lambda: _train(task, Draws(np.random.default_rng(seed), task.device))
-    )
+    decode = task.memo(("plain avae", seed), lambda: _train(task, np.random.default_rng(seed)))
     labels = np.repeat(np.arange(len(classes)), per_class)
     latent = np.random.default_rng([seed, 1]).normal(size=(len(labels), _LATENT))
     return decode(np.hstack([latent, _conditions(classes)[labels]])), labels
@@ -32,9 +30,10 @@ def _conditions(classes: Classes) -> Floats:
     return classes.in_form("unit").vectors * len(classes.columns) ** 0.5
 
 
-def _train(task: Task, draws: Draws) -> Callable[[Floats], Floats]:
+def _train(task: Task, rng: np.random.Generator) -> Callable[[Floats], Floats]:
     """A Gaussian likelihood of variance 1 on standardised features, and the prior N(0, I)."""
     check_size("Training rows with their vectors", len(task.labels), task.width + len(task.seen.columns), 12)
+    draws, device = Draws(rng, task.device), task.device
     mean, deviation = task.features.mean(axis=0), task.features.std(axis=0)
     rows = tensor((task.features - mean) / np.where(deviation > 0, deviation, 1), task.device)
     conditions = tensor(_conditions(task.seen), task.device)[tensor(task.labels, task.device)]
@@ -48,5 +47,4 @@ def _train(task: Task, draws: Draws) -> Callable[[Floats], Floats]:
         residuals = x - decoder(torch.cat([latent, a], 1))
         descend(optimiser, ((residuals**2).sum() / 2 + divergence) / len(x))
     decoder.requires_grad_(False)
-    device = task.device
     return lambda inputs: (array(decoder(tensor(inputs, device))) * deviation + mean).astype(np.float32)

@@ -86,9 +86,8 @@ class Objective:
     def __call__(self, scores: torch.Tensor) -> torch.Tensor:
         """Each candidate's loss, from scores/unit of shape (candidates, classes, rows). Overwrites them."""
         gaps = scores.sub_(scores.gather(1, self.labels.expand(len(scores), 1, -1)))
-        margins = self.margins(
-            lambda: torch.linalg.vector_norm(gaps, dim=2).square_().sum(1) / gaps[0].numel()
-        )
+        count = gaps[0].numel()
+        margins = self.margins(lambda: torch.linalg.vector_norm(gaps, dim=2).square_().sum(1) / count)
         return self.of_violations(gaps.add_(margins[:, None]), margins)
 
     def margins(self, mean_square_gaps: Callable[[], torch.Tensor]) -> torch.Tensor:
@@ -155,10 +154,8 @@ class AdditiveLosses:
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """For one map: each candidate's margin, and that less each row's own score, with no score table."""
         labels, scales = self.objective.labels, torch.ones_like(vectors) if scales is None else scales[..., 0]
-        own_sums = sums.gather(0, labels[None])
-        own = torch.addcmul(own_sums, vectors.index_select(1, labels), embedded).mul_(
-            scales.index_select(1, labels)
-        )
+        own = torch.addcmul(sums.gather(0, labels[None]), vectors.index_select(1, labels), embedded)
+        own.mul_(scales.index_select(1, labels))
 
         def mean_square_gaps() -> torch.Tensor:
             s, e, o, scale = sums.double(), embedded.double(), own.double(), scales.double()

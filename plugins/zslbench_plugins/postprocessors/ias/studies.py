@@ -55,9 +55,8 @@ def _selections(lab: Lab) -> Iterator[_Selection]:
             raise InputError(
                 f"This study needs an entry that selects attributes, such as dap+ias, not {entry}."
             )
-        yield _Selection(
-            entry, learner.base, np.array(found["order"]), len(found["kept"]), found.get("refit", True)
-        )
+        order, refit = np.array(found["order"]), found.get("refit", True)
+        yield _Selection(entry, learner.base, order, len(found["kept"]), refit)
 
 
 def curve(lab: Lab) -> Iterator[Finding]:
@@ -85,9 +84,8 @@ def curve(lab: Lab) -> Iterator[Finding]:
 
 def _draw_curve(table: pd.DataFrame, kept: int, figure: Figure) -> None:
     axes, counts = figure.subplots(), table["attributes"]
-    axes.fill_between(
-        counts, table["random, least"], table["random, most"], color="0.8", label="random orders"
-    )
+    least, most = table["random, least"], table["random, most"]
+    axes.fill_between(counts, least, most, color="0.8", label="random orders")
     axes.plot(counts, table["selected"], marker="o", label="selected")
     axes.axvline(kept, color="black", linestyle=":", label="kept by the entry")
     label_accuracy_plot(axes, "Attributes")
@@ -96,21 +94,16 @@ def _draw_curve(table: pd.DataFrame, kept: int, figure: Figure) -> None:
 def confusion(lab: Lab) -> Iterator[Finding]:
     """Confusion matrices with all, the kept and the dropped attributes (Fig. 7)."""
     names = lab.task.unseen.names
+    true, predicted = pd.Index(names, name="true class"), pd.Index(names, name="predicted")
     for selection in _selections(lab):
-        subsets = {
-            "all": selection.order,
-            "kept": selection.kept,
-            "dropped": selection.order[selection.size :],
-        }
-        for name, columns in subsets.items():
+        dropped = selection.order[selection.size :]
+        for name, columns in {"all": selection.order, "kept": selection.kept, "dropped": dropped}.items():
             if not len(columns):
                 continue
             counts = np.zeros((len(names), len(names)))
             np.add.at(counts, (lab.test_labels, lab.scores(selection.on(lab, columns)).argmax(axis=1)), 1)
             shares = 100 * counts / counts.sum(axis=1, keepdims=True)
-            table = pd.DataFrame(
-                shares, pd.Index(names, name="true class"), pd.Index(names, name="predicted")
-            )
+            table = pd.DataFrame(shares, true, predicted)
             title = f"{selection.entry}: {name} attributes ({len(columns)})"
             note = f"Per-class accuracy {shares.diagonal().mean():.1f}%. Each row sums to 100."
             yield Finding(title, table, note, partial(draw_grid, table, "% of the class's rows"))
@@ -177,46 +170,39 @@ def sample_map(lab: Lab) -> Iterator[Finding]:
     yield side_by_side("Generated rows and test rows", groups, lab.task.unseen.names)
 
 
-class Distances(NamedTuple):
-    wasserstein: float
-    kullback_leibler: float
-    hellinger: float
-    bhattacharyya: float
-
-
-def gaussian_distances(first: Floats, second: Floats) -> Distances:
+def gaussian_distances(first: Floats, second: Floats) -> dict[str, float]:
     """The closed forms for the Gaussians fitted to two sets of rows. KL is from the first to the second."""
     gap = first.mean(axis=0, dtype=np.float64) - second.mean(axis=0, dtype=np.float64)
     one, two = (np.cov(rows.T) + 1e-6 * np.eye(len(gap)) for rows in (first, second))
     middle = (one + two) / 2
     log_one, log_two, log_middle = (np.linalg.slogdet(matrix).logabsdet for matrix in (one, two, middle))
     root_trace = np.sqrt(np.abs(np.linalg.eigvals(one @ two))).sum()
-    wasserstein = np.sqrt(max(gap @ gap + np.trace(one + two) - 2 * root_trace, 0))
     kl = (np.trace(np.linalg.solve(two, one + np.outer(gap, gap))) - len(gap) + log_two - log_one) / 2
-    bhattacharyya = max(
-        gap @ np.linalg.solve(middle, gap) / 8 + (log_middle - (log_one + log_two) / 2) / 2, 0
-    )
-    return Distances(wasserstein, kl, np.sqrt(1 - np.exp(-bhattacharyya)), bhattacharyya)
+    of_means, of_shapes = gap @ np.linalg.solve(middle, gap) / 8, (log_middle - (log_one + log_two) / 2) / 2
+    bhattacharyya = max(of_means + of_shapes, 0)
+    return {
+        "Wasserstein-2": np.sqrt(max(gap @ gap + np.trace(one + two) - 2 * root_trace, 0)),
+        "Kullback-Leibler": kl,
+        "Hellinger": np.sqrt(1 - np.exp(-bhattacharyya)),
+        "Bhattacharyya": bhattacharyya,
+    }
 
 
 def distances(lab: Lab) -> Iterator[Finding]:
     """Distances between the distributions of generated, seen and unseen rows (Table 4)."""
     project = principal_projection(lab.task.features, _COMPONENTS)
     generated, unseen, seen = map(project, (_generated(lab)[0], lab.task.unlabelled, lab.task.features))
-    table = pd.DataFrame(
-        {
-            "generated ~ unseen": gaussian_distances(generated, unseen),
-            "generated ~ seen": gaussian_distances(generated, seen),
-            "seen ~ unseen": gaussian_distances(seen, unseen),
-        },
-        pd.Index(["Wasserstein-2", "Kullback-Leibler", "Hellinger", "Bhattacharyya"], name="distance"),
-    )
+    columns = {
+        "generated ~ unseen": gaussian_distances(generated, unseen),
+        "generated ~ seen": gaussian_distances(generated, seen),
+        "seen ~ unseen": gaussian_distances(seen, unseen),
+    }
     note = (
         f"Closed forms between Gaussians fitted to each set of rows, on the training rows' first "
         f"{_COMPONENTS} principal components, scaled to a mean variance of 1. The paper names no estimator, "
         "so only the order within a row can be compared with its table."
     )
-    yield Finding("Distances between the distributions", table, note)
+    yield Finding("Distances between the distributions", pd.DataFrame(columns).rename_axis("distance"), note)
 
 
 def predicted_attributes(lab: Lab) -> Iterator[Finding]:
@@ -233,14 +219,10 @@ def predicted_attributes(lab: Lab) -> Iterator[Finding]:
     table = pd.DataFrame(examples, pd.Index(task.seen.columns, name="attribute"))
     note = "Binary attributes that a ridge classifier of the seen classes finds in generated rows."
     yield Finding("Attributes of generated rows", table.iloc[shown[:_SHOWN_ATTRIBUTES]], note)
-    agreement = [
-        (
-            name,
-            100 * np.mean(generated[labels == label] == bits[label]),
-            100 * np.mean(real[lab.test_labels == label] == bits[label]),
-        )
-        for label, name in enumerate(task.unseen.names)
-    ]
+    agreement = []
+    for label, name in enumerate(task.unseen.names):
+        found = generated[labels == label], real[lab.test_labels == label]
+        agreement.append((name, *(100 * np.mean(each == bits[label]) for each in found)))
     table = pd.DataFrame(agreement, columns=["class", "generated rows", "test rows"])
     in_generated, in_test = table.mean(numeric_only=True)
     note = f"Percent of attributes right: {in_generated:.1f} in generated rows, {in_test:.1f} in real."

@@ -92,13 +92,8 @@ class IAS(PostProcessor):
         """The judge's name and the order. No test rows are used, so generalised zero-shot gets the same."""
 
         def by_base() -> Order | None:
-            return masked_order(
-                base.fit(task),
-                *out_of_the_box(task, seed, self.generator),
-                task.unseen,
-                self.loss,
-                task.device,
-            )
+            fitted, (rows, labels) = base.fit(task), out_of_the_box(task, seed, self.generator)
+            return masked_order(fitted, rows, labels, task.unseen, self.loss, task.device)
 
         def by_own() -> Order:
             rows, labels = out_of_the_box(task, seed, self.generator)
