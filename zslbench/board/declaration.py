@@ -2,16 +2,15 @@
 
 import os
 import re
+from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Self, get_args
+from typing import Annotated, Self
 
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
-from zslbench.api.classes import Form
-from zslbench.api.errors import find_name
-from zslbench.api.preprocessing import Preprocessing
+from zslbench.catalog.offers import offered
 from zslbench.catalog.registry import Track
 from zslbench.identity.keys import spelling
 from zslbench.records.schema import Protocol, Record
@@ -24,16 +23,6 @@ MAX_BOARD_BYTES = 1_000_000
 
 _Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 _Name = Annotated[str, AfterValidator(str.strip)]
-
-
-def _choices(kind: str, known: tuple[str, ...]) -> AfterValidator:
-    """Validates a list of names, and puts it in the order and spelling that records use."""
-
-    def in_order(typed: tuple[str, ...]) -> tuple[str, ...]:
-        names = {find_name(kind, name, known) for text in typed for name in text.split(",") if name.strip()}
-        return tuple(name for name in known if name in names)
-
-    return AfterValidator(in_order)
 
 
 def _whole(entries: tuple[str, ...]) -> tuple[str, ...]:
@@ -58,8 +47,8 @@ class Column(Section):
     trials: PositiveInt
     folds: PositiveInt
     seeds: Annotated[int, Field(gt=0, le=1000)] = 1  # of an entry that draws random numbers
-    preprocess: Annotated[_Names, _choices("preprocessing", get_args(Preprocessing))] = ()
-    attributes: Annotated[_Names, _choices("form of class vectors", get_args(Form))] = ()
+    preprocess: Annotated[_Names, AfterValidator(partial(offered, "preprocess"))] = ()
+    attributes: Annotated[_Names, AfterValidator(partial(offered, "attributes"))] = ()
     entries: _Entries = ()  # the only ones that it takes; without them it is open to any
     fetch: _Names = ()  # the fetchers that get its data
 
@@ -73,13 +62,8 @@ class Column(Section):
     @property
     def budget(self) -> Protocol:
         """The `protocol` of its records."""
-        return Protocol(
-            version=self.protocol,
-            trials=self.trials,
-            folds=self.folds,
-            preprocess=self.preprocess,
-            attributes=self.attributes,
-        )
+        tuning = self.model_dump(include={"trials", "folds", "preprocess", "attributes"})
+        return Protocol(version=self.protocol, **tuning)
 
     @property
     def place(self) -> str:
@@ -120,7 +104,8 @@ class Board(Section):
 
     def column_of(self, record: Record) -> Column | None:
         """The column that ranks this record, whatever its status."""
-        column = self._column_for(record)
+        data = _data(record.experiment, record.aux, record.split)
+        column = self.column_for(record.method, data, record.protocol)
         return column if column and 0 <= record.seed < column.seeds else None
 
     def column_for(self, entry: str, data: tuple[str, str, str], budget: Protocol) -> Column | None:
@@ -130,10 +115,10 @@ class Board(Section):
 
     def why_unranked(self, record: Record) -> str:
         """A sentence on why no column ranks the record; empty if one does."""
-        if column := self._column_for(record):
+        data = _data(record.experiment, record.aux, record.split)
+        if column := self.column_for(record.method, data, record.protocol):
             seeds = "seed 0" if column.seeds == 1 else f"seeds 0 to {column.seeds - 1}"
             return "" if self.column_of(record) else f"The column takes only {seeds}."
-        data = _data(record.experiment, record.aux, record.split)
         if not (same_data := [column for column in self.columns if column.data == data]):
             place = f"{record.dataset} {record.features} {record.aux} {record.split}"
             if any(column.place.casefold() == place.casefold() for column in self.columns):
@@ -147,10 +132,6 @@ class Board(Section):
         made = and_list(distinguishing(record.protocol, [nearest.budget], _traits))
         wanted = and_list(distinguishing(nearest.budget, [record.protocol], _traits))
         return f"Made with {made}; the {nearest.track} column has {wanted}."
-
-    def _column_for(self, record: Record) -> Column | None:
-        data = _data(record.experiment, record.aux, record.split)
-        return self.column_for(record.method, data, record.protocol)
 
 
 def _check_apart(first: Column, second: Column) -> None:
@@ -169,9 +150,5 @@ def _data(pin: str, aux: str, split: str) -> tuple[str, str, str]:
 def _traits(budget: Protocol) -> list[str]:
     offers = {"preprocess": budget.preprocess, "attributes": budget.attributes}
     options = (f"--{name} {','.join(own)}" if own else f"no --{name}" for name, own in offers.items())
-    return [
-        f"protocol {budget.version}",
-        counted(budget.trials, "trial"),
-        counted(budget.folds, "fold"),
-        *options,
-    ]
+    effort = counted(budget.trials, "trial"), counted(budget.folds, "fold")
+    return [f"protocol {budget.version}", *effort, *options]

@@ -1,6 +1,5 @@
 """Generates board.yaml from a suite of the registry, for `zslbench board declare`."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from zslbench.api.decoding import read_text
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, as_input_error, log
 from zslbench.board.declaration import DECLARATION, Board, Column
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.registry import TRACKS, Block, Suite
@@ -27,8 +26,6 @@ _PINNED = {"dataset", "features", "aux", "split", "pin"}
 
 Made = TypeVar("Made", Board, Column)
 
-log = logging.getLogger("zslbench")
-
 
 def write_declaration(catalog: Catalog, name: str, root: Path, folder: Path) -> Board:
     suites, path = catalog.registry.suites, folder / DECLARATION
@@ -40,10 +37,8 @@ def write_declaration(catalog: Catalog, name: str, root: Path, folder: Path) -> 
         )
     board = declared(catalog, suites[name], root, earlier)
     head = f"{_STAMP} from the suite {name!r}; edits will be lost.\n"
-    try:
+    with as_input_error(f"Cannot write {path}", OSError):
         write_whole(path, (head + board.text()).encode())
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
     pins = {column.place: column.pin for column in earlier.columns} if earlier else {}
     for place in dict.fromkeys(c.place for c in board.columns if pins.get(c.place, c.pin) != c.pin):
         log.warning("The data of %s has changed, so its earlier records will not be ranked.", place)

@@ -1,10 +1,9 @@
 """Merges one result store into another, and says which of its records the board will rank."""
 
-import logging
 import shlex
 from collections.abc import Iterator, Sequence
 
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, log
 from zslbench.api.names import printable
 from zslbench.board.declaration import Board, Column
 from zslbench.board.name_clashes import unrelated
@@ -15,8 +14,6 @@ from zslbench.report.grouping import grouped
 from zslbench.report.wording import counted, joined
 
 _NAMED = 5
-
-log = logging.getLogger("zslbench")
 
 
 def merge(source: Store, target: Store, new_versions: Sequence[str] = ()) -> tuple[int, list[Record]]:
@@ -31,13 +28,12 @@ def merge(source: Store, target: Store, new_versions: Sequence[str] = ()) -> tup
     clashes = unrelated(target.readable(), incoming)
     if clashes := [name for name in clashes if name not in map(spelling, new_versions)]:
         flags = shlex.join(word for name in clashes for word in ("--new-version", name))
-        raise InputError(
-            printable(
-                f"Nothing was merged from {source.path}. It has other code than {target.path} under the "
-                f"name {', '.join(map(repr, clashes))}, and a board shows only one entry of a name. If they "
-                f"are unrelated, rename one and run it again. If one is an edit of the other, add {flags}."
-            )
+        message = (
+            f"Nothing was merged from {source.path}. It has other code than {target.path} under the "
+            f"name {', '.join(map(repr, clashes))}, and a board shows only one entry of a name. If they "
+            f"are unrelated, rename one and run it again. If one is an edit of the other, add {flags}."
         )
+        raise InputError(printable(message))
     added = target.merge(source, incoming)
     held = [target.record(record.key) or record for record in incoming]
     for ours, theirs in zip(held, incoming, strict=True):

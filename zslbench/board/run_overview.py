@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from zslbench.board.declaration import Column
 from zslbench.board.run_plan import Obstacle, Prospect
 from zslbench.report.grouping import grouped
 from zslbench.report.wording import counted
@@ -24,7 +23,9 @@ def overview(found: Sequence[Prospect], data: Path | None, about: Path) -> Itera
     yield 0, f"To run: {len(ready)} of the board's {counted(len(found), 'column')}."
     for prospect in ready:
         column, runs = prospect.column, counted(len(prospect.runs), "run")
-        yield 1, f"{column.place} ({column.track}): {runs} with {_budget(column)}"
+        offers = "".join(f" --{name} {','.join(values)}" for name, values in column.budget.offered.items())
+        budget = f"--trials {column.trials} --folds {column.folds}{offers}"
+        yield 1, f"{column.place} ({column.track}): {runs} with {budget}"
     for obstacle, heading in LACKS.items():
         if obstacle in by_obstacle:
             yield 0, heading
@@ -68,9 +69,3 @@ def _by_place(found: Sequence[Prospect]) -> Iterator[tuple[str, list[Prospect]]]
     for (dataset, features), own in grouped(found, lambda p: (p.column.dataset, p.column.features)).items():
         splits = ", ".join(dict.fromkeys(f"{p.column.aux} {p.column.split}" for p in own))
         yield f"{dataset} {features}: {splits}", own
-
-
-def _budget(column: Column) -> str:
-    """The column's budget, written as options of `zslbench compare`."""
-    offers = "".join(f" --{name} {','.join(values)}" for name, values in column.budget.offered.items())
-    return f"--trials {column.trials} --folds {column.folds}{offers}"

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from zslbench.cli import options
+from zslbench.cli.options import Texts, option
 
 
 def analyze(
@@ -15,19 +16,14 @@ def analyze(
     features: options.FeatureSets = None,
     split: options.Splits = None,
     member: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME", help="Which of a family such as folds4 or pairs. Repeatable. Default: the first."
-        ),
+        Texts, option("NAME", "Which of a family such as folds4 or pairs. Repeatable. Default: the first.")
     ] = None,
     aux: options.Aux = None,
     method: options.Methods = None,
-    setting: Annotated[
-        str | None, Option(metavar="NAME", help="To sweep; `ias.keep` is a wrapper's.")
-    ] = None,
-    values: Annotated[str | None, Option(metavar="A,B,...", help="The values to sweep over.")] = None,
+    setting: Annotated[str | None, option("NAME", "To sweep; `ias.keep` is a wrapper's.")] = None,
+    values: Annotated[str | None, option("A,B,...", "The values to sweep over.")] = None,
     retune: Annotated[bool, Option("--retune", help="Tune the other settings again for each value.")] = False,
-    seeds: Annotated[int | None, Option(metavar="N", help="Fits per value of a sweep. Default: 1.")] = None,
+    seeds: Annotated[int | None, option("N", "Fits per value of a sweep. Default: 1.")] = None,
     plugin: options.Plugins = None,
     registry: options.Registry = None,
     trials: options.Trials = None,
@@ -36,7 +32,7 @@ def analyze(
     attributes: options.Attributes = None,
     device: options.Device = "cpu",
     out: options.Out = options.STORE,
-    report: Annotated[Path, Option(metavar="DIR", help="Where the tables and plots go.")] = Path("analysis"),
+    report: Annotated[Path, option("DIR", "Where the tables and plots go.")] = Path("analysis"),
     pdf: Annotated[bool, Option("--pdf", help="Also save each plot as a PDF.")] = False,
 ) -> None:
     """Run a study, or sweep any setting of any method. It uses test labels, and never feeds the board."""

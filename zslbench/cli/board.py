@@ -7,16 +7,15 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from zslbench.cli import options
+from zslbench.cli.options import Texts, option
 
 app = Typer(help="Declare a board's columns, and run on them.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.command()
 def declare(
-    suite: Annotated[
-        str, Option(metavar="NAME", help="The registry's suite that the board shows.")
-    ] = "board",
-    pages: Annotated[Path, Option(metavar="DIR", help="The board's folder.")] = options.STORE.parent,
+    suite: Annotated[str, option("NAME", "The registry's suite that the board shows.")] = "board",
+    pages: Annotated[Path, option("DIR", "The board's folder.")] = options.STORE.parent,
     data: options.Data = None,
     plugin: options.Plugins = None,
     registry: options.Registry = None,
@@ -35,21 +34,14 @@ def declare(
 def run(
     plugin: options.Plugins = None,
     method: Annotated[
-        list[str] | None,
-        Option(metavar="ENTRY", help="Such as mine or sae+mine. Repeatable. Default: your plugins' methods."),
+        Texts, option("ENTRY", "Such as mine or sae+mine. Repeatable. Default: your plugins' methods.")
     ] = None,
-    track: Annotated[
-        list[str] | None,
-        Option(metavar="NAME|all", help="Repeatable. Default: equal-help and joint-space."),
-    ] = None,
-    dataset: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Only the columns of this dataset. Repeatable.")
-    ] = None,
+    track: Annotated[Texts, option("NAME|all", "Repeatable. Default: equal-help and joint-space.")] = None,
+    dataset: Annotated[Texts, option("NAME", "Only the columns of this dataset. Repeatable.")] = None,
     data: options.Data = None,
     out: options.Out = options.STORE,
     pages: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="Where board.yaml is. Default: beside the store, or else in leaderboard."),
+        Path | None, option("DIR", "Where board.yaml is. Default: beside the store, or else in leaderboard.")
     ] = None,
     registry: options.Registry = None,
     jobs: options.Jobs = 1,

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from zslbench.cli import options
+from zslbench.cli.options import Texts, option
 
 _FORMATS = ["table", "markdown", "csv", "latex", "json", "bibtex"]
 _TABLES = ["summary", "paper", "ablation"]
@@ -17,8 +18,8 @@ def compare(
     split: options.Splits = None,
     aux: options.Aux = None,
     method: options.Methods = None,
-    seeds: Annotated[int | None, Option(metavar="N", help="Final fits per entry. Default: 1.")] = None,
-    suite: Annotated[str | None, Option(metavar="NAME", help="A comparison named in the registry.")] = None,
+    seeds: Annotated[int | None, option("N", "Final fits per entry. Default: 1.")] = None,
+    suite: Annotated[str | None, option("NAME", "A comparison named in the registry.")] = None,
     plugin: options.Plugins = None,
     registry: options.Registry = None,
     trials: options.Trials = None,
@@ -26,27 +27,20 @@ def compare(
     preprocess: options.Preprocess = None,
     attributes: options.Attributes = None,
     jobs: options.Jobs = 1,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this dask cluster.")] = None,
-    shard: Annotated[str | None, Option(metavar="I/N", help="Run only this share of the plan.")] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Run on this dask cluster.")] = None,
+    shard: Annotated[str | None, option("I/N", "Run only this share of the plan.")] = None,
     timeout: options.Timeout = None,
     device: options.Device = "cpu",
     out: options.Out = options.STORE,
-    format: Annotated[str, Option(metavar="|".join(_FORMATS), help="What to print.")] = "table",
+    format: Annotated[str, option("|".join(_FORMATS), "What to print.")] = "table",
     table: Annotated[
-        str,
-        Option(
-            metavar="|".join(_TABLES), help="Which tables. An ablation's first --method is the full model."
-        ),
+        str, option("|".join(_TABLES), "Which tables. An ablation's first --method is the full model.")
     ] = "summary",
     ours: Annotated[
-        list[str] | None,
-        Option(
-            metavar="ENTRY", help="For the last block of --table paper. Repeatable. Default: your plugins'."
-        ),
+        Texts, option("ENTRY", "For the last block of --table paper. Repeatable. Default: your plugins'.")
     ] = None,
     metric: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Also report this, such as top5 or macro-f1. Repeatable."),
+        Texts, option("NAME", "Also report this, such as top5 or macro-f1. Repeatable.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="List the runs, and which are done.")] = False,
     rerun: Annotated[bool, Option("--rerun", help="Repeat stored runs too, tuning included.")] = False,

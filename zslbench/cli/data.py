@@ -6,17 +6,18 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from zslbench.cli import options
+from zslbench.cli.options import Texts, option
 
 app = Typer(help="Get, check and convert datasets.", no_args_is_help=True, rich_markup_mode=None)
 
-_Dataset = Annotated[str, Option(metavar="NAME|FOLDER", help="The dataset.")]
+_Dataset = Annotated[str, option("NAME|FOLDER", "The dataset.")]
 _BatchSize = Annotated[int, Option(metavar="N", min=1, help="Samples per batch.")]
 
 
 @app.command()
 def fetch(
     names: Annotated[
-        list[str] | None, Argument(help="Any of `zslbench list fetchers`, or a suite. Default: official.")
+        Texts, Argument(help="Any of `zslbench list fetchers`, or a suite. Default: official.")
     ] = None,
     data: options.Data = None,
     source: Annotated[
@@ -24,7 +25,7 @@ def fetch(
         Option("--from", metavar="URL|PATH", help="One zip archive, or a mirror or folder with the files."),
     ] = None,
     backbone: Annotated[
-        str | None, Option(metavar="NAME|PATH", help="The model that embeds it. Default: the dataset's own.")
+        str | None, option("NAME|PATH", "The model that embeds it. Default: the dataset's own.")
     ] = None,
     batch_size: _BatchSize = 32,
     device: options.Device = "cpu",
@@ -48,12 +49,9 @@ def audit(
     data: options.Data = None,
     features: options.Features = None,
     split: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="To try; repeatable. Default: the dataset's own, or folds4."),
+        Texts, option("NAME", "To try; repeatable. Default: the dataset's own, or folds4.")
     ] = None,
-    aux: Annotated[
-        str | None, Option(metavar="NAME", help="The class information to try, with its texts.")
-    ] = None,
+    aux: Annotated[str | None, option("NAME", "The class information to try, with its texts.")] = None,
     plugin: options.Plugins = None,
     registry: options.Registry = None,
 ) -> None:
@@ -79,18 +77,15 @@ def extract(
     source: Annotated[
         Path, Argument(help="A folder with a folder of images per class, or a table of texts.")
     ],
-    out: Annotated[Path, Option(metavar="DIR", help="The dataset folder to write.")],
+    out: Annotated[Path, option("DIR", "The dataset folder to write.")],
     extractor: Annotated[
-        str | None,
-        Option(
-            metavar="NAME", help="One of `zslbench list extractors`. Default: images, or texts for a file."
-        ),
+        str | None, option("NAME", "One of `zslbench list extractors`. Default: images, or texts for a file.")
     ] = None,
     backbone: Annotated[
-        str | None, Option(metavar="NAME|PATH", help="The model. Default: resnet-50, or all-MiniLM-L6-v2.")
+        str | None, option("NAME|PATH", "The model. Default: resnet-50, or all-MiniLM-L6-v2.")
     ] = None,
     held_out: Annotated[
-        float | None, Option(metavar="SHARE", help="Of each class's rows, to test on in GZSL, such as 0.2.")
+        float | None, option("SHARE", "Of each class's rows, to test on in GZSL, such as 0.2.")
     ] = None,
     batch_size: _BatchSize = 32,
     device: options.Device = "cpu",
@@ -113,14 +108,12 @@ def extract(
 @app.command()
 def export(
     dataset: _Dataset,
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write in.")],
-    exporter: Annotated[str, Option(metavar="NAME", help="One of `zslbench list exporters`.")] = "xlsa17",
+    out: Annotated[Path, option("DIR", "The folder to write in.")],
+    exporter: Annotated[str, option("NAME", "One of `zslbench list exporters`.")] = "xlsa17",
     data: options.Data = None,
     features: options.Features = None,
-    split: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Repeatable. Default: the dataset's own, or folds4.")
-    ] = None,
-    aux: Annotated[str | None, Option(metavar="NAME", help="The vectors to write as attributes.")] = None,
+    split: Annotated[Texts, option("NAME", "Repeatable. Default: the dataset's own, or folds4.")] = None,
+    aux: Annotated[str | None, option("NAME", "The vectors to write as attributes.")] = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="Export under another name.")] = None,
     plugin: options.Plugins = None,
     registry: options.Registry = None,

@@ -7,37 +7,31 @@ from typing import Annotated
 from typer import Argument, Option
 
 from zslbench.cli import options
+from zslbench.cli.options import Texts, option
 
 _FORMATS = ["table", "csv", "json"]
 _Add = Annotated[
-    list[str] | None,
+    Texts,
     Option("--add", metavar="NAME=DESCRIPTION", help="A new class, by a text or by attributes. Repeatable."),
 ]
 
 
 def fit(
     path: Annotated[Path, Argument(metavar="MODEL", help="The file to write.")],
-    method: Annotated[str, Option(metavar="ENTRY", help="Such as sae or sae+ias-soft.")],
-    dataset: Annotated[str, Option(metavar="NAME|FOLDER", help="The training data.")] = "digits",
+    method: Annotated[str, option("ENTRY", "Such as sae or sae+ias-soft.")],
+    dataset: Annotated[str, option("NAME|FOLDER", "The training data.")] = "digits",
     data: options.Data = None,
     features: options.Features = None,
-    aux: Annotated[
-        str | None, Option(metavar="NAME", help="Class information. Default: the dataset's.")
-    ] = None,
+    aux: Annotated[str | None, option("NAME", "Class information. Default: the dataset's.")] = None,
     unseen: Annotated[
-        list[str] | None,
-        Option(
-            metavar="CLASS",
-            help="A class to recognise untrained. Repeatable. Default: those with no samples.",
-        ),
+        Texts, option("CLASS", "A class to recognise untrained. Repeatable. Default: those with no samples.")
     ] = None,
     add: _Add = None,
     generalised: Annotated[
         bool, Option("--generalised", help="Let the seen classes be candidates too.")
     ] = False,
     unlabelled: Annotated[
-        list[str] | None,
-        Option(metavar="INPUT", help="The samples that a transductive entry sees. Repeatable."),
+        Texts, option("INPUT", "The samples that a transductive entry sees. Repeatable.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="Of the final fit.")] = 0,
     trials: options.Trials = None,
@@ -82,11 +76,9 @@ def predict(
     ],
     top: Annotated[int, Option(metavar="N", min=1, help="How many classes to print for each sample.")] = 3,
     add: _Add = None,
-    format: Annotated[str, Option(metavar="|".join(_FORMATS), help="What to print.")] = "table",
-    backbone: Annotated[
-        str | None, Option(metavar="PATH", help="Where the backbone is, if it has moved.")
-    ] = None,
-    embedder: Annotated[str, Option(metavar="NAME", help="One of `zslbench list embedders`.")] = "backbone",
+    format: Annotated[str, option("|".join(_FORMATS), "What to print.")] = "table",
+    backbone: Annotated[str | None, option("PATH", "Where the backbone is, if it has moved.")] = None,
+    embedder: Annotated[str, option("NAME", "One of `zslbench list embedders`.")] = "backbone",
     plugin: options.Plugins = None,
     registry: options.Registry = None,
     device: options.Device = "cpu",

@@ -1,58 +1,45 @@
 """Options that several commands share. Typer names each after the parameter that uses it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 STORE = Path("leaderboard/results")
 
+Texts = list[str] | None  # the values of a repeatable option
+
+
+def option(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help)
+
+
 Data = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="Where datasets lie. Default: ZSLBENCH_DATA, else your cache folder."),
+    Path | None, option("DIR", "Where datasets lie. Default: ZSLBENCH_DATA, else your cache folder.")
 ]
-Datasets = Annotated[
-    list[str] | None, Option(metavar="NAME|FOLDER", help="Repeatable. Default: the digits demo.")
-]
-Splits = Annotated[
-    list[str] | None,
-    Option(metavar="NAME", help="SS, PS, pairs, folds4, PS:tail10... Repeatable. Default: its own."),
-]
-Features = Annotated[
-    str | None, Option(metavar="NAME", help="The feature file NAME.*. Default: res101, or the only one.")
-]
-FeatureSets = Annotated[
-    list[str] | None,
-    Option(metavar="NAME", help="A file NAME.*. Repeatable. Default: res101, or the only one."),
-]
+Datasets = Annotated[Texts, option("NAME|FOLDER", "Repeatable. Default: the digits demo.")]
+Splits = Annotated[Texts, option("NAME", "SS, PS, pairs, folds4, PS:tail10... Repeatable. Default: its own.")]
+Features = Annotated[str | None, option("NAME", "The feature file NAME.*. Default: res101, or the only one.")]
+FeatureSets = Annotated[Texts, option("NAME", "A file NAME.*. Repeatable. Default: res101, or the only one.")]
 Aux = Annotated[
-    list[str] | None,
-    Option(
-        metavar="NAME",
-        help="attributes, another table, text, or similarity:NAME. Repeatable. Default: the dataset's.",
+    Texts,
+    option(
+        "NAME", "attributes, another table, text, or similarity:NAME. Repeatable. Default: the dataset's."
     ),
 ]
-Methods = Annotated[
-    list[str] | None, Option(metavar="ENTRY", help="Such as sae, sae+ias or 'eszsl(gamma=1000)'. Repeatable.")
-]
-Plugins = Annotated[list[Path] | None, Option(metavar="FILE", help="A plugin file. Repeatable.")]
-Registry = Annotated[
-    Path | None, Option(metavar="FILE", help="Your own registry, added to the built-in one.")
-]
-Out = Annotated[Path, Option(metavar="DIR", help="The result store.")]
-Trials = Annotated[int | None, Option(metavar="N", help="Most settings tried per method. Default: 50.")]
-Folds = Annotated[int | None, Option(metavar="N", help="Validation folds. Default: 3.")]
+Methods = Annotated[Texts, option("ENTRY", "Such as sae, sae+ias or 'eszsl(gamma=1000)'. Repeatable.")]
+Plugins = Annotated[list[Path] | None, option("FILE", "A plugin file. Repeatable.")]
+Registry = Annotated[Path | None, option("FILE", "Your own registry, added to the built-in one.")]
+Out = Annotated[Path, option("DIR", "The result store.")]
+Trials = Annotated[int | None, option("N", "Most settings tried per method. Default: 50.")]
+Folds = Annotated[int | None, option("N", "Validation folds. Default: 3.")]
 Preprocess = Annotated[
-    list[str] | None,
-    Option(metavar="A,B,...", help="Preprocessings to offer every entry, as none,center,whiten."),
+    Texts, option("A,B,...", "Preprocessings to offer every entry, as none,center,whiten.")
 ]
-Attributes = Annotated[
-    list[str] | None,
-    Option(metavar="A,B,...", help="Forms of class vectors to offer every entry, as unit,sqrt."),
-]
-Device = Annotated[str, Option(metavar="cpu|cuda|auto", help="Where torch and the heavy kernels run.")]
-Jobs = Annotated[int, Option(metavar="N", help="Worker processes; -1 is one per core.")]
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="Fail a run that takes longer.")]
+Attributes = Annotated[Texts, option("A,B,...", "Forms of class vectors to offer every entry, as unit,sqrt.")]
+Device = Annotated[str, option("cpu|cuda|auto", "Where torch and the heavy kernels run.")]
+Jobs = Annotated[int, option("N", "Worker processes; -1 is one per core.")]
+Timeout = Annotated[float | None, option("SECONDS", "Fail a run that takes longer.")]
 
 
 def beside(store: Path) -> Path:

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from zslbench.cli import options
+from zslbench.cli.options import Texts
 
 _USES = {
     "method": "--method {}",
@@ -39,7 +40,7 @@ def new(
 
 def check(
     targets: Annotated[
-        list[str] | None,
+        Texts,
         Argument(
             metavar="[NAME|FILE]...", help="Plugins, entries or files. Default: every method and wrapper."
         ),
@@ -56,10 +57,8 @@ def check(
 
     files = [Path(target) for target in targets or () if target.endswith(".py")]
     names = [target for target in targets or () if not target.endswith(".py")]
-    failed = False
-    for subject, faults in survey(
-        Catalog.load(registry, [*(plugin or ()), *files]), names, data_root(data), features
-    ):
+    catalog, failed = Catalog.load(registry, [*(plugin or ()), *files]), False
+    for subject, faults in survey(catalog, names, data_root(data), features):
         print("FAILED" if faults else "ok    ", printable(subject), flush=True)
         for name, advice in faults.items():
             print(f"  {name}: {printable(advice)}")

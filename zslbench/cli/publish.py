@@ -1,12 +1,12 @@
 """`zslbench publish`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
 from zslbench.cli import options
+from zslbench.cli.options import option
 
 
 def publish(
@@ -15,14 +15,13 @@ def publish(
     ] = False,
     out: options.Out = options.STORE,
     pages: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="Where the pages go. Default: the folder that holds the store."),
+        Path | None, option("DIR", "Where the pages go. Default: the folder that holds the store.")
     ] = None,
     plugin: options.Plugins = None,
     registry: options.Registry = None,
 ) -> None:
     """Render the leaderboard from the stored records. It needs no datasets and trains nothing."""
-    from zslbench.api.errors import InputError
+    from zslbench.api.errors import InputError, log
     from zslbench.api.names import printable
     from zslbench.board.declaration import Board
     from zslbench.board.name_clashes import undecided
@@ -38,7 +37,7 @@ def publish(
         )
     catalog = Catalog.load(registry, plugin or ())
     for name in undecided(records, catalog):
-        logging.getLogger("zslbench").warning(
+        log.warning(
             "%s has records of different code under the name '%s', and the pages show only one. If they are "
             "unrelated, rename one and run it again. Otherwise --plugin or --registry says which.",
             out,

@@ -3,21 +3,20 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
 from zslbench.cli import options
+from zslbench.cli.options import Texts, option
 
 
 def merge(
     stores: Annotated[list[Path], Argument(metavar="STORE...", help="Result stores to copy from.")],
     out: options.Out = options.STORE,
     pages: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="Where board.yaml is. Default: the folder that holds --out."),
+        Path | None, option("DIR", "Where board.yaml is. Default: the folder that holds --out.")
     ] = None,
     new_version: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Accept other code under this name as an edit of it. Repeatable."),
+        Texts, option("NAME", "Accept other code under this name as an edit of it. Repeatable.")
     ] = None,
 ) -> None:
     """Check result stores, merge them into --out, and say what its board will not rank."""
@@ -45,7 +44,7 @@ def merge(
 def verify(
     record: Annotated[Path, Argument(metavar="RECORD", help="A record's JSON file.")],
     data: options.Data = None,
-    dataset: Annotated[str | None, Option(metavar="FOLDER", help="The dataset, if not under --data.")] = None,
+    dataset: Annotated[str | None, option("FOLDER", "The dataset, if not under --data.")] = None,
     plugin: options.Plugins = None,
     registry: options.Registry = None,
     device: options.Device = "cpu",

@@ -28,21 +28,19 @@ _RELEASE = f"zslbench {version('zslbench')} with protocol {PROTOCOL_VERSION}"
 @contextmanager
 def cluster_workers(address: str, timeout: float | None) -> Iterator[list[Worker]]:
     """One worker for each thread of the cluster, as it stands once its first worker has joined."""
+    problem = f"The dask cluster at {address} has no worker, or cannot be reached"
     try:
         with Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
             client.register_plugin(_Farewell(), name=client.id)
             client.register_plugin(_Host(), name=client.id)
             # Only a task makes an adaptive cluster start its first worker.
             client.submit(int, pure=False).result(_EMPTY_SECONDS)
-            yield [
-                _Slot(client, timeout or _EMPTY_SECONDS) for _ in range(sum(client.nthreads().values()) or 1)
-            ]
+            threads = sum(client.nthreads().values()) or 1
+            yield [_Slot(client, timeout or _EMPTY_SECONDS) for _ in range(threads)]
     except InputError:
         raise
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"The dask cluster at {address} has no worker, or cannot be reached: {error}"
-        ) from error
+        raise InputError(f"{problem}: {error}") from error
 
 
 @dataclass

@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,17 +20,14 @@ from zslbench.catalog.registry import StudySpec
 from zslbench.catalog.settings import build, checked_value, setting_name, settings_of
 from zslbench.engine.plan import Run
 from zslbench.engine.runner import Runner
+from zslbench.engine.sweep_plot import draw_sweep
 from zslbench.engine.workers import InProcess
 from zslbench.protocol import scoring
 from zslbench.protocol.folds import validation_folds
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.tuning import validate
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
-
-_MOST_LINES = 5
+_RETUNED = "The other settings are tuned again for each value. A gain is over the entry's first value."
 
 
 @dataclass(frozen=True)
@@ -90,16 +87,13 @@ class SplitLab:
                 learner = self.vary(tuned, setting, value) if tuned else self._retuned(entry, setting, value)
                 figures = self._over_seeds(learner)
                 rows.append({"entry": entry, setting: str(value), **figures, "tuned value": learner == tuned})
-        table, note = pd.DataFrame(rows), "Every other setting keeps its tuned value."
+        table, note = pd.DataFrame(rows), _RETUNED if retune else "Every other setting keeps its tuned value."
         if retune:
             table = table.drop(columns="tuned value")
             table["gain"] = table["test"] - table.groupby("entry")["test"].transform("first")
-            note = (
-                "The other settings are tuned again for each value. A gain is over the entry's first value."
-            )
         spread = f" Means and standard deviations are over {self.seeds} seeds." if self.seeds > 1 else ""
         note = f"Mean per-class accuracy in percent. {note}{spread}"
-        return Finding(f"Accuracy against {setting}", table, note, partial(_draw_sweep, table))
+        return Finding(f"Accuracy against {setting}", table, note, partial(draw_sweep, table))
 
     def _over_seeds(self, learner: Learner | None) -> dict[str, float]:
         folds, found = validation_folds(self.problem, self.template.protocol.folds), []
@@ -145,31 +139,3 @@ class SplitLab:
             if type(part) in factories:
                 return depth
         raise InputError(f"The entry has no wrapper {wrapper!r} whose setting could vary.")
-
-
-def _draw_sweep(table: "DataFrame", figure: "Figure") -> None:
-    setting, entries = table.columns[1], table.groupby("entry", sort=False)
-    if len(entries) > _MOST_LINES:
-        return _draw_sweep_by_entry(table, figure)
-    axes = figure.subplots()
-    for number, (entry, rows) in enumerate(entries):
-        for kind, style in (("test", "-o"), ("validation", ":s")):
-            spread, label = rows.get(f"{kind} sd"), f"{entry}, {kind}"
-            axes.errorbar(
-                rows[setting], rows[kind], spread, fmt=style, color=f"C{number}", capsize=3, label=label
-            )
-    axes.set(xlabel=setting, ylabel="Per-class accuracy, %")
-    axes.grid(alpha=0.3)
-    axes.legend()
-
-
-def _draw_sweep_by_entry(table: "DataFrame", figure: "Figure") -> None:
-    """A row for each entry, where lines could not be told apart."""
-    figure.set_figheight(1.5 + table["entry"].nunique() / 4)
-    setting, axes = table.columns[1], figure.subplots()
-    for value, rows in table.groupby(setting, sort=False):
-        axes.errorbar(rows["test"], rows["entry"], xerr=rows.get("test sd"), fmt="o", capsize=2, label=value)
-    axes.set_xlabel("Per-class test accuracy, %")
-    axes.invert_yaxis()
-    axes.grid(alpha=0.3)
-    figure.legend(title=setting, loc="outside right center")

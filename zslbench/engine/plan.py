@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from zslbench.api.classes import Form
 from zslbench.api.errors import InputError, find_name, log
 from zslbench.api.names import printable
-from zslbench.api.preprocessing import Preprocessing
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.entries import Entry
+from zslbench.catalog.offers import offered
 from zslbench.catalog.registry import Block, Suite
 from zslbench.engine.cases import Case, Cases, Choices
 from zslbench.identity.keys import run_key, tuning_key
@@ -22,6 +21,8 @@ from zslbench.records.schema import Protocol, Subject
 
 DEFAULT_SUITE = "default"
 _LIMITS = {"seeds": 1000, "trials": 100_000, "folds": 100}
+_OF_BLOCK = ("splits", "features", "aux")
+_OF_SUITE = ("seeds", "trials", "folds", "preprocess", "attributes")  # a block may override them
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,18 +116,12 @@ def protocol_of(choices: Choices) -> Protocol:
         version=PROTOCOL_VERSION,
         trials=choices.trials or DEFAULT_TRIALS,
         folds=choices.folds or DEFAULT_FOLDS,
-        preprocess=_offered("preprocessing", choices.preprocess, get_args(Preprocessing)),
-        attributes=_offered("form of class vectors", choices.attributes, get_args(Form)),
+        preprocess=offered("preprocess", choices.preprocess),
+        attributes=offered("attributes", choices.attributes),
     )
     if protocol.trials < (needed := 1 + sum(len(values) - 1 for values in protocol.offered.values())):
         log.warning("It takes %d trials to try each offered choice once, so some are left out.", needed)
     return protocol
-
-
-def _offered(kind: str, typed: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
-    """In one order however they were typed, since the order settles ties."""
-    names = {find_name(kind, name, known) for text in typed for name in str(text).split(",") if name.strip()}
-    return tuple(name for name in known if name in names)
 
 
 def _check_counts(**counts: int | None) -> None:
@@ -153,20 +148,11 @@ def _blocks(catalog: Catalog, suite: Suite, choices: Choices) -> list[Choices]:
     own = [plugin.name for plugin in catalog.discovery.plugins["method"].values() if plugin.by_user]
     blocks = []
     for block in suite.runs:
-        merged = replace(
-            choices,
-            datasets=_selected(choices.datasets, block, suite, "datasets"),
-            methods=_selected(choices.methods, block, suite, "methods")
-            + ([] if choices.suite or choices.methods else own),
-            splits=choices.splits or block.splits,
-            features=choices.features or block.features,
-            aux=choices.aux or block.aux,
-            seeds=choices.seeds or block.seeds or suite.seeds,
-            trials=choices.trials or block.trials or suite.trials,
-            folds=choices.folds or block.folds or suite.folds,
-            preprocess=choices.preprocess or block.preprocess or suite.preprocess,
-            attributes=choices.attributes or block.attributes or suite.attributes,
-        )
+        given = {name: getattr(choices, name) or getattr(block, name) for name in _OF_BLOCK + _OF_SUITE}
+        given |= {name: given[name] or getattr(suite, name) for name in _OF_SUITE}
+        given |= {key: _selected(getattr(choices, key), block, suite, key) for key in ("datasets", "methods")}
+        given["methods"] += [] if choices.suite or choices.methods else own
+        merged = replace(choices, **given)
         _check_counts(seeds=merged.seeds)
         if merged.datasets and merged.methods:
             blocks.append(merged)

@@ -78,11 +78,8 @@ def execute(runs: Sequence[Run], runner: Runner, resources: Resources, progress:
             if warning not in run.twin_warnings:
                 log.warning("%s: %s.", names[run], warning)
     for label, edges in {run.entry.label: edges for run in runs if (edges := records[run].edges)}.items():
-        log.warning(
-            "%s chose a value on the edge of its grid, so a wider one may do better: %s.",
-            label,
-            ", ".join(edges),
-        )
+        advice = "chose a value on the edge of its grid, so a wider one may do better"
+        log.warning("%s %s: %s.", label, advice, ", ".join(edges))
     return [records[run] for run in runs]
 
 
@@ -107,13 +104,11 @@ class _Queue:
     """
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        groups: dict[str, list[Run]] = {}
-        for run in runs:
-            groups.setdefault(run.group, []).append(run)
+        groups: dict[str, deque[Run]] = {run.group: deque() for run in runs}
         # Bases first, so that a base's time is its own and not charged to its wrapper.
-        self.groups = [
-            deque(sorted(group, key=lambda run: len(run.entry.spaces))) for group in groups.values()
-        ]
+        for run in sorted(runs, key=lambda run: len(run.entry.spaces)):
+            groups[run.group].append(run)
+        self.groups = list(groups.values())
         self._under_way: list[deque[Run]] = []
         self._begun: set[Case] = set()
         self._lock = threading.Lock()

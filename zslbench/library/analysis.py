@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from zslbench.api.errors import InputError, NotApplicable, find_name
+from zslbench.api.errors import InputError, NotApplicable, as_input_error, find_name
 from zslbench.api.study import Finding
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.registry import StudySpec
@@ -29,11 +29,9 @@ def analyze(
     warn_of_twins_in(runs)
     runner = Runner(store)
     for run in _one_per_member(runs, members):
-        try:
+        with as_input_error("The study does not apply", NotApplicable):
             lab = SplitLab(entries, run.problem, run, catalog, runner, choices.seeds or 1)
             findings = list(lab.conduct(study))
-        except NotApplicable as reason:
-            raise InputError(f"The study does not apply: {reason}.") from reason
         yield run.case.subject.place, findings
 
 

@@ -43,17 +43,16 @@ def trial(
     catalog: Catalog, dataset: Dataset, aux: str | None, splits: Sequence[str]
 ) -> tuple[dict[str, Section], list[str]]:
     """Try the splits and class information. Return sections on the embedded texts, and any errors."""
-    sections, obstacles = {}, []
+    obstacles = []
     for name in splits or default_splits(dataset):
         try:
             split_members(dataset, name if has_split(dataset, name) else parse_imbalance(name)[0])
         except InputError as error:
             obstacles.append(str(error))
     try:
-        sections = _texts(catalog, dataset, aux)
+        return _texts(catalog, dataset, aux), obstacles
     except InputError as error:
-        obstacles.append(str(error))
-    return sections, obstacles
+        return {}, [*obstacles, str(error)]
 
 
 def _texts(catalog: Catalog, dataset: Dataset, aux: str | None) -> dict[str, Section]:

@@ -1,6 +1,5 @@
 """Prepares a dataset's class tables and splits for an exporter."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from zslbench.api import ClassVectors, Dataset, ExportRequest, InputError, Ints, Split
+from zslbench.api.errors import log
 from zslbench.api.memo import Memo
 from zslbench.catalog.catalog import Catalog
 from zslbench.protocol.folds import validation_folds
@@ -28,7 +28,7 @@ def export_request(
         try:
             tables[table] = dataset.table(table)
         except InputError as error:
-            logging.getLogger("zslbench").warning("Left out the table %r: %r", table, str(error))
+            log.warning("Left out the table %r: %r", table, str(error))
     if (label := catalog.aux_label(dataset, aux)) != "attributes":  # on reloading, they go by that name
         provenance["attributes"] = vectors.note or f"--aux {label}"
 

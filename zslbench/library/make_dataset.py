@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zslbench.api import ClassVectors, Dataset, InputError, Split, clean_name, labelled_rows, match_classes
+from zslbench.api.errors import as_input_error
 from zslbench.api.labels import MULTI_LABEL
 
 
@@ -107,10 +108,8 @@ def _matrix(features: Any, samples: int) -> Any:
     """A copy, so that later changes to the caller's array cannot slip past the dataset's fingerprint."""
     _check_numeric(features, "features")
     features = features.toarray() if hasattr(features, "toarray") else features
-    try:
+    with as_input_error("features must be a table of numbers", TypeError, ValueError, RuntimeError):
         matrix = np.asarray(features)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"features must be a table of numbers: {error}.") from error
     if matrix.ndim == 2 and len(matrix) != samples == matrix.shape[1]:
         matrix = matrix.T
     return matrix.copy() if matrix.dtype == np.float32 else matrix

@@ -1,6 +1,7 @@
 """Reruns a stored record from scratch, tuning included."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -78,21 +79,18 @@ def differences(stored: Record, fresh: Record) -> list[str]:
     """The settings and figures in which two records differ. Times and library versions are ignored."""
     if stored.status != fresh.status:
         return [f"status: {stored.status}, now {fresh.status} {fresh.reason}".rstrip()]
-    found = [
-        f"{name}: {stored.params.get(name)}, now {fresh.params.get(name)}"
-        for name in stored.params  # a setting that has been added since is no difference
-        if stored.params.get(name) != fresh.params.get(name)
-    ]
+    found = _changes(stored.params, fresh.params)
     if stored.generalised_params and stored.generalised_params != fresh.generalised_params:
         found.append("the settings chosen for H differ")
     if stored.hits != fresh.hits:
         found.append("the hits per class differ")
     before, after = (_figures(each, stored.protocol == fresh.protocol) for each in (stored, fresh))
-    return found + [
-        f"{name}: {before.get(name)}, now {after.get(name)}"
-        for name in before  # nor is a figure that the method has gained since
-        if before.get(name) != after.get(name)
-    ]
+    return found + _changes(before, after)
+
+
+def _changes(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
+    """A setting or figure that has been added since is no difference."""
+    return [f"{name}: {value}, now {new.get(name)}" for name, value in old.items() if value != new.get(name)]
 
 
 def _figures(record: Record, calibrated: bool) -> dict[str, float]:

@@ -35,6 +35,5 @@ def best_classes(scores: "DataFrame", top: int, format: str) -> str:
         (escaping.shortened(a, 80) if rank == 1 else "", printable(b), f"{score:.4g}")
         for a, rank, b, score in rows
     ]
-    return tabulate(
-        shown, ["Input", "Class", "Score"], disable_numparse=True, colalign=["left", "left", "right"]
-    )
+    headings = ["Input", "Class", "Score"]
+    return tabulate(shown, headings, disable_numparse=True, colalign=["left", "left", "right"])

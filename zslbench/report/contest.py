@@ -164,9 +164,8 @@ def _order(c: Contest) -> tuple[str | bool, ...]:
 
 def panels(found: Iterable[Contest]) -> list[list[Contest]]:
     """Group the contests that differ only in their split, to be shown side by side."""
-    return list(
-        grouped(found, lambda c: (c.dataset, c.features, c.aux, *c.protocol.offered.items())).values()
-    )
+    alike = grouped(found, lambda c: (c.dataset, c.features, c.aux, *c.protocol.offered.items()))
+    return list(alike.values())
 
 
 def _result(records: list[Record], newest: Record, definitions: Definitions) -> Result:

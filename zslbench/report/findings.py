@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zslbench.api.errors import InputError
+from zslbench.api.errors import as_input_error
 from zslbench.api.names import printable
 from zslbench.api.study import Finding
 from zslbench.report import escaping
@@ -30,7 +30,7 @@ def save_findings(
 ) -> Path:
     """Write README.md in `folder`, with a CSV file and a plot for each finding. `place` names the data."""
     lines = [f"# {escaping.markdown(title)}", "", f"**{WARNING}**"]
-    try:
+    with as_input_error(f"Cannot write the analysis to {folder}", OSError):
         folder.mkdir(parents=True, exist_ok=True)
         for number, finding in enumerate(findings, 1):
             table = _flat(finding.table)
@@ -46,8 +46,6 @@ def save_findings(
                 lines += [shown.to_markdown(index=False, disable_numparse=True), ""]
             lines.append(f"The table in full: [{number}.csv]({number}.csv)")
         (folder / "README.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write the analysis to {folder}: {error.strerror}.") from error
     return folder / "README.md"
 
 

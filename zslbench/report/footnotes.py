@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import TypeAlias
 
 from zslbench.api import Fidelity
+from zslbench.catalog.offers import CALLED
 from zslbench.records.schema import PRETRAINING
 from zslbench.report import rows
 from zslbench.report.contest import Contest
@@ -13,8 +14,6 @@ from zslbench.report.grouping import grouped
 from zslbench.report.result import Result
 from zslbench.report.table import Row
 from zslbench.report.wording import counted, joined
-
-_CALLED = {"preprocess": "preprocessing", "attributes": "form of class vectors"}
 
 ONE_SEED = "† One seed only."
 APART = "Transductive entries saw the unlabelled test rows and are ranked apart."
@@ -104,9 +103,7 @@ def problems(contests: Sequence[Contest], name: Namer = attrgetter("label")) -> 
     ]
     places = grouped(found, lambda item: item[:2])
     alike = grouped(places, lambda key: (key[1], ", ".join(place for *_, place in places[key])))
-    return [
-        f"{', '.join(e for e, _ in keys)} on {where}, {problem}" for (problem, where), keys in alike.items()
-    ]
+    return [f"{', '.join(e for e, _ in own)} on {where}, {what}" for (what, where), own in alike.items()]
 
 
 def _problems(result: Result) -> Iterator[str]:
@@ -143,10 +140,9 @@ def _choices_offered(contests: Sequence[Contest], name: Namer) -> str:
         runs = [run for contest in track for result in contest.scored for run in result.runs if run.parts]
         for setting, values in offered:
             own = sorted({run.method for run in runs if setting in run.parts[0].not_offered})
+            choices = " or ".join(values)
             others = f", except those that fix their own: {shortened(', '.join(own), 200)}" if own else ""
-            notes.append(
-                f"Every entry{where} was offered the {_CALLED[setting]} {' or '.join(values)}{others}."
-            )
+            notes.append(f"Every entry{where} was offered the {CALLED[setting]} {choices}{others}.")
         whitening = {run.method for run in runs if run.params.get("preprocess") == "whiten"}
         count = len({run.method for run in runs})
         if "preprocess" not in dict(offered) and 0 < len(whitening) < count:

@@ -84,9 +84,7 @@ class Overall:
 
     def difference(self, pairs: Sequence[tuple[str, str]]) -> Difference:
         """First minus second, averaged over these pairs of entries."""
-        return self.pooled(
-            lambda c: [contrasted(c.results[first], c.results[second]) for first, second in pairs]
-        )
+        return self.pooled(lambda c: [contrasted(c.results[a], c.results[b]) for a, b in pairs])
 
     def gain(self, entries: Sequence[str]) -> Difference:
         """The mean gain of these wrapped entries over their bases."""

@@ -32,22 +32,19 @@ def paper_tables(records: Sequence[Record], credits: Mapping[str, Credit]) -> li
 def _comparison(
     found: Sequence[Contest], entries: Sequence[str], credits: Mapping[str, Credit], name: Namer
 ) -> Table:
-    transductive = rows.transductive_entries(found)
+    transductive, figures = rows.transductive_entries(found), {c: _figures(c) for c in found}
+    places = [(contest, label) for contest in found for label in figures[contest]]
 
     def row(entry: str) -> Row:
         credit, sees_rows = credits[entry], entry in transductive
-        cells = [
-            rows.figure_cell(c, entry, read, c.pool(sees_rows))
-            for c in found
-            for read in _figures(c).values()
-        ]
+        cells = [rows.figure_cell(c, entry, figures[c][label], c.pool(sees_rows)) for c, label in places]
         results = [contest.results[entry] for contest in found if entry in contest.results]
         label = _cited(credit.parts, ("†" if sees_rows else "") + rows.assumption_mark(*results))
         return Row(label, *cells, section=_OURS if credit.is_own else rows.section_of(sees_rows))
 
     shown = [entry for entry in entries if any(entry in contest.results for contest in found)]
     shown.sort(key=lambda entry: (credits[entry].is_own, entry in transductive))
-    columns = [Column(label, name(contest)) for contest in found for label in _figures(contest)]
+    columns = [Column(label, name(contest)) for contest, label in places]
     generalised = (
         "U and S: the same on unseen and on seen classes with all classes as candidates, after "
         "calibration on validation data. H: their harmonic mean."

@@ -37,15 +37,12 @@ def beside_published(panel: Sequence[Contest], quoted: Sequence[QuotedTable]) ->
     """Measured beside published figures for each paper on the same data, or why the data differs."""
     used = (panel[0].features.casefold(), panel[0].aux.casefold())
     named = [table for table in quoted if (table.matches.casefold(), table.aux.casefold()) == used]
-    shared = next(
-        (table.data for table in quoted if table.matches.casefold() == used[0] and table.data), None
-    )
+    shared = next((each.data for each in quoted if each.matches.casefold() == used[0] and each.data), None)
     tables: list[Table] = []
     reasons: dict[str, str] = {}
     for table in named:
-        unlike = {
-            c: ", ".join(_differences(c, table.data or shared)) for c in panel if _beside([c], table).rows
-        }
+        covered = (contest for contest in panel if _beside([contest], table).rows)
+        unlike = {contest: ", ".join(_differences(contest, table.data or shared)) for contest in covered}
         if alike := [contest for contest, why in unlike.items() if not why]:
             tables.append(_beside(alike, table))
         reasons |= {contest.label: why for contest, why in unlike.items() if why}

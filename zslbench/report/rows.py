@@ -78,6 +78,10 @@ def best_of(value: float | None, rivals: Iterable[float | None], rest: str = "")
     return Cell(figure(value), rest, len(known) > 1 and figure(value) == figure(max(known)))
 
 
+def accuracy_cell(contest: Contest, result: Result, rest: str = "") -> Cell:
+    return best_of(result.accuracy, [rival.accuracy for rival in contest.pool(result.transductive)], rest)
+
+
 def cell_of(contest: Contest, entry: str, cell: Callable[[Contest, Result], Cell]) -> Cell:
     """The entry's `cell`, or a word for why it has no figure in this contest."""
     result = contest.results.get(entry)

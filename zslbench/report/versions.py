@@ -38,9 +38,8 @@ def _same_part(ours: PartRecord, theirs: PartRecord) -> bool:
         return True
     # Schema 1 has no definition, but shows the settings that were not tuned.
     tuned = {name for trial in ours.tuning.trials + theirs.tuning.trials for name in trial.settings}
-    return all(
-        name in tuned or theirs.tuning.settings.get(name) == v for name, v in ours.tuning.settings.items()
-    )
+    fixed = ((name, value) for name, value in ours.tuning.settings.items() if name not in tuned)
+    return all(theirs.tuning.settings.get(name) == value for name, value in fixed)
 
 
 def redescribed(records: Sequence[Record]) -> list[Record]:

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from zslbench.board.declaration import Board
 from zslbench.board.pages import files, tracks
 from zslbench.board.pages.dataset import dataset_page
-from zslbench.board.pages.files import (
-    Content,
-)
+from zslbench.board.pages.files import Content
 from zslbench.board.pages.front import Front
 from zslbench.board.pages.interactive.page import interactive_page
 from zslbench.board.pages.sections import OutOfReach, arranged

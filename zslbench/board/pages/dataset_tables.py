@@ -57,8 +57,10 @@ def settings(contest: Contest) -> Table:
         members = next(iter(result.seeds.values()))  # all seeds share one tuning
         tunings = [run.parts[-1].tuning for run in members if run.parts and run.parts[-1].tuning]
         tried = max((len(tuning.trials) for tuning in tunings), default=0)
+        for_h = [t.model_copy(update={"settings": t.generalised_settings or t.settings}) for t in tunings]
+        chosen, chosen_for_h = _chosen(tunings), _chosen(for_h)
         return [
-            _chosen(tunings) + _chosen_for_harmonic(tunings),
+            chosen if chosen == chosen_for_h else f"{chosen}; for H: {chosen_for_h}",
             str(tried or rows.MISSING),
             rows.figure(_validated(tunings)),
             _duration(result.seconds(lambda run: run.seconds - run.fit_seconds)),
@@ -66,6 +68,7 @@ def settings(contest: Contest) -> Table:
         ]
 
     columns = [METHOD, "Chosen on validation classes", "Settings tried", "Validation accuracy"]
+    columns += ["Tuning", "Fit and score"]
     devices = ", ".join(sorted({run.device for result in contest.scored for run in result.runs}))
     notes = [
         "A wrapped entry keeps its base's settings and shows its own; its tuning time includes the base's. "
@@ -75,9 +78,7 @@ def settings(contest: Contest) -> Table:
     ]
     if len(contest.members) > 1:
         notes.append("Each split is tuned apart: shown are the commonest choice, and means per split.")
-    return Table(
-        "Settings and time", [*columns, "Tuning", "Fit and score"], rows.entry_rows([contest], cells), notes
-    )
+    return Table("Settings and time", columns, rows.entry_rows([contest], cells), notes)
 
 
 def _chosen(tunings: Sequence[Tuning]) -> str:
@@ -86,13 +87,6 @@ def _chosen(tunings: Sequence[Tuning]) -> str:
         value, times = Counter(_value(tuning.settings.get(name)) for tuning in tunings).most_common(1)[0]
         choices.append(f"{name}={value}" + (f" ({times}/{len(tunings)})" if times < len(tunings) else ""))
     return ", ".join(choices) or next((tuning.note for tuning in tunings if tuning.note), "nothing was tuned")
-
-
-def _chosen_for_harmonic(tunings: Sequence[Tuning]) -> str:
-    others = [
-        each.model_copy(update={"settings": each.generalised_settings or each.settings}) for each in tunings
-    ]
-    return "" if _chosen(others) == _chosen(tunings) else f"; for H: {_chosen(others)}"
 
 
 def _value(value: Any) -> str:
@@ -118,10 +112,8 @@ def _duration(seconds: float) -> str:
 def breakdown(contest: Contest, unit: str, figures: Callable[[Result], dict[str, float]]) -> Table:
     """A row for each class or split, hardest first. Many entries are summarised in four columns."""
     pool, everyone = contest.pool(False) or contest.pool(True), contest.pool(False) + contest.pool(True)
-    scores = grouped(
-        ((name, value, result.entry) for result in pool for name, value in figures(result).items()),
-        lambda score: score[0],
-    )
+    found = ((name, value, result.entry) for result in pool for name, value in figures(result).items())
+    scores = grouped(found, lambda score: score[0])
     middle = {name: median(value for _, value, _ in own) for name, own in scores.items()}
     few = len(everyone) <= _MOST_ENTRY_COLUMNS
 
@@ -133,8 +125,7 @@ def breakdown(contest: Contest, unit: str, figures: Callable[[Result], dict[str,
 
     summed_up = [f"Leader: {pool[0].entry}", "Median entry", "Best entry", "Which is"]
     labels = [unit.capitalize(), *([result.entry for result in everyone] if few else summed_up)]
-    order = sorted(scores, key=lambda name: (middle[name], name))
-    body = [Row(name, *cells(name)) for name in order]
+    body = [Row(name, *cells(name)) for name in sorted(scores, key=lambda name: (middle[name], name))]
     notes = ["Transductive entries are left out."] if not few and len(pool) < len(everyone) else []
     return Table(f"Accuracy by {unit}", labels, body, notes)
 

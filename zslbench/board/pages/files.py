@@ -61,9 +61,8 @@ def write(folder: Path, content: Mapping[str, Content]) -> None:
         for name in _left_over(folder, content):
             (folder / name).unlink()
     except OSError as error:
-        raise InputError(
-            f"Cannot write the board to {error.filename or folder}: {error.strerror}."
-        ) from error
+        place = error.filename or folder
+        raise InputError(f"Cannot write the board to {place}: {error.strerror}.") from error
 
 
 def _stamp(name: str) -> str:

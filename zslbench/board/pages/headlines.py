@@ -91,10 +91,7 @@ def leaders(section: Section, featured: Collection[str], most: int, most_columns
             older = max(rows.older_mark(c, c.results[entry]) for c in overall.contests)
             name = Cell(short(entry), rows.assumption_mark(overall.results[entry]) + older)
             cells = [rows.best_of(overall.means[entry], [overall.means[rival] for rival in pool])]
-            cells += [
-                rows.best_of(c.results[entry].accuracy, [r.accuracy for r in c.pool(transductive)])
-                for c in found
-            ]
+            cells += [rows.accuracy_cell(contest, contest.results[entry]) for contest in found]
             cells += [standings.harmonic_cell(harmonic, entry, pool)] if harmonic else []
             body.append(Row(name, ranks[entry], *cells, section=rows.section_of(transductive)))
     columns = [METHOD, "Rank", "Overall" if found else "Accuracy", *(short(section.name(c)) for c in found)]

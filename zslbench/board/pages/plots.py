@@ -84,12 +84,9 @@ def curves(contest: Contest) -> Plot | None:
             point = (_round(chosen.unseen), _round(chosen.seen)) if chosen else None
             curve = [(_round(unseen), _round(seen)) for unseen, seen in generalised.curve]
             lines.append((_label(result.entry), curve, point, result.transductive))
-    note = (
-        f"the {len(lines)} base methods with the largest AUSUC, one run each"
-        if crowded
-        else "one run of each entry"
-    )
-    return Plot("curves", {"lines": lines, "note": f"{_place(contest)}: {note}"}) if lines else None
+    largest = f"the {len(lines)} base methods with the largest AUSUC, one run each"
+    note = f"{_place(contest)}: {largest if crowded else 'one run of each entry'}"
+    return Plot("curves", {"lines": lines, "note": note}) if lines else None
 
 
 def classes(contest: Contest) -> Plot | None:

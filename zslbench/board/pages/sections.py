@@ -73,23 +73,18 @@ def arranged(
     columns = grouped(records, declared.column_of)
     apart = sorted((r for r in columns.pop(None, []) if not r.demo), key=lambda record: record.key)
     newest = newest_runs((record for own in columns.values() for record in own), definitions)
-    found = {
-        column: contests(_renamed(columns[column], column), definitions, newest)[0]
-        for column in declared.columns
-        if column in columns
-    }
+    found = {}
+    for column in (column for column in declared.columns if column in columns):
+        # The records go under the column's names, whatever a contributor calls the data.
+        names = column.model_dump(include={"dataset", "features", "aux", "split"})
+        renamed = [record.model_copy(update=names) for record in columns[column]]
+        found[column] = contests(renamed, definitions, newest)[0]
     sections = []
     for track in TRACKS:
         if own := {column: _with_bases(column, found) for column in found if column.track == track}:
             no_download = [contest for column, contest in own.items() if not column.fetch]
             sections.append(Section(track, TITLES[track], list(own.values()), no_download))
     return sections, grouped(apart, declared.why_unranked)
-
-
-def _renamed(records: Sequence[Record], column: Column) -> list[Record]:
-    """The records under the column's names, whatever a contributor calls the data."""
-    names = column.model_dump(include={"dataset", "features", "aux", "split"})
-    return [record.model_copy(update=names) for record in records]
 
 
 def _with_bases(column: Column, found: dict[Column, Contest]) -> Contest:

@@ -17,6 +17,7 @@ from zslbench.report.wording import joined
 
 _NO_DOWNLOAD = "(no download)"
 _NO_DOWNLOAD_NOTE = f"{_NO_DOWNLOAD}: zslbench data fetch board does not get this data."
+_ALIKE_NOTE = "Datasets alike: the mean, and its rank, if all datasets weigh the same. It is not tested."
 
 
 def ranking(section: Section) -> Table:
@@ -29,29 +30,22 @@ def ranking(section: Section) -> Table:
     labels = [label for label in shown if shown[label]] + (["H"] if harmonic else [])
     for kind in (False, True):
         pool = overall.pool(kind)
-        ranks = rows.ranks({entry: overall.means[entry] for entry in pool})
-        plain_ranks = rows.ranks({entry: overall.plain_means[entry] for entry in pool})
+        means, plain = ({e: every[e] for e in pool} for every in (overall.means, overall.plain_means))
+        ranks, plain_ranks = rows.ranks(means), rows.ranks(plain)
         for entry in pool + [e for e in entries if (e in transductive) == kind and e not in overall.results]:
             own = {"H": harmonic_cell(harmonic, entry, pool)} if harmonic else {}
             if entry in ranks:
-                own["Overall"] = rows.best_of(overall.means[entry], [overall.means[e] for e in pool])
+                own["Overall"] = rows.best_of(means[entry], means.values())
                 own["Rank"] = Cell(ranks[entry])
-                own["Datasets alike"] = Cell(
-                    rows.figure(overall.plain_means[entry]), f"({plain_ranks[entry]})"
-                )
+                own["Datasets alike"] = Cell(rows.figure(plain[entry]), f"({plain_ranks[entry]})")
             name = Cell(entry, rows.assumption_mark(*(c.results[entry] for c in found if entry in c.results)))
-            cells = [
-                rows.cell_of(c, entry, _cell if entry in ranks and c in overall.contests else _ranked)
-                for c in found
-            ]
+            counted = overall.contests if entry in ranks else []
+            cells = [rows.cell_of(c, entry, _cell if c in counted else _ranked) for c in found]
             cells += [own.get(label, Cell(rows.MISSING)) for label in labels]
             body.append(Row(name, *cells, section=rows.section_of(kind)))
     notes = []
     if len(overall.datasets) > 1:
-        notes.append(overall.weighting)
-        notes.append(
-            "Datasets alike: the mean, and its rank, if all datasets weigh the same. It is not tested."
-        )
+        notes += [overall.weighting, _ALIKE_NOTE]
     elif len(overall.contests) > 1:
         notes.append("Overall is the mean of the columns.")
     if apart := [section.name(contest) for contest in found if contest not in overall.contests]:
@@ -73,7 +67,7 @@ def side_by_side(
     return _table(title, section, found, body) if found else Table(title, [], [])
 
 
-def per_image(title: str, section: Section, found: Sequence[Contest]) -> Table:
+def per_image(section: Section, found: Sequence[Contest]) -> Table:
     """Accuracy per image, as the older papers report it."""
 
     def cell(contest: Contest, result: Result) -> Cell:
@@ -85,7 +79,7 @@ def per_image(title: str, section: Section, found: Sequence[Contest]) -> Table:
     if any(len(contest.members) > 1 for contest in found):
         note += " ± is the standard error over the splits. It describes them, and is not a test."
     body = rows.entry_rows(found, lambda entry: [rows.cell_of(contest, entry, cell) for contest in found])
-    return _table(title, section, found, body, note)
+    return _table(f"{found[0].dataset} {found[0].label}: {found[0].budget}", section, found, body, note)
 
 
 def _error_over_splits(result: Result) -> str:
@@ -112,7 +106,7 @@ def harmonic_cell(harmonic: Overall, entry: str, pool: Sequence[str]) -> Cell:
 def _cell(contest: Contest, result: Result) -> Cell:
     several_seeds = any(len(other.seeds) > 1 for other in contest.scored)
     marks = rows.one_seed_mark(result, several_seeds) + rows.older_mark(contest, result)
-    return rows.best_of(result.accuracy, [r.accuracy for r in contest.pool(result.transductive)], marks)
+    return rows.accuracy_cell(contest, result, marks)
 
 
 def _ranked(contest: Contest, result: Result) -> Cell:

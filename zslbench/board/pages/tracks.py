@@ -72,10 +72,7 @@ def _figures(section: Section) -> list[Table]:
         return [standings.ranking(section)]
     if section.track == "papers":
         alike = grouped(section.scored, lambda c: (c.dataset, c.features, c.split, c.protocol)).values()
-        return [
-            standings.per_image(f"{own[0].dataset} {own[0].label}: {own[0].budget}", section, own)
-            for own in alike
-        ]
+        return [standings.per_image(section, own) for own in alike]
     tables = []
     for own in grouped(section.scored, lambda contest: contest.protocol).values():
         title = "Imbalanced test classes" if any(contest.imbalance for contest in own) else "Other controls"

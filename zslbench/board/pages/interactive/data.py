@@ -107,13 +107,14 @@ def _entries(classes: dict[Contest, list[str]], columns: Sequence[Cells]) -> lis
     )
     entries, names = sorted(results), sorted({name for name, _ in results})
 
-    def data(entry: Entry, own: list[Result]) -> Json:
-        name, transductive = entry
+    def data(id_: str, entry: Entry) -> Json:
+        (name, transductive), own = entry, results[entry]
         by_class = [
             next((_tenths(result, listed) for result in contest.scored if result in own), None)
             for contest, listed in classes.items()
         ]
         return {
+            "id": id_,
             "name": printable(name),
             "base": printable(base_among(own[0].base, names)) or None,
             "transductive": transductive,
@@ -122,8 +123,7 @@ def _entries(classes: dict[Contest, list[str]], columns: Sequence[Cells]) -> lis
             "byClass": by_class,
         }
 
-    ids = _distinct(name for name, _ in entries)
-    return [{"id": id_, **data(entry, results[entry])} for id_, entry in zip(ids, entries, strict=True)]
+    return list(map(data, _distinct(name for name, _ in entries), entries))
 
 
 def _tenths(result: Result, classes: Sequence[str]) -> list[int | None]:
