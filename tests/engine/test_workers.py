@@ -40,8 +40,9 @@ def local_cluster(**options):
         yield running
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def cluster():
+    """A new one for each test, since a worker that a test kills may not come back."""
     with local_cluster() as running:
         yield running
 
