@@ -69,15 +69,15 @@ def _board_faults(
 ) -> Iterator[tuple[list[str], list[str]]]:
     """Rerun the quickest board record of these built-ins, and of each other one that has a quick record."""
     waiting, absent, has_verified = dict(identities), set(), False
-    for record in sorted(Store(board).records() if waiting else [], key=_seconds):
+    for record in sorted(Store(board).records() if waiting else [], key=_preference):
         names = [part.name for part in record.parts if waiting.get(part.name) == part.source]
         data = (record.dataset, record.features)
         if not names or data in absent or not _is_current(record):
             continue
         if has_verified and _seconds(record) > _QUICK_SECONDS:
-            break
+            continue
         try:
-            fresh, _ = verification.rerun(record, catalog, data_root(None), None, "cpu")
+            fresh, _ = verification.rerun(record, catalog, data_root(None), None)
         except InputError:
             absent.add(data)
             continue
@@ -92,6 +92,11 @@ def _is_current(record: Record) -> bool:
     identities = {name: locked["identity"] for name, locked in read_lock().items()}
     is_locked = all(identities.get(part.name) == part.source for part in record.parts)
     return is_locked and record.status == "ok" and record.protocol.version == PROTOCOL_VERSION
+
+
+def _preference(record: Record) -> tuple[bool, float]:
+    """Embedded features come last, since each machine computes them with its own rounding."""
+    return "backbone_revision" in record.provenance, _seconds(record)
 
 
 def _seconds(record: Record) -> float:
