@@ -48,7 +48,8 @@ def accept(renewed: list[str], board: Path = BOARD) -> bool:
         lock[name] = lock[name] if found else edited[name]
     LOCK_FILE.write_text(lock_text({name: lock[name] for name in sorted(plugins)}))
     if refused := " ".join(name for name, found in faults.items() if found):
-        print(f'If the change is meant, run `make accept NEW="{refused}"`, which outdates the records.')
+        print(f'If the change is meant, run `make accept NEW="{refused}"`, and then `make leaderboard`,')
+        print("or `zslbench publish` to mark the records as older.")
     return not refused
 
 

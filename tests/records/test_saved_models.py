@@ -31,7 +31,11 @@ def no_fits(monkeypatch):
 @pytest.mark.parametrize("name", [name for name in SCORES if not name.startswith("rows of")])
 def test_a_released_model_gives_its_scores(name):
     plugins = SAVED / "plugin.py" if "own-" in name else None
-    assert_scores_as_then(zslbench.load_model(SAVED / f"{name}.model", plugins=plugins), name)
+    try:
+        model = zslbench.load_model(SAVED / f"{name}.model", plugins=plugins)
+    except InputError as error:
+        pytest.fail(f"{error} If you renamed or moved it, add it to RENAMED in zslbench/model/names.py.")
+    assert_scores_as_then(model, name)
 
 
 @pytest.mark.parametrize("name", ["own-torch", "sae+own-centred"])

@@ -1,4 +1,4 @@
-"""Reads the values of `--preprocess` and `--attributes`, which are offered to every entry."""
+"""Checks and orders the values of `--preprocess` and `--attributes`, which tuning offers every entry."""
 
 from collections.abc import Sequence
 from typing import get_args

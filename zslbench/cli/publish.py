@@ -54,6 +54,7 @@ def publish(
             print(f"Listed apart, since no column of the board fits: {counted(apart, 'run')}.")
     elif found := files.differences(folder, content):
         print(*found, "The pages do not match the records. Run zslbench publish.", sep="\n")
+        print("If you have edited a built-in, run make accept first, which may keep its records current.")
         raise Exit(1)
     else:
         print(f"{folder / files.FRONT} and its pages match the records.")

@@ -1,4 +1,4 @@
-"""Loads the chosen datasets and class information, and makes a case for each member of each split."""
+"""Loads the data of each run: its dataset, split and class information."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Calls an auxiliary, and gives its class information an identity that is the same on every machine."""
+"""Builds class information, and its part of the cache key, which is the same on every machine."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

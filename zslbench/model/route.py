@@ -1,4 +1,4 @@
-"""How a model's class information was made, so that a new class can be described in the same way."""
+"""The tables, texts and templates that a model keeps, to describe a new class as it did the others."""
 
 import re
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Reading the YAML files that users type: a registry, or a board's declaration."""
+"""Parses a registry's or a board's YAML file into validated pydantic models."""
 
 from pathlib import Path
 from typing import Any, TypeVar

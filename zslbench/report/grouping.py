@@ -1,4 +1,4 @@
-"""Helpers that group items and tell them apart."""
+"""Groups items by a key, and finds the traits in which they differ."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""The softmax classifier of the seen classes, which the indirect methods share."""
+"""Seen-class probabilities from a softmax classifier, and IAP's scorer, which is built on them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

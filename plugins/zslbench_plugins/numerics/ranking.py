@@ -1,4 +1,4 @@
-"""The two trainers of the methods that rank classes by max over j of xᵀ·W_j·a.
+"""Mini-batch and one-sample trainers for ranking losses on the scores max over j of xᵀ·W_j·a.
 
 Each of their losses is a weighted sum of the violations [1 + F(x, c) − F(x, y)]₊ of the wrong classes c. So
 the mini-batch trainer tells a method apart by its weighting alone, and the papers' one-sample trainer by the

@@ -1,4 +1,4 @@
-"""Eq. 10 on a few samples, divided by β: minimise ½·rᵀKr − rᵀ·linear over r ≥ 0 with Σr = 1."""
+"""Solves sample selection (Eq. 10) on a working set: min ½·rᵀKr − rᵀp/β over r ≥ 0 with Σr = 1."""
 
 import numpy as np
 import scipy
