@@ -113,11 +113,11 @@ def _imports_from_a_late_path(text: bytes) -> bool:
 def reached(roots: Iterable[str]) -> Iterator[str]:
     """These modules and their transitive imports, except the harness and libraries."""
     pending = sorted(roots)
-    packages, done = {name.partition(".")[0] for name in pending}, set()
+    packages, done, is_outside = {name.partition(".")[0] for name in pending}, set(), cache(is_library)
     while pending:
         name = pending.pop()
         top, parent = name.partition(".")[0], name.rpartition(".")[0]
-        if not name or name in done or (top not in packages and is_library(top)):
+        if not name or name in done or (top not in packages and is_outside(top)):
             continue
         done.add(name)
         yield name
@@ -142,7 +142,8 @@ def is_library(package: str) -> bool:
 def imports(text: bytes, package: str) -> tuple[str, ...]:
     """Every name that the text may import as a module, wherever in it the import stands."""
     tree, names = parse(text), []
-    for node in ast.walk(tree) if tree else ():
+    walk = ast.walk if b"import_module" in text or b"__import__" in text else _statements
+    for node in walk(tree) if tree else ():
         match node:
             case ast.Import():
                 names += [alias.name for alias in node.names]
@@ -155,6 +156,14 @@ def imports(text: bytes, package: str) -> tuple[str, ...]:
                     with suppress(ImportError):
                         names.append(resolve_name(name, package))
     return tuple(names)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but several times faster, since it skips expressions."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from _statements(child)
 
 
 def file_digest(path: Path) -> str:
@@ -177,12 +186,13 @@ def _content_digest(path: Path, *stamp: int) -> str:
 def _library_packages(home: Path) -> set[str]:
     """The packages installed in `home` from an index, except zslbench and its plugins."""
     is_site, libraries, own = home.name in _SITES, set[str](), set[str]()
-    for installed in distributions(path=[str(home)]):
+    harness = list(distributions(name=PROJECT, path=[str(home)]))  # without parsing every package's metadata
+    for installed in [*harness, *distributions(path=[str(home)])]:
         origin = installed.read_text("direct_url.json") or ""
         # A compiled wheel differs between systems, and conda notes the folders where its packages were built.
         is_own = bool(origin) and (".whl" not in origin or "-any.whl" in origin)
         is_own &= (installed.read_text("INSTALLER") or "").strip() != "conda"
-        is_own |= PROJECT in (installed.name, *installed.entry_points.groups)
+        is_own |= installed in harness or PROJECT in installed.entry_points.groups
         if is_own or not is_site:
             packages = (file.parts[0].partition(".")[0] for file in installed.files or ())
             (own if is_own else libraries).update(packages)

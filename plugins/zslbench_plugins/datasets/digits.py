@@ -6,11 +6,12 @@ folds too, no source image is in both training and test.
 """
 
 from collections.abc import Callable
+from importlib.metadata import distribution
 from itertools import product
 
 import numpy as np
 
-from zslbench.api import ClassVectors, Dataset, DatasetRequest, Ints, Split, find_name, hookimpl
+from zslbench.api import ClassVectors, Dataset, DatasetRequest, Floats, Ints, Split, find_name, hookimpl
 
 _SEGMENTS = {
     "top": "02356789",
@@ -40,12 +41,17 @@ def source_pairs(digit_of_image: Ints) -> tuple[Ints, Ints, Ints]:
     return table[:, :2], table[:, 2], table[:, 3]
 
 
+def _source_images() -> tuple[Floats, Ints]:
+    """What `sklearn.datasets.load_digits` gives, without the second that its import takes."""
+    path = distribution("scikit-learn").locate_file("sklearn/datasets/data/digits.csv.gz")
+    table = np.loadtxt(str(path), delimiter=",")
+    return table[:, :-1], table[:, -1].astype(np.int64)
+
+
 def load(request: DatasetRequest) -> Dataset:
     """A demo with no download: two-digit numbers, described by their display segments."""
-    from sklearn.datasets import load_digits
-
     features_name = find_name("features of digits", request.features or "pixels", ["pixels"])
-    images, digit_of_image = load_digits(return_X_y=True)
+    images, digit_of_image = _source_images()
     pairs, labels, held_out = source_pairs(digit_of_image)
     segments = ClassVectors(
         np.array([[digit in lit for digit in number for lit in _SEGMENTS.values()] for number in _NUMBERS]),
