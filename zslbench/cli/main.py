@@ -10,7 +10,7 @@ import typer
 
 from zslbench.cli import analyze, board, compare, data, listing, model, plugins, publish, records
 from zslbench.cli.output import results_only
-from zslbench.engine import BLAS_PATIENCE, GC_THRESHOLD
+from zslbench.engine import GC_THRESHOLD, PASSIVE_WAITING
 
 app = typer.Typer(
     help="Compare zero-shot learning methods under one honest protocol.",
@@ -35,7 +35,7 @@ app.add_typer(data.app, name="data")
 
 def main() -> None:
     gc.set_threshold(GC_THRESHOLD)
-    os.environ.update(BLAS_PATIENCE | dict(os.environ))
+    os.environ.update(PASSIVE_WAITING | dict(os.environ))
     logging.basicConfig(format="%(levelname)s: %(message)s")
     try:
         with results_only():

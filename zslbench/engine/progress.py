@@ -1,5 +1,6 @@
 """Progress on standard error: bars on a terminal, a line per run in a log."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,6 +10,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from zslbench.api.names import printable
 from zslbench.engine.plan import Run
+from zslbench.engine.status import listening
+
+_QUIET_SECONDS = 10  # in a log, a longer run says how far it is
 
 
 def describe(runs: Sequence[Run]) -> dict[Run, str]:
@@ -37,8 +41,21 @@ def run_progress(
 
     @contextmanager
     def running(run: str) -> Iterator[None]:
-        bar, start = bars.add_task(run, total=None), time.monotonic()
-        yield
+        bar, start, ended = bars.add_task(run, total=None), time.monotonic(), threading.Event()
+        task = next(each for each in bars.tasks if each.id == bar)
+
+        def log_while_it_lasts() -> None:
+            while not ended.wait(max(_QUIET_SECONDS, (time.monotonic() - start) / 4)):
+                seconds = time.monotonic() - start
+                console.print(f"  {task.description} ({seconds:.0f} s so far)", soft_wrap=True)
+
+        if shown and not is_live:
+            threading.Thread(target=log_while_it_lasts, daemon=True).start()
+        try:
+            with listening(lambda status: bars.update(bar, description=f"{run}: {printable(status)}")):
+                yield
+        finally:
+            ended.set()
         bars.remove_task(bar)
         bars.advance(overall)
         if not is_live:

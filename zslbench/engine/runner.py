@@ -15,6 +15,7 @@ from zslbench.api.errors import InputError, log
 from zslbench.api.method import declared
 from zslbench.api.task import Needs
 from zslbench.engine.plan import Run
+from zslbench.engine.status import report
 from zslbench.engine.steps import Step, Stopped
 from zslbench.engine.tuner import Tuned, tune
 from zslbench.engine.workers import Worker
@@ -76,6 +77,7 @@ class Runner:
         if run.failure:
             return _record(run, Tuned(run.entry), Stopped("failed", run.failure))
         tuned = self.tuned(run, worker)
+        report("final fit")
         result = tuned.stopped or self._call(run, worker, _final_step(tuned, run.seed))
         if self.stopping:
             raise CancelledError

@@ -12,6 +12,7 @@ from zslbench.api.learner import Learner
 from zslbench.api.method import Grid, Part, Range, declared
 from zslbench.catalog.entries import Entry, PartSpace, learner_of
 from zslbench.catalog.settings import settings_of
+from zslbench.engine.status import report
 from zslbench.engine.steps import Step, Stopped, attempt
 from zslbench.protocol.folds import validation_folds
 from zslbench.protocol.problem import Problem
@@ -84,11 +85,15 @@ def tune_part(inner: Tuned, space: PartSpace, protocol: Protocol, problem: Probl
     start, folds = time.perf_counter(), validation_folds(problem, protocol.folds)
     results: list[Validation] = []
 
+    def announce(candidate: int, fold: int) -> None:
+        trial = f"trial {len(results) + candidate + 1} of up to {search.budget}"
+        report(f"tuning {space.name}, {trial}, fold {fold + 1} of {len(folds)}")
+
     def judge(points: list[Point]) -> list[Marks]:
         parts = [space.with_settings(point) for point in points]
         plain, mixed = ([inner.extended_by(part, for_h) for part in parts] for for_h in (False, True))
         is_settled = search.budget == 1 and not plain[0]._chooses_epoch  # then only H needs validating
-        results.extend(validate([None] if is_settled else plain, mixed, folds))
+        results.extend(validate([None] if is_settled else plain, mixed, folds, announce))
         return [result.marks for result in results[-len(points) :]]
 
     budget = protocol.trials if folds else 1

@@ -23,13 +23,14 @@ import psutil
 from zslbench.api.arrays import Floats
 from zslbench.api.errors import InputError
 from zslbench.api.memo import Memo
-from zslbench.engine import BLAS_PATIENCE, GC_THRESHOLD
+from zslbench.engine import GC_THRESHOLD, PASSIVE_WAITING
 from zslbench.engine.shipping import make_importable
+from zslbench.engine.status import listening, report
 from zslbench.engine.steps import Edited, Step, Stopped, attempt, perform
+from zslbench.engine.threads import THREAD_LIMITS, available_cores, sized_threads
 from zslbench.identity.sources import Code
 from zslbench.protocol.problem import Problem
 
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _GPU_ERROR = re.compile("cuda|cudnn|cublas", re.IGNORECASE)
 
 
@@ -45,7 +46,7 @@ class InProcess:
     """Runs steps in this process, for debuggers and notebooks. It has no timeout or crash isolation."""
 
     def call(self, step: Step, problem: Problem, code: Code, timeout: float | None = None) -> Any:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), sized_threads(problem.features.size, available_cores()):
             return perform(step, problem, code)
 
     def close(self) -> None:
@@ -64,6 +65,10 @@ class Parcel:
     def of(cls, step: Step, problem: Problem, code: Code) -> "Parcel":
         call = cloudpickle.dumps((step, replace(problem, features=np.empty(0))))
         return cls(code, call, problem.data_token)
+
+
+class _Status(str):
+    """A message from a worker that is not yet the step's result."""
 
 
 class Scratch:
@@ -125,13 +130,16 @@ class ProcessWorker:
             pipe.send(parcel)
             pipe.recv()  # it has the parcel, so start-up does not count against the timeout
             deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-            while not pipe.poll(0.5):
-                if not process.is_alive():  # a child of its own may be keeping the pipe open
+            while True:
+                if pipe.poll(0.5):
+                    if not isinstance(result := pipe.recv(), _Status):
+                        break
+                    report(result)
+                elif not process.is_alive():  # a child of its own may be keeping the pipe open
                     raise EOFError
                 if time.monotonic() > deadline:
                     self._kill()
                     return Stopped("failed", "stopped by --timeout")
-            result = pipe.recv()
         except (EOFError, OSError):
             self._kill()
             code = process.exitcode or 0
@@ -154,10 +162,11 @@ class ProcessWorker:
                 # torch prefers MKL's limit to OpenMP's, so a user's limit must set both.
                 threads = os.environ.get("OMP_NUM_THREADS", str(share))
                 ours, theirs = context.Pipe()
+                cores = available_cores() and share
                 process = context.Process(
                     target=_serve,
-                    args=(theirs, os.getpid(), self._scratch.folder, self._place),
-                    env=dict.fromkeys(_THREAD_LIMITS, threads) | BLAS_PATIENCE | dict(os.environ),
+                    args=(theirs, os.getpid(), self._scratch.folder, self._place, cores),
+                    env=dict.fromkeys(THREAD_LIMITS, threads) | PASSIVE_WAITING | dict(os.environ),
                 )
                 process.start()
                 theirs.close()
@@ -193,13 +202,16 @@ def _kill_process_tree(pid: int) -> None:
 
 
 # What follows runs in the worker process.
-def _serve(pipe: Connection, parent: int, folder: Path, place: int) -> None:
+def _serve(pipe: Connection, parent: int, folder: Path, place: int, cores: int | None) -> None:
     def unpack_and_perform(parcel: Parcel) -> Any:
         make_importable(parcel.code, folder / f"code-{os.getpid()}")
         step, problem = cloudpickle.loads(parcel.call)
         features = np.asarray(np.load(folder / f"{parcel.features}.npy", mmap_mode="r"))
-        return perform(step, replace(problem, features=features, memo=memo), parcel.code, place)
+        with sized_threads(features.size, cores), listening(lambda text: pipe.send(_Status(text))):
+            return perform(step, replace(problem, features=features, memo=memo), parcel.code, place)
 
+    for name in THREAD_LIMITS if cores else ():  # they were ours, and each step sets its own
+        del os.environ[name]
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(GC_THRESHOLD)
     os.dup2(2, 1)  # a plugin's prints must not mix with the results on standard output

@@ -15,6 +15,7 @@ from zslbench.catalog.catalog import Catalog, DatasetChoice, EntryChoice, PathLi
 from zslbench.engine.cases import Choices, listed
 from zslbench.engine.device import resolve_device
 from zslbench.engine.plan import protocol_of
+from zslbench.engine.threads import available_cores, sized_threads
 from zslbench.engine.tuner import tune
 from zslbench.model.model import Model, rows_of
 from zslbench.model.new_classes import with_new_classes
@@ -97,7 +98,8 @@ def fit(
     choices = Choices(
         trials=trials, folds=folds, preprocess=listed(preprocess), attributes=listed(attributes)
     )
-    tuned = tune(entry, problem, protocol_of(choices))
+    with sized_threads(problem.features.size, available_cores()):
+        tuned = tune(entry, problem, protocol_of(choices))
     learner = tuned.learner(seed, generalised)
     if generalised and not learner.method.scores_seen:
         raise InputError(f"{entry.label} scores unseen classes only, so it cannot be `generalised`.")

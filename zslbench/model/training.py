@@ -12,6 +12,7 @@ from zslbench.api.errors import InputError, NotApplicable
 from zslbench.api.learner import Fitted, Learner
 from zslbench.api.task import Needs
 from zslbench.catalog.catalog import Catalog
+from zslbench.engine.threads import available_cores, sized_threads
 from zslbench.model.route import Route
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.scoring import checked_scores
@@ -80,7 +81,8 @@ class Training(TrainingData):
             token = digest(rows)
             task = replace(task, _unlabelled=rows, _unlabelled_token=token, generalised=self.generalised)
         try:
-            return self.learner.fit(task)
+            with sized_threads(self.problem.features.size, available_cores()):
+                return self.learner.fit(task)
         except NotApplicable as reason:
             raise InputError(f"{self.origin.entry} does not apply: {reason}.") from reason
 

@@ -59,7 +59,10 @@ class Validation:
 
 
 def validate(
-    zero_shot: Sequence[Learner | None], generalised: Sequence[Learner | None], folds: Sequence[Problem]
+    zero_shot: Sequence[Learner | None],
+    generalised: Sequence[Learner | None],
+    folds: Sequence[Problem],
+    before_fit: Callable[[int, int], None] = lambda candidate, fold: None,
 ) -> list[Validation]:
     """Validate candidates, each given as a zero-shot and a generalised learner. None skips that one.
 
@@ -69,6 +72,7 @@ def validate(
     curves: list[list[SeenUnseenCurve]] = [[] for _ in zero_shot]
     for done, fold in enumerate(folds):
         for index, (plain, mixed) in enumerate(zip(zero_shot, generalised, strict=True)):
+            before_fit(index, done)
             result, own = results[index], curves[index]
             mixed = mixed if mixed and mixed.method.scores_seen and len(fold.split.test_seen) else None
             try:
