@@ -7,12 +7,27 @@ import sys
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 
-from benchmarks import baselines, commands, fits, papers, published, rivals, search, shapes, steps, throughput
+from benchmarks import (
+    baselines,
+    commands,
+    fits,
+    papers,
+    published,
+    release,
+    rivals,
+    search,
+    shapes,
+    steps,
+    throughput,
+)
 from benchmarks.measure import Benchmark, Result
 from zslbench.api import InputError
 
 SECTIONS: dict[str, Iterable[Benchmark]] = {
-    "commands": [commands.start_up],
+    "commands": [commands.start_up, release.default_command],
+    "busy": release.busy(),
+    "stzsl": release.STZSL,
+    "track": [release.main_track],
     "rivals": [rivals.eszsl_beside_the_script, rivals.nine_entries],
     "shapes": shapes.shapes(),
     "baselines": baselines.BENCHMARKS,

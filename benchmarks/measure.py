@@ -44,7 +44,7 @@ def within(work: str, seconds: float, limit: float, detail: str = "") -> Result:
 
 
 def speed_up(
-    work: str, ours: float, baseline: float, factor: int | None, detail: str, sound: bool = True
+    work: str, ours: float, baseline: float, factor: float | None, detail: str, sound: bool = True
 ) -> Result:
     """Our time against a baseline's. `sound` says whether our answer is as good as the baseline's."""
     measured = f"{baseline / ours:.1f}× ({ours:.2f} s against {baseline:.2f} s), {detail}"

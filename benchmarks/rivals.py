@@ -1,18 +1,14 @@
 """Whole commands beside other programs that do the same work: our first release, and a public script."""
 
-import csv
 import os
-import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import Result, speed_up, timed
+from benchmarks.commands import ON_CUB, ROOT, compare, median_of_five, python, released
+from benchmarks.measure import Result, speed_up
 from zslbench.catalog.catalog import data_root
 
-_ROOT, _FIRST_RELEASE = Path(__file__).parent.parent, "7ff2846"
-_ON_CUB = ("-m", "zslbench", "compare", "--dataset", "CUB", "--features", "resnet_fc1000", "--format", "csv")
+_FIRST_RELEASE = "7ff2846"
 _DAP, _LATEM = "dap(ridge=[0.01,0.1,1,10])", "latem(maps=[2,4],rate=[0.1,0.3,1,3,10],epochs=10)"
 # Each entry of the first release, and today's entry that tries the same settings.
 _NINE = {
@@ -28,36 +24,12 @@ _NINE = {
 }
 
 
-def _python(folder: str | Path, *arguments: str, **environment: str) -> tuple[str, float]:
-    command, variables = [sys.executable, *arguments], os.environ | environment
-    done, seconds = timed(
-        lambda: subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=True)
-    )
-    return done.stdout, seconds
-
-
-def _compare(folder: str | Path, *arguments: str, **environment: str) -> tuple[float, float]:
-    """The runs' mean accuracy, and the command's time."""
-    with tempfile.TemporaryDirectory() as store:
-        data = str(data_root(None).resolve())
-        table, seconds = _python(folder, *_ON_CUB, "--data", data, "--out", store, *arguments, **environment)
-    return statistics.mean(float(row["accuracy"]) for row in csv.DictReader(table.splitlines())), seconds
-
-
 def nine_entries() -> Result:
-    """Time nine entries against the first release. It needs a clone with the project's history."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.run(
-            ["git", "archive", _FIRST_RELEASE], cwd=_ROOT, capture_output=True, check=True
-        )
-        subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)
-        path = os.pathsep.join([folder, f"{folder}/plugins"])
-        _python(folder, "-m", "compileall", "-q", ".")
-        theirs, baseline = _compare(
-            folder, "--jobs=1", *(f"--method={entry}" for entry in _NINE), PYTHONPATH=path
-        )
+    """Time nine entries against the first release."""
+    with released(_FIRST_RELEASE) as first:
+        theirs, baseline = compare(first, *ON_CUB, "--jobs=1", *(f"--method={entry}" for entry in _NINE))
     methods = (f"--method={entry}" for entry in _NINE.values())
-    mine, ours = _compare(_ROOT, "--jobs=1", "--plugin=benchmarks/first_spaces.py", *methods)
+    mine, ours = compare(ROOT, *ON_CUB, "--plugin=benchmarks/first_spaces.py", *methods)
     work = "Nine entries on CUB with the first release's settings, cold, --jobs 1"
     return speed_up(
         work, ours, baseline, 2, f"mean accuracy {mine:.1f} against {theirs:.1f}", mine > theirs - 1
@@ -75,10 +47,9 @@ def eszsl_beside_the_script() -> Result:
         (copy / "res101.mat").symlink_to(source / "resnet_fc1000.mat")
         (copy / "att_splits.mat").symlink_to(source / "att_splits.mat")
         script = str(Path(peer, "ESZSL/eszsl.py").resolve())
-        printed, baseline = _python(Path(folder, "xlsa17"), script, "-data", "CUB")
+        printed, baseline = python(Path(folder, "xlsa17"), script, "-data", "CUB")
     theirs = 100 * float(printed.split(":")[-1])
-    runs = [_compare(_ROOT, "--split=PS", "--folds=1", "--method=eszsl-paper") for _ in range(5)]
-    mine, ours = sorted(runs, key=lambda run: run[1])[2]
+    mine, ours = median_of_five(ROOT, *ON_CUB, "--split=PS", "--folds=1", "--method=eszsl-paper")
     return speed_up(
         work, ours, baseline, 15, f"accuracy {mine:.2f} against {theirs:.2f}", mine > theirs - 0.1
     )
