@@ -9,7 +9,7 @@ from tests.literal import neural as literal
 from tests.toys import toy_problem
 from zslbench.api import unit_rows
 from zslbench_plugins.methods import cadavae, cmt, cnzsl, fvaegan, ganzrl, sse
-from zslbench_plugins.numerics.networks import Draws, array, perceptron
+from zslbench_plugins.numerics.networks import Adam, Draws, array, descend, perceptron
 from zslbench_plugins.numerics.neural.adversarial import Critic, Generator
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet, principal_projection
 from zslbench_plugins.numerics.neural.variational import Posterior
@@ -186,3 +186,22 @@ def test_the_projection_keeps_distances_up_to_scale_and_drops_empty_directions()
     assert projected.var(axis=0).mean() == pytest.approx(1, rel=1e-5)
     ratios = np.linalg.norm(projected[1:] - projected[0], axis=1) / np.linalg.norm(rows[1:] - rows[0], axis=1)
     np.testing.assert_allclose(ratios, ratios[0], rtol=1e-4)
+
+
+@pytest.mark.parametrize("amsgrad", [False, True])
+@pytest.mark.parametrize("decoupled", [False, True])
+def test_adam_takes_the_steps_of_torchs_optimiser_and_skips_unused_parameters(decoupled, amsgrad):
+    ours, theirs = ([draws_of(seed).normal(3, 3).requires_grad_() for seed in (0, 1)] for _ in range(2))
+    options = {"weight_decay": 0.3, "amsgrad": amsgrad}
+    optimiser = Adam(ours, 0.1, beta1=0.5, decoupled=decoupled, **options)
+    reference = (torch.optim.AdamW if decoupled else torch.optim.Adam)(theirs, 0.1, (0.5, 0.999), **options)
+
+    def loss(parameters, step):
+        return sum((each.T @ draws_of().normal(3)).square().sum() for each in parameters[: 1 + step % 2])
+
+    for step in range(30):
+        descend(optimiser, loss(ours, step))
+        reference.zero_grad()
+        loss(theirs, step).backward()
+        reference.step()
+    assert array(torch.cat(ours)) == pytest.approx(array(torch.cat(theirs)), abs=1e-5)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from zslbench.api import Count, Fidelity, Method, NonNegative, Task, hookimpl
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, descend, linear
+from zslbench_plugins.numerics.networks import Adam, Draws, descend, linear
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.synthesis import CLASSIFIER_SPACE, GenerativeMethod, Synthesiser
 from zslbench_plugins.numerics.neural.training import Whole
@@ -64,7 +64,7 @@ class CADAVAE(GenerativeMethod):
         scale = data.hidden_units(self.hidden) / _IMAGE_WIDTHS[0]
         images = VAE(data.width, self.latent, [scale * width for width in _IMAGE_WIDTHS], draws)
         classes = VAE(data.vector_width, self.latent, [scale * width for width in _CLASS_WIDTHS], draws)
-        optimiser = adam([*images.parameters, *classes.parameters], self.rate, amsgrad=True)
+        optimiser = Adam([*images.parameters, *classes.parameters], self.rate, amsgrad=True)
         for rows, progress in self.batches(len(data), optimiser, draws):
             features, vectors = data.batch(rows)
             noise = draws.normal(2, len(features), self.latent)

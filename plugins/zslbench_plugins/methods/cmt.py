@@ -10,7 +10,7 @@ import numpy as np
 
 from zslbench.api import Classes, Count, Fidelity, Floats, Method, NonNegative, Scorer, Task, hookimpl
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, perceptron, run_lbfgs
+from zslbench_plugins.numerics.networks import Adam, Draws, descend, evaluate, perceptron, run_lbfgs
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.training import NeuralMethod
 
@@ -57,7 +57,7 @@ class CMT(NeuralMethod):
             iterations = min(self.epochs, self.max_steps or self.epochs)
             run_lbfgs(network.parameters(), loss, max_iter=iterations, history_size=10)
         else:
-            optimiser = adam(network.parameters(), self.rate)
+            optimiser = Adam(network.parameters(), self.rate)
             for rows, _ in self.batches(len(data), optimiser, draws):
                 descend(optimiser, objective(network, *data.batch(rows), self.lam))
 

@@ -20,7 +20,7 @@ from zslbench.api import (
     unit_rows,
 )
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, linear
+from zslbench_plugins.numerics.networks import Adam, Draws, descend, evaluate, linear
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.training import NeuralMethod, Whole
 
@@ -65,7 +65,7 @@ class CNZSL(NeuralMethod):
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         data, draws = TrainingSet.of(task, self.components), Draws(rng, task.device)
         network = PrototypeNetwork(data, data.hidden_units(self.hidden), draws)
-        optimiser = adam(network.layers.parameters(), self.rate, weight_decay=self.decay)
+        optimiser = Adam(network.layers.parameters(), self.rate, weight_decay=self.decay)
         directions = torch.nn.functional.normalize(data.features)
         for rows, _ in self.batches(len(data), optimiser, draws, slowdown=10):
             logits = self.scale * directions[rows] @ network().T

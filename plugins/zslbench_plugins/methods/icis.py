@@ -21,7 +21,7 @@ from zslbench.api import (
     unit_rows,
 )
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, linear, tensor
+from zslbench_plugins.numerics.networks import Adam, Draws, descend, evaluate, linear, tensor
 from zslbench_plugins.numerics.neural.coordinates import Projection, principal_projection
 from zslbench_plugins.numerics.neural.training import NeuralMethod, Whole
 from zslbench_plugins.numerics.posteriors import seen_classifier
@@ -78,7 +78,7 @@ class ICIS(NeuralMethod):
         vectors = tensor(to_vectors(np.vstack([task.seen.vectors, task.unseen.vectors])), task.device)
         hidden = min(self.hidden, max(64, 8 * seen.shape[1]))  # as `TrainingSet.hidden_units` has it
         model = Autoencoders(vectors.shape[1], weights.shape[1], hidden, draws)
-        optimiser = adam(model.parameters, self.rate)
+        optimiser = Adam(model.parameters, self.rate)
         per_epoch, losses = max(len(vectors) // self.batch, 1), []
         for classes, _ in self.batches(len(vectors), optimiser, draws):
             known = classes[classes < len(weights)]

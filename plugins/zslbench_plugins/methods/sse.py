@@ -22,7 +22,7 @@ from zslbench.api import (
 )
 from zslbench_plugins.numerics.lazy import torch
 from zslbench_plugins.numerics.mixtures import class_codes
-from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, tensor
+from zslbench_plugins.numerics.networks import Adam, Draws, descend, evaluate, tensor
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.training import NeuralMethod, Whole
 
@@ -71,7 +71,7 @@ class SSE(NeuralMethod):
         margins = tensor(1 - unit_rows(seen) @ unit_rows(seen).T, task.device)
         references = data.means.clone().requires_grad_()
         weights = torch.full((data.width,), -1.0, device=task.device, requires_grad=True)
-        optimiser = adam([weights, references], self.rate)
+        optimiser = Adam([weights, references], self.rate)
 
         batches = _class_batches(data, tensor(task.class_counts(), task.device), self.batch, draws)
         for _ in self.schedule(len(data), [weights, references]):

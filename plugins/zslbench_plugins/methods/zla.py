@@ -22,7 +22,7 @@ from zslbench.api import (
     unit_rows,
 )
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, descend, evaluate, leaky_perceptron, tensor
+from zslbench_plugins.numerics.networks import Adam, Draws, descend, evaluate, leaky_perceptron, tensor
 from zslbench_plugins.numerics.neural.adversarial import WGAN, AdversarialMethod, Generator
 from zslbench_plugins.numerics.neural.coordinates import Projection, TrainingSet
 from zslbench_plugins.numerics.neural.training import Whole
@@ -102,8 +102,8 @@ class ZLA(AdversarialMethod):
         prior = tensor(log_prior(task.class_counts(), len(unseen), self.ratio), task.device)
         widths = [data.vector_width, data.hidden_units(self.prototype_hidden), data.width]
         network = leaky_perceptron(widths, draws)
-        optimiser = adam(
-            network.parameters(), self.prototype_rate, betas=(0.5, 0.999), weight_decay=self.prototype_decay
+        optimiser = Adam(
+            network.parameters(), self.prototype_rate, beta1=0.5, weight_decay=self.prototype_decay
         )
         plan = replace(
             self, epochs=self.prototype_epochs, max_steps=self.prototype_steps, batch=_CLASSIFIER_BATCH

@@ -14,7 +14,7 @@ import numpy as np
 from zslbench.api import Classes, Floats, Ints, Needs, Task, check_size
 from zslbench_plugins.numerics.class_kernels import landmarks
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, array, descend, linear, perceptron, tensor
+from zslbench_plugins.numerics.networks import Adam, Draws, array, descend, linear, perceptron, tensor
 
 _LATENT, _HIDDEN = 32, 128
 _RATE, _BATCH, _EPOCHS = 2e-3, 128, 10
@@ -145,7 +145,7 @@ def train(task: Task, rng: np.random.Generator) -> AVAE:
         latent, divergence = sample_latent(encoder, x, a, draws)
         return x - variation(latent, a), divergence
 
-    optimiser = adam([*encoder.parameters(), *variation.parameters()], _RATE)
+    optimiser = Adam([*encoder.parameters(), *variation.parameters()], _RATE)
     batches = draws.batches(len(chosen), _BATCH)
     for _ in range(min(_MAX_STEPS, _EPOCHS * (1 + len(chosen) // _BATCH))):
         residuals, divergence = reconstruct(next(batches))

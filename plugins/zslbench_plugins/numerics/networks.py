@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -72,15 +73,47 @@ def leaky_perceptron(widths: Sequence[int], draws: Draws) -> torch.nn.Sequential
     return perceptron(widths, draws, torch.nn.LeakyReLU(LEAK), SPREAD)
 
 
-def adam(parameters: Iterable[torch.Tensor], rate: float, **options: Any) -> torch.optim.Adam:
-    return torch.optim.Adam(parameters, rate, fused=True, **options)
+class Adam:
+    """torch's fused Adam, or with `decoupled` its AdamW, through their functional interface.
+
+    `torch.optim.Adam` takes the same steps, but it imports the compiler, which takes over a second, and its
+    hooks cost more than a small network's update.
+    """
+
+    def __init__(
+        self,
+        parameters: Iterable[torch.Tensor],
+        rate: float,
+        *,
+        beta1: float = 0.9,
+        weight_decay: float = 0,
+        decoupled: bool = False,
+        amsgrad: bool = False,
+    ) -> None:
+        from torch.optim.adam import adam
+        from torch.optim.adamw import adamw
+
+        self.parameters, self.rate, self._amsgrad = list(parameters), rate, amsgrad
+        update = partial(adamw if decoupled else adam, fused=True, maximize=False, amsgrad=amsgrad)
+        self._update = partial(update, beta1=beta1, beta2=0.999, eps=1e-8, weight_decay=weight_decay)
+        # For each parameter: the mean gradient, its mean square, the peak of that, and the number of steps.
+        self._states = [(*each.new_zeros(3, *each.shape), each.new_zeros(())) for each in self.parameters]
+
+    def step(self, gradients: Sequence[torch.Tensor | None]) -> None:
+        """Update the parameters, except those whose gradient is None."""
+        used = [
+            (parameter, gradient.contiguous(), *state)
+            for parameter, gradient, state in zip(self.parameters, gradients, self._states, strict=True)
+            if gradient is not None
+        ]
+        *tensors, peaks, counts = map(list, zip(*used, strict=True))
+        with torch.no_grad():
+            self._update(*tensors, peaks if self._amsgrad else [], counts, lr=self.rate)
 
 
-def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
+def descend(optimiser: Adam, loss: torch.Tensor) -> None:
     """One step. Gradients are computed for the optimiser's own parameters only."""
-    optimiser.zero_grad()
-    loss.backward(inputs=[parameter for group in optimiser.param_groups for parameter in group["params"]])
-    optimiser.step()
+    optimiser.step(torch.autograd.grad(loss, optimiser.parameters, allow_unused=True))
 
 
 def run_lbfgs(parameters: Iterable[torch.Tensor], loss: Callable[[], torch.Tensor], **options: Any) -> None:

@@ -8,14 +8,14 @@ from typing import TypeAlias
 
 from zslbench.api import Count, NonNegative, Positive
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import LEAK, SPREAD, Draws, adam, descend, leaky_perceptron, linear
+from zslbench_plugins.numerics.networks import LEAK, SPREAD, Adam, Draws, descend, leaky_perceptron, linear
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.training import NeuralMethod, Whole
 
 Loss: TypeAlias = Callable[["torch.Tensor"], "torch.Tensor"]  # of a batch of row numbers
 
 _PENALTY = 10.0
-_BETAS = (0.5, 0.999)
+_BETA1 = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +36,9 @@ class AdversarialMethod(NeuralMethod):
 
     def play(self, critic: Player, generator: Player, rows: int, draws: Draws) -> None:
         """Alternate `critic_steps` Adam steps of the critic with one of the generator."""
-        critic_optimiser = adam(critic.parameters, self.critic_rate, betas=_BETAS)
-        generator_optimiser = torch.optim.AdamW(
-            generator.parameters, self.rate, _BETAS, weight_decay=self.decay, fused=True
+        critic_optimiser = Adam(critic.parameters, self.critic_rate, beta1=_BETA1)
+        generator_optimiser = Adam(
+            generator.parameters, self.rate, beta1=_BETA1, weight_decay=self.decay, decoupled=True
         )
         batches = draws.batches(rows, self.batch)
         for _ in self.schedule(rows, [*critic.parameters, *generator.parameters]):

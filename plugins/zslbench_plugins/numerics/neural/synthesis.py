@@ -12,7 +12,7 @@ import numpy as np
 
 from zslbench.api import Classes, Count, Floats, InputError, Ints, Positive, Scorer, Task, check_size
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, array, descend, evaluate, linear, tensor
+from zslbench_plugins.numerics.networks import Adam, Draws, array, descend, evaluate, linear, tensor
 from zslbench_plugins.numerics.neural.coordinates import TrainingSet
 from zslbench_plugins.numerics.neural.training import NeuralMethod
 
@@ -78,11 +78,12 @@ def fit_softmax(
     """A linear classifier, started at zero and trained on cross-entropy with a rate that may fall to zero."""
     classifier = linear(features.shape[1], classes, draws)
     torch.nn.init.zeros_(classifier.weight)
-    optimiser = adam(classifier.parameters(), rate)
+    optimiser = Adam(classifier.parameters(), rate)
     for step, rows in enumerate(islice(draws.batches(len(labels), batch), steps)):
         if falling:
-            optimiser.param_groups[0]["lr"] = rate * (1 - step / steps)
-        descend(optimiser, torch.nn.functional.cross_entropy(classifier(features[rows]), labels[rows]))
+            optimiser.rate = rate * (1 - step / steps)
+        logits = classifier(features.index_select(0, rows))  # several times faster than indexing
+        descend(optimiser, torch.nn.functional.cross_entropy(logits, labels[rows]))
     return classifier.requires_grad_(False)
 
 

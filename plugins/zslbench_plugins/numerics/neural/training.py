@@ -11,7 +11,7 @@ from annotated_types import Ge
 
 from zslbench.api import Count, Method, Positive, Preprocessing
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws
+from zslbench_plugins.numerics.networks import Adam, Draws
 
 Whole: TypeAlias = Annotated[int, Ge(0)]
 
@@ -33,13 +33,12 @@ class NeuralMethod(Method):
         return min(steps, self.max_steps or steps)
 
     def batches(
-        self, rows: int, optimiser: torch.optim.Optimizer, draws: Draws, slowdown: float = 1
+        self, rows: int, optimiser: Adam, draws: Draws, slowdown: float = 1
     ) -> Iterator[tuple[torch.Tensor, float]]:
         """Each step's row numbers, with `schedule`'s progress. Halfway, the rate is divided by `slowdown`."""
-        group, batches = optimiser.param_groups[0], draws.batches(rows, self.batch)
-        rate = group["lr"]
-        for progress in self.schedule(rows, group["params"]):
-            group["lr"] = rate if progress < 0.5 else rate / slowdown
+        rate, batches = optimiser.rate, draws.batches(rows, self.batch)
+        for progress in self.schedule(rows, optimiser.parameters):
+            optimiser.rate = rate if progress < 0.5 else rate / slowdown
             yield next(batches), progress
 
     def schedule(self, rows: int, parameters: Iterable[torch.Tensor]) -> Iterator[float]:

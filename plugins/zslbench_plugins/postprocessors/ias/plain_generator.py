@@ -9,7 +9,7 @@ import numpy as np
 from zslbench.api import Classes, Floats, Ints, Needs, Task, check_size
 from zslbench_plugins.numerics.avae import check_room_for_rows, sample_latent
 from zslbench_plugins.numerics.lazy import torch
-from zslbench_plugins.numerics.networks import Draws, adam, array, descend, perceptron, tensor
+from zslbench_plugins.numerics.networks import Adam, Draws, array, descend, perceptron, tensor
 
 _LATENT, _HIDDEN = 32, 256
 _RATE, _BATCH, _EPOCHS, _MAX_STEPS = 1e-3, 128, 20, 1000
@@ -39,7 +39,7 @@ def _train(task: Task, rng: np.random.Generator) -> Callable[[Floats], Floats]:
     conditions = tensor(_conditions(task.seen), task.device)[tensor(task.labels, task.device)]
     encoder = perceptron([rows.shape[1] + conditions.shape[1], _HIDDEN, 2 * _LATENT], draws, torch.nn.ReLU())
     decoder = perceptron([_LATENT + conditions.shape[1], _HIDDEN, rows.shape[1]], draws, torch.nn.ReLU())
-    optimiser = adam([*encoder.parameters(), *decoder.parameters()], _RATE)
+    optimiser = Adam([*encoder.parameters(), *decoder.parameters()], _RATE)
     batches = draws.batches(len(rows), _BATCH)
     for _ in range(min(_MAX_STEPS, _EPOCHS * (1 + len(rows) // _BATCH))):
         x, a = rows[batch := next(batches)], conditions[batch]
