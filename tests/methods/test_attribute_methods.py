@@ -214,3 +214,12 @@ def test_caaps_loss_is_its_formula_and_has_its_gradient():
     value, gradient = model.loss(point)
     assert value == pytest.approx(expected)
     assert gradient == pytest.approx(approx_fprime(point, lambda at: model.loss(at)[0]), abs=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 8, 9, 64, 65, 100])
+def test_a_row_reaches_its_leaf_whatever_the_number_of_distinct_splits(count):
+    rng = np.random.default_rng(0)
+    attributes, thresholds = rng.integers(4, size=(count, 1)), rng.normal(size=(count, 1))
+    outputs, leaves = rng.normal(size=(300, 4)), rng.random((count, 2))
+    expected = np.where(outputs[:, attributes[:, 0]] > thresholds[:, 0], leaves[:, 1], leaves[:, 0])
+    assert np.array_equal(rforest.Trees([(attributes, thresholds)], leaves)(outputs), expected)

@@ -27,6 +27,7 @@ _HOLD_OUT_EVERY = 5
 _MOST_HELD_OUT, _MOST_RIVALS = 1024, 64
 _PRIOR_ROWS = 4  # at the root's rates, added to a node's own
 _KEPT_FORESTS = 4
+_BLOCK_ROWS = 256  # a block's nodes stay in the cache
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,8 @@ class HeldOut:
     outputs: Floats  # of the SVMs, a column per attribute
     truth: np.typing.NDArray[np.bool_]
 
-    def random_splits(self, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """Draw `count` splits: an attribute that varies, if any does, and a threshold between two outputs."""
-        varying = np.flatnonzero(self.truth.any(axis=0) & ~self.truth.all(axis=0))
+    def random_splits(self, varying: Ints, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        """Draw `count` splits: a `varying` attribute, if any is, and a threshold between two outputs."""
         attributes = rng.choice(varying if len(varying) else self.truth.shape[1], count)
         outputs, truth = self.outputs[:, attributes], self.truth[:, attributes]
         # One row with the attribute and one without: most attributes are rare.
@@ -98,12 +98,12 @@ class HeldOut:
     def rates(self, attributes: Ints, thresholds: Floats, places: Ints, nodes: int) -> tuple[Floats, Floats]:
         """The true and the false positive rate of each split at each node, as (trees, nodes, splits).
 
-        `places` has each row's node in each tree, as (rows, trees).
+        `places` has each row's node in each tree, as (rows, trees), numbered as in `descend`.
         """
         right, has = self.outputs[:, attributes] > thresholds, self.truth[:, attributes]
         events = np.hstack([right & has, right & ~has, has, ~has]).astype(np.float32)
         trees, ones = places.shape[1], np.ones(places.shape, np.float32)
-        members = links(places + nodes * np.arange(trees), ones, trees * nodes).T
+        members = links(places, ones, trees * nodes).T
         hits, cases = np.hsplit(members @ events, 2)
         all_hits, all_cases = np.split(events.sum(axis=0), 2)
         rates = (hits + _PRIOR_ROWS * (all_hits + 0.5) / (all_cases + 1)) / (cases + _PRIOR_ROWS)
@@ -119,17 +119,32 @@ class Trees:
     leaves: Floats  # each leaf's positive share
 
     def __call__(self, outputs: Floats) -> Floats:
-        places: Ints = np.zeros((len(outputs), len(self.leaves)), np.intp)
+        steps = []
         for attributes, thresholds in self.levels:
-            places = descend(outputs, places, attributes, thresholds)
-        return self.leaves[np.arange(len(self.leaves)), places]
+            # A level's nodes share a few splits, so a row is compared once with each distinct one.
+            splits, chosen = np.unique(attributes + 1j * thresholds, return_inverse=True)
+            steps.append(_as_bits(outputs[:, splits.real.astype(int)] > splits.imag, chosen))
+        shares = np.empty((len(outputs), len(self.leaves)), self.leaves.dtype)
+        for rows in chunks(len(outputs), _BLOCK_ROWS):
+            places = np.tile(np.arange(len(self.leaves)), (len(shares[rows]), 1))
+            for passed, asked in steps:
+                descend(places, passed[rows], asked)
+            shares[rows] = self.leaves.take(places)
+        return shares
 
 
-def descend(outputs: Floats, places: Ints, attributes: Ints, thresholds: Floats) -> Ints:
-    """Each row's node in each tree, one level further down."""
-    nodes = places + attributes.shape[1] * np.arange(len(attributes))
-    asked = attributes.take(nodes) + outputs.shape[1] * np.arange(len(outputs))[:, None]
-    return 2 * places + (outputs.take(asked) > thresholds.take(nodes))
+def _as_bits(right: np.typing.NDArray[np.bool_], chosen: Ints) -> tuple[Ints, Ints]:
+    """With a bit for each split: those that send each row right, and the one that each node has chosen."""
+    bits = [1 << split for split in range(right.shape[1])]
+    flags = np.array(bits, np.min_scalar_type(bits[-1]))
+    return (right @ flags)[:, None], flags[chosen]
+
+
+def descend(places: Ints, passed: Ints, asked: Ints) -> None:
+    """Move each row one level down in each tree. A level's nodes are numbered through all the trees."""
+    right = (asked.take(places) & passed) != 0
+    places *= 2
+    places += right
 
 
 def grow(signatures: Floats, held_out: HeldOut, depth: int, splits: int, rng: np.random.Generator) -> Trees:
@@ -138,10 +153,10 @@ def grow(signatures: Floats, held_out: HeldOut, depth: int, splits: int, rng: np
     rivals = rng.permutation(count)[:_MOST_RIVALS]
     own = np.ones((count, 1), np.float32)  # the positive mass, as (trees, nodes)
     others = (np.arange(count)[:, None] != rivals)[:, None].astype(np.float32)  # (trees, nodes, rivals)
-    places: Ints = np.zeros((len(held_out.outputs), count), np.intp)
-    levels = []
+    places = np.tile(np.arange(count), (len(held_out.outputs), 1))
+    levels, varying = [], np.flatnonzero(held_out.truth.any(axis=0) & ~held_out.truth.all(axis=0))
     for level in range(depth):
-        attributes, thresholds = held_out.random_splits(splits, rng)
+        attributes, thresholds = held_out.random_splits(varying, splits, rng)
         true, false = held_out.rates(attributes, thresholds, places, 2**level)
         bits = signatures[:, attributes].astype(np.float32)
         own_right = own[..., None] * np.where(bits[:, None], true, false)
@@ -153,7 +168,7 @@ def grow(signatures: Floats, held_out: HeldOut, depth: int, splits: int, rng: np
         true, false, own_right = (np.take_along_axis(v, best[..., None], 2) for v in (true, false, own_right))
         own = _children(own[..., None], own_right)[..., 0]
         others = _children(others, others * (false + (true - false) * bits[rivals].T[best]))
-        places = descend(held_out.outputs, places, *levels[-1])
+        descend(places, *_as_bits(held_out.outputs[:, attributes] > thresholds, best))
     return Trees(levels, own / np.maximum(own + others.sum(axis=2), 1e-30))
 
 
@@ -180,7 +195,7 @@ class _ForestScorer:
         signatures, columns = np.unique(classes.vectors, axis=0, return_inverse=True)
         forest, outputs = self._forest(signatures), self.svms(features)
         scores = np.zeros((len(features), len(signatures)))
-        for rows in chunks(len(features), 256):
+        for rows in chunks(len(features)):
             for trees in forest:
                 scores[rows] += trees(outputs[rows])
         return scores[:, columns.reshape(-1)] / len(forest)
