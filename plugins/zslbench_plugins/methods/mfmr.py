@@ -187,8 +187,10 @@ def nearest_rows(rows: Floats, among: Floats, count: int) -> Sparse:
     blocks = []
     for block in chunks(len(rows), 1024):
         cosines = unit_rows(rows[block]) @ among.T
-        cosines -= np.partition(cosines, -count - 1, axis=1)[:, -count - 1, None]
-        blocks.append(scipy.sparse.csr_array(np.maximum(cosines, 0, out=cosines)))
+        floors = np.partition(cosines, -count - 1, axis=1)[:, -count - 1]
+        # Many times faster than finding the non-zero entries of a table of floats.
+        pairs = np.divmod(np.flatnonzero(cosines > floors[:, None]), len(among))
+        blocks.append(scipy.sparse.csr_array((cosines[pairs] - floors[pairs[0]], pairs), cosines.shape))
     return scipy.sparse.vstack(blocks, format="csr")
 
 
@@ -219,11 +221,18 @@ def smooth_factor(products: Floats, gram: Floats, graph: Sparse, rounds: int) ->
     graph = (graph / size).astype(np.float32)
     degrees = graph.sum(axis=1)[:, None]
     factor = pull + pull.mean() * (gram.diagonal() > 0).astype(np.float32)
-    for _ in range(rounds):
-        up, down = pull + graph @ factor, push + factor @ overlap + degrees * factor
-        if opposition.any():
+    is_signed = opposition.any()
+    for _ in range(rounds):  # in place, since temporaries cost as much as the products
+        up, down = graph @ factor, factor @ overlap
+        up += pull
+        down += push
+        down += degrees * factor
+        down += _TINY
+        if is_signed:
             up += factor @ opposition
-        factor = np.maximum(factor * np.sqrt(up / (down + _TINY)), _TINY)
+        up /= down
+        factor *= np.sqrt(up, out=up)
+        np.maximum(factor, _TINY, out=factor)
     return np.where(factor > _TINY, factor * (scale / size), 0)
 
 

@@ -18,6 +18,7 @@ from zslbench.api import (
     Scorer,
     Task,
     check_size,
+    chunks,
     hookimpl,
     unit_rows,
 )
@@ -27,6 +28,7 @@ from zslbench_plugins.numerics.transduction import Candidates, unlabelled_classe
 
 _LASSO_STEPS = 25
 _IAP_RIDGE = 0.1
+_BLOCK_ROWS = 384  # a block stays in the cache through all its steps
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,22 @@ class Coder:
             return codes
         tie = float(np.exp(np.log(curvatures).mean()))
         smooth = (axes * (tie / (curvatures + tie)) @ axes.T).astype(np.float32)
-        base, limit, excess = targets @ smooth / tie, self.sparsity / (2 * tie), np.zeros_like(codes)
-        for _ in range(_LASSO_STEPS):
-            dense = base + (codes - excess) @ smooth + excess
-            excess = np.clip(dense, -limit, limit)
-            codes = dense - excess
+        base, limit = targets @ smooth / tie, self.sparsity / (2 * tie)
+        for block in chunks(len(codes), _BLOCK_ROWS):
+            _lasso_steps(codes[block], base[block], smooth, limit)
         return codes
+
+
+def _lasso_steps(codes: Floats, base: Floats, smooth: Floats, limit: float) -> None:
+    """ADMM's steps, which overwrite `codes`."""
+    dense, excess = np.empty_like(codes), np.zeros_like(codes)
+    for _ in range(_LASSO_STEPS):
+        codes -= excess
+        np.matmul(codes, smooth, out=dense)
+        dense += base
+        dense += excess
+        np.clip(dense, -limit, limit, out=excess)
+        np.subtract(dense, excess, out=codes)
 
 
 @dataclass(frozen=True, eq=False)
