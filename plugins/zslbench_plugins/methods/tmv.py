@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -88,6 +88,14 @@ class TMV(Method):
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
         present = unlabelled_classes(task)
+        graph = task.memo(("multi-view graph", replace(self, alpha=0.5)), lambda: self.graph(task))
+        reached = np.zeros((len(task.unlabelled), task.unseen.ids.max() + 1))
+        reached[:, present] = propagate(graph, len(present), self.alpha)
+        return _TMVScorer(NearestRow.of(task.unlabelled, log_shares(reached)))
+
+    def graph(self, task: Task) -> scipy.sparse.csr_array:
+        """The sum of the views' graphs, over the prototypes and then the unlabelled rows."""
+        present = unlabelled_classes(task)
         views, described = self.views(task)
         maps = multiview_cca(views, self.shrink, self.components, self.power)
         count = max(1, round(self.share * len(task.unlabelled) / len(present)))
@@ -100,9 +108,7 @@ class TMV(Method):
             view_graph(np.vstack([own, view @ embed]), self.neighbours)
             for own, view, embed in zip(prototypes, views, maps, strict=True)
         ]
-        reached = np.zeros((len(task.unlabelled), task.unseen.ids.max() + 1))
-        reached[:, present] = propagate(sum(graphs[1:], graphs[0]), len(present), self.alpha)
-        return _TMVScorer(NearestRow.of(task.unlabelled, log_shares(reached)))
+        return sum(graphs[1:], graphs[0])
 
     def views(self, task: Task) -> tuple[list[Floats], list[Floats]]:
         """The unlabelled rows in all three views, and each class id's description in the last two."""
