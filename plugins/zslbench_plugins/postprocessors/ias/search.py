@@ -126,7 +126,7 @@ class AdditiveLosses:
 
     def __call__(self, kept: Ints, candidates: Ints) -> Floats:
         held, tried = tensor(kept, self._device), tensor(candidates, self._device)
-        vectors, embedded = self.vectors[tried, :, None], self.embedded[:, tried, None]
+        vectors, embedded = self.vectors[tried, :, None], self.embedded.index_select(1, tried)[:, :, None]
         sums, scales = self.sums(held), self._inverse_lengths(held, tried)
         size = max(1, _BLOCK_SCORES[sums.device.type] // sums[0].numel())
         buffers = sums.new_empty((2, min(size, len(tried)), *sums.shape[1:]))
@@ -153,16 +153,19 @@ class AdditiveLosses:
         self, sums: torch.Tensor, vectors: torch.Tensor, embedded: torch.Tensor, scales: torch.Tensor | None
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """For one map: each candidate's margin, and that less each row's own score, with no score table."""
-        labels, scales = self.objective.labels, torch.ones_like(vectors) if scales is None else scales[..., 0]
+        labels = self.objective.labels
         own = torch.addcmul(sums.gather(0, labels[None]), vectors.index_select(1, labels), embedded)
-        own.mul_(scales.index_select(1, labels))
+        if scales is not None:
+            own.mul_(scales[..., 0].index_select(1, labels))
 
         def mean_square_gaps() -> torch.Tensor:
-            s, e, o, scale = sums.double(), embedded.double(), own.double(), scales.double()
+            s, e, o = sums.double(), embedded.double(), own.double()
+            scale = s.new_ones(1, len(s)) if scales is None else scales[..., 0].double()
             v = vectors * scale
-            squares = scale**2 @ (s * s).sum(1) + 2 * (scale * v * (e @ s.T)).sum(1)
-            squares += (v * v).sum(1) * torch.linalg.vecdot(e, e) + len(s) * torch.linalg.vecdot(o, o)
-            squares -= 2 * ((scale * (o @ s.T)).sum(1) + v.sum(1) * torch.linalg.vecdot(o, e))
+            squares = scale**2 @ _squares(s) + 2 * (scale * v * (e @ s.T)).sum(1)
+            squares += _squares(v) * _squares(e) + len(s) * _squares(o)
+            totals = e.mul_(v.sum(1, keepdim=True)).add_(scale @ s)  # of each row's scores, over the classes
+            squares -= 2 * totals.mul_(o).sum(1)
             return squares.clamp_min_(0) / s.numel()
 
         margins = self.objective.margins(mean_square_gaps).expand(len(own), 1)
@@ -170,7 +173,7 @@ class AdditiveLosses:
 
     def sums(self, kept: torch.Tensor) -> torch.Tensor:
         """The kept attributes' terms added up: (maps, classes, rows)."""
-        return self._none_kept + self.vectors[kept].T @ self.embedded[:, kept]
+        return self._none_kept + self.vectors[kept].T @ self.embedded.index_select(1, kept)
 
     def _inverse_lengths(self, kept: torch.Tensor, tried: torch.Tensor) -> torch.Tensor | None:
         """1/sqrt(v·metric·v) for each candidate and class, and 0 for a class that has no length."""
@@ -184,6 +187,11 @@ class AdditiveLosses:
         pulled = self._pulled.addmm_(metric[:, moved], shift)
         squares = (pulled * vectors).sum(0) + added * (2 * pulled[tried] + added * metric[tried, tried, None])
         return tensor(_inverse_root(array(squares))[:, :, None], self._device)
+
+
+def _squares(rows: torch.Tensor) -> torch.Tensor:
+    """Each row's sum of squares, without a temporary table."""
+    return torch.linalg.vector_norm(rows, dim=1).square_()
 
 
 def scores_of(terms: AttributeTerms) -> Floats:
