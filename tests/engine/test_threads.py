@@ -58,6 +58,12 @@ def test_a_small_step_gets_one_thread_in_this_process_and_in_a_worker(no_limits)
             assert worker.call(threads, toy_problem(), code_of(dict), None) == ({1}, "PASSIVE")
 
 
+def test_a_small_step_leaves_a_workers_cores_to_the_plugins_own_threads(no_limits):
+    with local_workers(1) as (worker,):
+        limit = worker.call(lambda problem: os.environ["OMP_NUM_THREADS"], toy_problem(), code_of(dict), None)
+    assert int(limit) == available_cores()
+
+
 @pytest.mark.slow
 def test_a_library_that_a_step_imports_gets_its_threads_back_afterwards(no_limits):
     script = (

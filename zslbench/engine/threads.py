@@ -7,7 +7,9 @@ from contextlib import contextmanager
 
 from zslbench.engine import PASSIVE_WAITING
 
-THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# torch prefers MKL's limit to OpenMP's, which is left to say how many cores a plugin's own threads may use.
+BLAS_LIMITS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+THREAD_LIMITS = ("OMP_NUM_THREADS", *BLAS_LIMITS)
 _VALUES_PER_THREAD = 2**21  # of the feature array
 
 
@@ -29,7 +31,7 @@ def sized_threads(values: int, cores: int | None) -> Iterator[None]:
         return
     threads = min(cores, max(1, values // _VALUES_PER_THREAD))
     # A library that is first imported during the step reads these.
-    added = dict.fromkeys(THREAD_LIMITS, str(threads)) | PASSIVE_WAITING
+    added = dict.fromkeys(BLAS_LIMITS, str(threads)) | PASSIVE_WAITING
     added, pools = {name: value for name, value in added.items() if name not in os.environ}, _pools()
     os.environ.update(added)
     for count, set_count in pools.values():

@@ -27,7 +27,7 @@ from zslbench.engine import GC_THRESHOLD, PASSIVE_WAITING
 from zslbench.engine.shipping import make_importable
 from zslbench.engine.status import listening, report
 from zslbench.engine.steps import Edited, Step, Stopped, attempt, perform
-from zslbench.engine.threads import THREAD_LIMITS, available_cores, sized_threads
+from zslbench.engine.threads import BLAS_LIMITS, THREAD_LIMITS, available_cores, sized_threads
 from zslbench.identity.sources import Code
 from zslbench.protocol.problem import Problem
 
@@ -210,7 +210,7 @@ def _serve(pipe: Connection, parent: int, folder: Path, place: int, cores: int |
         with sized_threads(features.size, cores), listening(lambda text: pipe.send(_Status(text))):
             return perform(step, replace(problem, features=features, memo=memo), parcel.code, place)
 
-    for name in THREAD_LIMITS if cores else ():  # they were ours, and each step sets its own
+    for name in BLAS_LIMITS if cores else ():  # they were ours, and each step sets its own
         del os.environ[name]
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(GC_THRESHOLD)
