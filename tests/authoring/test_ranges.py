@@ -105,7 +105,7 @@ def test_an_entry_may_give_a_range_and_the_workers_change_nothing():
 
 @pytest.mark.parametrize(("peak", "edges"), [(1.0, {"rate": "highest"}), (1e-3, {})])
 def test_a_choice_at_the_end_of_a_range_is_an_edge(monkeypatch, peak, edges):
-    def judge(learners, _, folds):
+    def judge(learners, _, folds, before_fit):
         return [Validation([50 - abs(np.log(each.method.rate / peak))]) for each in learners]
 
     monkeypatch.setattr(tuner, "validate", judge)

@@ -38,7 +38,7 @@ def test_no_entry_is_offered_a_choice_that_another_lacks(tmp_path, monkeypatch, 
     """Every method, a user's included, whatever validation says. Only the fits are left out."""
     rng, seen = np.random.default_rng(trials), []
 
-    def judge(_, learners, folds):
+    def judge(_, learners, folds, before_fit):
         seen.extend(learner.method for learner in learners)
         return [Validation([rng.random()], harmonic=rng.random(), penalty=0.0) for _ in learners]
 

@@ -53,8 +53,8 @@ def publish(
         if declared and (apart := sum(declared.column_of(record) is None for record in records)):
             print(f"Listed apart, since no column of the board fits: {counted(apart, 'run')}.")
     elif found := files.differences(folder, content):
-        print(*found, "The pages do not match the records. Run zslbench publish.", sep="\n")
-        print("If you have edited a built-in, run make accept first, which may keep its records current.")
+        advice = "Run zslbench publish, or make accept if you have edited a built-in."
+        print(*found, f"The pages do not match the records. {advice}", sep="\n")
         raise Exit(1)
     else:
         print(f"{folder / files.FRONT} and its pages match the records.")
