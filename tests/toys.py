@@ -1,5 +1,7 @@
 """Small generated problems, on which a correct zero-shot method does well."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from zslbench.api import ClassGraph, ClassVectors, Dataset, Split, unit_rows
@@ -17,6 +19,19 @@ def toy_dataset(classes=24, unseen=6, attributes=10, width=20, per_class=15, noi
     split = Split.by_classes("PS", labels, np.arange(classes - unseen, classes), held_out)
     names = [f"class {label:03}" for label in range(classes)]
     return Dataset("toy", features, labels, names, {"attributes": ClassVectors(vectors)}, [split])
+
+
+def without_last_class(dataset):
+    """With its table `attributes` alone, and no split."""
+    known = dataset.labels < len(dataset.class_names) - 1
+    return replace(
+        dataset,
+        features=dataset.features[known],
+        labels=dataset.labels[known],
+        class_names=dataset.class_names[:-1],
+        tables={"attributes": ClassVectors(dataset.table("attributes").values[:-1])},
+        splits=(),
+    )
 
 
 def problem_of(dataset, split=0, table="attributes", graph=False):

@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 import zslbench
 from tests.commands import write_plugin
 from tests.commands import zslbench as in_a_new_process
-from tests.toys import toy_dataset
+from tests.toys import toy_dataset, without_last_class
 from zslbench.api import ClassVectors, InputError, Learner, Method
 from zslbench.catalog.catalog import Catalog
 
@@ -177,16 +177,7 @@ def test_models_of_format_1_still_predict(name):
 
 @pytest.mark.parametrize("entry", ["dap", "prototype", "stzsl", "sae+random(keep=0.8)"])
 def test_a_class_added_to_a_saved_model_scores_as_if_it_had_been_there(entry, tmp_path):
-    known = DATA.labels < 11
-    table = {"attributes": ClassVectors(VECTORS[:11])}
-    without = replace(
-        DATA,
-        features=DATA.features[known],
-        labels=DATA.labels[known],
-        class_names=DATA.class_names[:11],
-        tables=table,
-        splits=(),
-    )
+    without = without_last_class(DATA)
     model = reloaded(fitted(entry, without, unseen=UNSEEN[:3]), tmp_path)
     added = reloaded(model.with_classes({UNSEEN[3]: VECTORS[11]}), tmp_path)
     assert_same(

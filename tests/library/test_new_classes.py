@@ -8,7 +8,7 @@ import pytest
 
 import zslbench
 from tests.authoring.test_models import ENTRIES, reloaded, rewritten
-from tests.toys import toy_dataset
+from tests.toys import toy_dataset, without_last_class
 from zslbench.api import ClassVectors, InputError
 
 TOY = toy_dataset(classes=12, unseen=4, width=10, per_class=6)
@@ -88,15 +88,7 @@ def test_an_existing_description_ties_under_every_kind_of_information(aux, descr
 
 @pytest.mark.parametrize("aux", ["attributes:unit", "similarity", "log"])
 def test_a_new_class_scores_as_if_the_dataset_had_it(aux, plugin):
-    known, table = DATA.labels < 11, {"attributes": ClassVectors(VECTORS[:11])}
-    fewer = replace(
-        DATA,
-        features=DATA.features[known],
-        labels=DATA.labels[known],
-        class_names=DATA.class_names[:11],
-        tables=table,
-        splits=(),
-    )
+    fewer = without_last_class(DATA)
     options = {"aux": aux, "plugins": plugin, "trials": 1, "folds": 1}
     model = zslbench.fit("conse", fewer, unseen=DATA.class_names[8:11], **options)
     whole = zslbench.fit("conse", DATA, unseen=DATA.class_names[8:], **options)
