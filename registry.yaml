@@ -426,7 +426,7 @@ papers:
   - {names: {tip-adapter: Tip-Adapter}, year: 2022, booktitle: "ECCV",
      author: "Zhang, Renrui and Zhang, Wei and Fang, Rongyao and Gao, Peng and Li, Kunchang and Dai, Jifeng and Qiao, Yu and Li, Hongsheng",
      title: "Tip-Adapter: Training-Free Adaption of CLIP for Few-Shot Classification"}
-  - names: {prototype: Prototype (zslbench), prototype-t: Prototype-T (zslbench), residual: Residual (zslbench),
+  - names: {prototype: Prototype (zslbench), prototype-t: Prototype-T (zslbench), residual: Residual (zslbench), auto: Auto (zslbench),
       ias-soft: Soft IAS (zslbench), refine: Refinement (zslbench), random: Random subset,
       examples: Examples (zslbench), template: Tuned template, logistic: Linear probe}
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from itertools import islice
 from operator import or_
 from typing import Any, TypeVar
@@ -52,7 +52,12 @@ class Fitted:
         return getattr(self.scorer, "diagnostics", {})
 
     def _given(self, classes: Classes) -> Classes:
-        return classes.in_form(self.form)._after(self._preprocessing)
+        return _as_given(classes, self.form, self._preprocessing)
+
+
+@lru_cache(maxsize=4)  # the same object each time, so that a scorer can keep what it derives from it
+def _as_given(classes: Classes, form: Form, preprocessing: Preprocessing) -> Classes:
+    return classes.in_form(form)._after(preprocessing)
 
 
 @dataclass(frozen=True)

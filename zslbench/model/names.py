@@ -12,6 +12,7 @@ from types import ModuleType
 # that lies inside. Never remove a line; if a name moves again, change its right side.
 RENAMED: dict[str, str] = {
     "zslbench_plugins.methods.iap:_IAPScorer": "zslbench_plugins.numerics.posteriors:IndirectScorer",
+    "zslbench_plugins.methods.joint:_whitener": "zslbench_plugins.numerics.covariance:whitener",
     "zslbench_plugins.numerics.candidates": "zslbench_plugins.numerics.transduction",
 }
 

@@ -1,13 +1,14 @@
 """Baselines for rows and classes that one model has embedded in one space."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from annotated_types import Ge, Le
 
 from zslbench.api import Classes, Fidelity, Floats, Method, Positive, Scorer, Task, hookimpl, unit_rows
-from zslbench_plugins.numerics.covariance import spectrum_of
+from zslbench_plugins.numerics.covariance import whitener
+from zslbench_plugins.numerics.scores import Blend, for_classes
 
 
 @dataclass(frozen=True)
@@ -36,21 +37,33 @@ class Residual(Method):
     squares, and W by ridge regression on what g·a leaves of the seen classes' means. Scores are cosines after
     whitening by the within-class covariance plus `shrinkage` times its mean eigenvalue. It is n/a unless rows
     and classes lie in one space.
+
+    These scores get the share `learnt`, and `cosine`'s get the rest. Tuning keeps to `learnt=0`, which is
+    `cosine` itself, unless another setting leads by more than one standard error over the validation classes.
     """
 
     fidelity = Fidelity.ORIGINAL
     stochastic = False
-    space = {
-        "ridge": [0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0],
-        "shrinkage": [0.1, 0.3, 1.0, 3.0, 10.0, 100.0],
-    }
+    cautious = True
+    space = [
+        {"learnt": [0.0]},
+        {
+            "learnt": [0.1, 0.25, 0.5, 0.75, 1.0],
+            "ridge": [0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0],
+            "shrinkage": [0.1, 0.3, 1.0, 3.0, 10.0, 100.0],
+        },
+    ]
 
     preprocess: Literal["l2"] = "l2"
     attributes: Literal["unit"] = "unit"
     ridge: Positive = 1.0  # in units of the mean squared length of a centred embedding
     shrinkage: Positive = 3.0
+    learnt: Annotated[float, Ge(0), Le(1)] = 1.0
 
     def fit(self, task: Task, rng: np.random.Generator) -> Scorer:
+        untrained = Cosine().fit(task, rng)
+        if not self.learnt:
+            return untrained
         row_centre, class_centre = task.class_means().mean(axis=0), task.seen.embeddings.mean(axis=0)
         seen, means = task.seen.embeddings - class_centre, task.class_means() - row_centre
         energy = max(np.sum(seen**2), 1e-12)
@@ -58,29 +71,21 @@ class Residual(Method):
         left, singular, axes = np.linalg.svd(seen, full_matrices=False)
         gains = singular / (singular**2 + self.ridge * energy / len(seen))
         weights = (left * gains).T @ (means - scale * seen)
-        whiten = _whitener(task, self.shrinkage)
+        whiten = whitener(task, self.shrinkage)
 
         def score(features: Floats, classes: Classes) -> Floats:
-            centred = classes.embeddings - class_centre
-            predicted = unit_rows(whiten(scale * centred + centred @ axes.T @ weights))
+            def predict() -> Floats:
+                centred = classes.embeddings - class_centre
+                return unit_rows(whiten(scale * centred + centred @ axes.T @ weights)).astype(np.float32)
+
             rows = unit_rows(whiten(features - row_centre.astype(np.float32)))
-            return rows @ predicted.T.astype(np.float32)
+            return rows @ for_classes(whiten, classes, predict).T
 
-        return score
-
-
-def _whitener(task: Task, shrinkage: float) -> Callable[[Floats], Floats]:
-    def decompose() -> tuple[Floats, Floats]:
-        if task.is_thin:
-            values, vectors = spectrum_of(task.features - task.class_means()[task.labels])
-        else:
-            values, vectors = np.linalg.eigh(task.gram() - task.class_sums().T @ task.class_means())
-        # With one row a class the scatter is rounding error, which must not count as a shape.
-        return np.maximum(values, 0) / max(values.sum() / task.width, 1e-9), vectors.astype(np.float32)
-
-    values, vectors = task.feature_memo("residual: within-class spectrum", decompose)
-    losses = (1 - np.sqrt(shrinkage / (values + shrinkage))).astype(np.float32)
-    return lambda rows: rows - (rows @ vectors * losses) @ vectors.T  # up to a factor, which cosines ignore
+        return (
+            score
+            if self.learnt == 1
+            else Blend.of(task, [(score, self.learnt), (untrained, 1 - self.learnt)])
+        )
 
 
 @hookimpl

@@ -1,5 +1,7 @@
 """The mean, principal axes and within-class variances of a task's training rows."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy
 
@@ -52,3 +54,19 @@ def class_variances(task: Task, axes: Floats | None = None) -> Floats:
         along = residuals if axes is None else residuals @ axes
         squares[present] += members @ np.square(along, dtype=np.float64)
     return squares / task.class_counts()[:, None]
+
+
+def whitener(task: Task, shrinkage: float) -> Callable[[Floats], Floats]:
+    """Whitens, up to a factor, by the within-class covariance plus `shrinkage` times its mean eigenvalue."""
+
+    def decompose() -> tuple[Floats, Floats]:
+        if task.is_thin:
+            values, vectors = spectrum_of(task.features - task.class_means()[task.labels])
+        else:
+            values, vectors = np.linalg.eigh(task.gram() - task.class_sums().T @ task.class_means())
+        # With one row a class the scatter is rounding error, which must not count as a shape.
+        return np.maximum(values, 0) / max(values.sum() / task.width, 1e-9), vectors.astype(np.float32)
+
+    values, vectors = task.feature_memo("within-class spectrum", decompose)
+    losses = (1 - np.sqrt(shrinkage / (values + shrinkage))).astype(np.float32)
+    return lambda rows: rows - (rows @ vectors * losses) @ vectors.T

@@ -1,8 +1,8 @@
 """`+refine`: makes any method transductive, by clustering the unlabelled rows around its predictions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import scipy
@@ -15,7 +15,6 @@ from zslbench.api import (
     Floats,
     Learner,
     Needs,
-    NotApplicable,
     Positive,
     PostProcessor,
     Scorer,
@@ -23,81 +22,126 @@ from zslbench.api import (
     hookimpl,
     unit_rows,
 )
-from zslbench_plugins.numerics.scores import spread
-from zslbench_plugins.numerics.transduction import Candidates, check_room_for_scores
+from zslbench_plugins.numerics.covariance import whitener
+from zslbench_plugins.numerics.scores import floored_softmax, spread
+from zslbench_plugins.numerics.transduction import WrappedScorer, base_scores
 
-_FIRST_SHARPNESS, _BALANCING_STEPS = 4.0, 20
+_FIRST_SHARPNESS, _BALANCING_STEPS = 3.0, 20
+_HALF_TRUSTED = 2.0  # the support, in rows, with which a prototype counts as much as the base
+_DOUBTED, _DOUBT_WIDTH = (0.6, 0.15), 0.2  # shares of the rows, for w = 0 and 1, and a distance in spreads
 
 
 @dataclass(frozen=True)
 class Refine(PostProcessor):
     """Makes any method transductive: each class's prototype is the mean of the test rows that it attracts.
 
-    Let s be the base's scores over their spread, and Z the unlabelled rows, whitened as by `whiten`. The
-    shares Q start as softmax(4s). In each round t = Z·unit(QᵀZ)ᵀ over its spread, and
-    Q = softmax(sharpness·(t + trust·s)). A row's final scores are t + trust·s.
+    Let s be the base's scores over their spread, and Z the unlabelled rows, whitened by the seen classes'
+    covariance plus `shrinkage` times its mean eigenvalue. The shares Q start as softmax(3s). In each round
+    t = Z·unit(QᵀZ)ᵀ over its spread, r = w·t + (1 − w + trust)·s, and Q = softmax(sharpness·r).
+
+    Two rules keep the base's answer where there is little evidence. A class has the weight w = n²/(n² + 4),
+    where n counts the rows that its prototype would still attract if each were left out of it. And a row near
+    no prototype is scored by s, since its class may be absent from the unlabelled rows. To be scored by r,
+    its best score must rise by more than those of 15% of the unlabelled rows do, or of 60% if the base's
+    answer is a class with w = 0.
 
     The classes may be of any size. `prior=uniform` forces equal sizes by Sinkhorn's scaling, which helps only
-    if they are, and tables then mark the entry. It applies to the unseen classes.
+    if they are, and tables then mark the entry. It applies to the unseen classes, and scores all rows by r.
 
-    In generalised zero-shot a seen class's prototype is its training mean. The base's scores become
-    log-probabilities within the seen and within the unseen classes, so a shift or a scale that favours either
-    group does not enter. Its confidence within each group still does.
+    In generalised zero-shot a seen class's prototype is its training mean. The base's bias towards the seen
+    classes is left out of the rounds and put back at the end, so that one penalty suits both s and r.
     """
 
     fidelity = Fidelity.ORIGINAL
     needs = Needs.TRANSDUCTIVE
     stochastic = False
-    space = {"trust": [0.03, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0], "sharpness": [1.5, 3.0, 6.0]}
+    space = {
+        "trust": [0.03, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0],
+        "shrinkage": [0.03, 0.1, 0.3, 1.0, 3.0],
+        "sharpness": [1.5, 3.0, 6.0],
+    }
 
-    trust: Positive = 1.0
+    trust: Positive = 0.25
     sharpness: Positive = 3.0
-    rounds: Count = 10
+    rounds: Count = 6
     prior: Literal["none", "uniform"] = "none"
+    shrinkage: Positive = 0.3
 
     @property
     def assumes(self) -> str:
         return "unseen classes of equal size" if self.prior == "uniform" else ""
 
     def fit(self, base: Learner, task: Task, rng: np.random.Generator) -> Scorer:
-        check_room_for_scores(task)
-        fitted, whitened = base.fit(task), task.preprocessed("whiten")
-        groups = [task.seen, task.unseen] if task.generalised else [task.unseen]
-        scores = task.memo(
-            ("refine scores", base), lambda: [Candidates(fitted, g)(task.unlabelled) for g in groups]
-        )
-        rows, units, count = whitened.unlabelled, [spread(each) for each in scores], len(task.unseen)
-        means = whitened.class_means() if task.generalised else rows[:0]
-        known = unit_rows(means).astype(np.float32)
-        evidence, to_known = self.evidence(scores, units), rows @ known.T
-        shares, _ = self._shares(_FIRST_SHARPNESS * scores[-1] / units[-1], count)
+        candidates, given = base_scores(base, task)
+        centred, first = task.preprocessed("center"), given.shape[1] - len(task.unseen)
+        whiten = whitener(centred, self.shrinkage) if len(task.seen) else unit_rows
+        rows = task.memo(("refine rows", self.shrinkage), lambda: unit_rows(whiten(centred.unlabelled)))
+        known = unit_rows(whiten(centred.class_means())).astype(np.float32) if first else rows[:0]
+        scores, is_seen = _centred(given) / spread(given), np.arange(given.shape[1]) < first
+        bias = is_seen * (scores[:, :first].mean() - scores[:, first:].mean() if first else 0)
+        directions, weights, offsets = self._clustered(rows, known, (scores - bias).astype(np.float32))
+        kept = 1 - weights / (1 + self.trust)
+        offsets -= kept * bias
+        refined = rows @ directions.T + kept * scores + offsets
+        if first:
+            offsets += is_seen * (_lead(scores, first) - _lead(refined, first))
+            refined = rows @ directions.T + kept * scores + offsets
+        doubted = np.interp(weights, [0, 1], _DOUBTED)
+        least_rises = np.quantile(refined.max(axis=1) - scores.max(axis=1), doubted)
+        least_rises -= np.inf if self.prior == "uniform" else 0
+        unit, centre = spread(given), task.transform("center")
+
+        def score(features: Floats) -> Floats:
+            own = _centred(candidates(features)) / unit
+            change = unit_rows(whiten(centre(features))) @ directions.T + (kept - 1) * own + offsets
+            rises = (own + change).max(axis=1) - own.max(axis=1) - least_rises[own.argmax(axis=1)]
+            return own + scipy.special.expit(rises / _DOUBT_WIDTH)[:, None] * change
+
+        return WrappedScorer(candidates, score)
+
+    def _clustered(self, rows: Floats, known: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
+        """The rounds. They give w, and the directions and offsets that make up r/(1 + trust)."""
+        first, to_known = len(known), rows @ known.T
+        start = np.hstack([to_known / spread(to_known), scores[:, first:]]) if first else scores
+        shares, _ = self._shares(_FIRST_SHARPNESS * start, first)
         for _ in range(self.rounds):
-            found = unit_rows(shares.T @ rows)
-            closeness = np.hstack([to_known, rows @ found.T])
-            unit = spread(closeness)
-            shares, offsets = self._shares(self.sharpness * (closeness / unit + evidence), count)
-        prototypes = np.vstack([known, found]) / unit
-        return _RefinedScorer(self, fitted, groups, units, task.transform("whiten"), prototypes, offsets)
+            sums = shares.T @ rows
+            products, lengths = rows @ sums.T, np.linalg.norm(sums, axis=1) + 1e-12
+            others = np.sqrt(np.maximum(lengths**2 - 2 * shares * products + shares**2, 1e-3))
+            left_out = np.hstack([to_known, (products - shares) / others])
+            again, _ = self._shares(
+                self.sharpness * (left_out / spread(left_out) + self.trust * scores), first
+            )
+            support = np.sum(shares * again, axis=0)
+            weights = np.r_[np.ones(first, np.float32), support**2 / (support**2 + _HALF_TRUSTED**2)]
+            closeness = np.hstack([to_known, products / lengths])
+            pulls, kept = weights / spread(closeness), 1 - weights + self.trust
+            shares, offsets = self._shares(self.sharpness * (pulls * closeness + kept * scores), first)
+        directions, total = np.vstack([known, sums / lengths[:, None]]) * pulls[:, None], 1 + self.trust
+        return directions / total, weights, offsets / self.sharpness / total
 
-    def evidence(self, scores: Sequence[Floats], units: Sequence[float]) -> Floats:
-        """trust·s, as log-probabilities within each group of classes."""
-        scaled = (self.sharpness * self.trust * each / unit for each, unit in zip(scores, units, strict=True))
-        return np.hstack([scipy.special.log_softmax(each, axis=1) for each in scaled]) / self.sharpness
-
-    def _shares(self, logits: Floats, unseen: int) -> tuple[Floats, Floats]:
-        """Q for the last `unseen` classes, and what the prior added to each class's logit."""
-        offsets = np.zeros(logits.shape[1])
+    def _shares(self, logits: Floats, first: int) -> tuple[Floats, Floats]:
+        """Q for the classes from `first` on, and what the prior added to each class's logit."""
+        offsets = np.zeros(logits.shape[1], np.float32)
         for _ in range(_BALANCING_STEPS if self.prior == "uniform" else 0):
-            sizes = scipy.special.softmax(logits + offsets, axis=1)[:, -unseen:].sum(axis=0) + 1e-12
-            offsets[-unseen:] += np.log(sizes.mean() / sizes)
-        shares = scipy.special.softmax(logits + offsets, axis=1)[:, -unseen:]
-        # A prototype is a direction, whatever its mass.
-        shares = shares / np.maximum(shares.max(axis=0), 1e-300)
-        return np.where(shares > 1e-20, shares, 0).astype(np.float32), offsets  # denormal numbers are slow
+            sizes = floored_softmax(logits + offsets)[:, first:].sum(axis=0)
+            offsets[first:] += np.log(sizes.mean() / sizes)
+        return floored_softmax(logits + offsets)[:, first:], offsets
+
+
+def _centred(scores: Floats) -> Floats:
+    return scores - scores.mean(axis=1, keepdims=True)
+
+
+def _lead(scores: Floats, seen: int) -> float:
+    """By how much the best seen class leads the best unseen one, on average."""
+    return float(np.mean(scores[:, :seen].max(axis=1) - scores[:, seen:].max(axis=1)))
 
 
 @dataclass(frozen=True, eq=False)
 class _RefinedScorer:
+    """The scorer that models of format 1 hold. No fit makes one."""
+
     settings: Refine
     base: Fitted
     groups: list[Classes]
@@ -107,17 +151,11 @@ class _RefinedScorer:
     offsets: Floats
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        columns = classes.ids - self.groups[0].ids[0]
-        if columns.min() < 0:
-            raise NotApplicable("was refined on rows of the unseen classes alone")
-        by_group = [Candidates(self.base, group)(features) for group in self.groups]
-        evidence = self.settings.evidence(by_group, self.units)
-        scores = self.whiten(features) @ self.prototypes.T + evidence + self.offsets / self.settings.sharpness
-        return scores[:, columns]
-
-    @property
-    def diagnostics(self) -> dict[str, Any]:
-        return {"base": dict(self.base.diagnostics)} if self.base.diagnostics else {}
+        sharpness, trust = self.settings.sharpness, self.settings.trust
+        scaled = (self.base(features, own) / unit for own, unit in zip(self.groups, self.units, strict=True))
+        evidence = np.hstack([scipy.special.log_softmax(sharpness * trust * each, axis=1) for each in scaled])
+        scores = self.whiten(features) @ self.prototypes.T + (evidence + self.offsets) / sharpness
+        return scores[:, classes.ids - self.groups[0].ids[0]]
 
 
 @hookimpl
