@@ -68,7 +68,7 @@ ENTRIES = [entry for entry in EVERY if entry not in REFUSED]
 
 @pytest.mark.parametrize("entry", REFUSED)
 def test_fit_refuses_what_needs_examples_or_texts(entry):
-    with pytest.raises(InputError, match=r"which fit does not take|as `compare` has with --aux text"):
+    with pytest.raises(InputError, match=r"takes --examples|as `compare` has with --aux text"):
         fitted(entry)
 
 

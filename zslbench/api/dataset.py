@@ -75,6 +75,7 @@ class Dataset:
     sample_tables: Mapping[str, Floats] = field(default_factory=dict)  # each with a row per sample
     class_order: Sequence[int] = ()  # the labels as the source orders them, if not as `class_names` does
     validation_rows: NDArray[np.bool_] | None = None  # the source's own, which are never drawn as shots
+    out_of_scope: Floats | Callable[[], Floats] | None = None  # feature rows that belong to no class
 
     def __post_init__(self) -> None:
         features = _float32_matrix(self.features, f"Features {self.features_name} of {self.name}")
@@ -120,6 +121,17 @@ class Dataset:
                 f"{self.features.shape[1]}, so they cannot lie in one space."
             )
         return table
+
+    def _out_of_scope_rows(self) -> Floats | None:
+        if self.out_of_scope is None:
+            return None
+        what = f"The out-of-scope rows of {self.name}"
+        rows = _float32_matrix(
+            self.out_of_scope() if callable(self.out_of_scope) else self.out_of_scope, what
+        )
+        if rows.shape[1] != self.features.shape[1] or not np.isfinite(rows).all():
+            raise InputError(f"{what} need {self.features.shape[1]} finite features each.")
+        return rows
 
     @property
     def phrases(self) -> tuple[tuple[str, ...], ...]:

@@ -2,23 +2,42 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from zslbench.cli import options
 from zslbench.cli.options import Texts, option
 
+if TYPE_CHECKING:
+    from zslbench.model.model import Model
+
 _FORMATS = ["table", "csv", "json"]
 _Add = Annotated[
     Texts,
     Option("--add", metavar="NAME=DESCRIPTION", help="A new class, by a text or by attributes. Repeatable."),
 ]
+_Classes = Annotated[
+    Path | None, option("FILE", "New classes: a CSV with `class`, and `description` or attributes.")
+]
+_Examples = Annotated[
+    Path | None,
+    option("FILE|FOLDER", "Labelled examples of new classes: a CSV with `class`, or a subfolder for each."),
+]
+_NewShare = Annotated[
+    float | None, option("SHARE", "The expected share of inputs of new classes. Default: all classes alike.")
+]
+_Abstain = Annotated[
+    float | None,
+    option("RATE", 'Answer "none" to the unlikeliest inputs, keeping this share of in-scope ones.'),
+]
+_Backbone = Annotated[str | None, option("PATH", "Where the backbone is, if it has moved.")]
+_Model = Annotated[Path, Argument(metavar="MODEL", help="From `zslbench fit`.")]
 
 
 def fit(
     path: Annotated[Path, Argument(metavar="MODEL", help="The file to write.")],
-    method: Annotated[str, option("ENTRY", "Such as sae or sae+ias-soft.")],
+    method: Annotated[str, option("ENTRY", "Such as sae or sae+ias-soft.")] = "auto",
     dataset: Annotated[str, option("NAME|FOLDER", "The training data.")] = "digits",
     data: options.Data = None,
     features: options.Features = None,
@@ -27,9 +46,13 @@ def fit(
         Texts, option("CLASS", "A class to recognise untrained. Repeatable. Default: those with no samples.")
     ] = None,
     add: _Add = None,
+    classes: _Classes = None,
+    examples: _Examples = None,
     generalised: Annotated[
         bool, Option("--generalised", help="Let the seen classes be candidates too.")
     ] = False,
+    new_share: _NewShare = None,
+    abstain: _Abstain = None,
     unlabelled: Annotated[
         Texts, option("INPUT", "The samples that a transductive entry sees. Repeatable.")
     ] = None,
@@ -52,10 +75,10 @@ def fit(
     file.check_replaceable(path)
     with blaming(f"The entry {method}"), lone_progress(method):
         model = fitting.fit(
-            method, dataset, unseen=unseen, add=_descriptions(add), unlabelled=unlabelled,
-            generalised=generalised, data=data, features=features, aux=aux, seed=seed, trials=trials,
-            folds=folds, preprocess=preprocess, attributes=attributes, plugins=plugin, registry=registry,
-            device=device,
+            method, dataset, unseen=unseen, add=_descriptions(add, classes), examples=examples,
+            unlabelled=unlabelled, generalised=generalised, new_share=new_share, abstain=abstain, data=data,
+            features=features, aux=aux, seed=seed, trials=trials, folds=folds, preprocess=preprocess,
+            attributes=attributes, plugins=plugin, registry=registry, device=device,
         )  # fmt: skip
         model.save(path, rows)
     loading = [word for each in plugin or () for word in ("--plugin", str(each))]
@@ -69,8 +92,38 @@ def fit(
     print("Next:", shlex.join(["zslbench", "predict", str(path), *loading]), "INPUT...")
 
 
+def add(
+    path: _Model,
+    add: _Add = None,
+    classes: _Classes = None,
+    examples: _Examples = None,
+    new_share: _NewShare = None,
+    abstain: _Abstain = None,
+    out: Annotated[Path | None, option("MODEL", "The file to write. Default: the model's own.")] = None,
+    backbone: _Backbone = None,
+    plugin: options.Plugins = None,
+    registry: options.Registry = None,
+    device: options.Device = "cpu",
+) -> None:
+    """Add classes or examples to a saved model, or change its options, and save it again."""
+    from zslbench.api.errors import InputError
+    from zslbench.api.names import printable, some
+    from zslbench.model.file import check_replaceable
+    from zslbench.model.loading import load_model
+
+    if not (add or classes or examples) and new_share is None and abstain is None:
+        raise InputError("Give --add, --classes or --examples.")
+    check_replaceable(out or path)
+    before = load_model(path, plugins=plugin, registry=registry, device=device)
+    model = _grown(before, _descriptions(add, classes), examples, backbone)
+    model.with_options(new_share=new_share, abstain=abstain).save(out or path, before._training.has_rows)
+    new = some(name for name in model.classes if name not in before.classes)
+    print(printable(f"Wrote {out or path}, which chooses among {len(model.classes)} classes."))
+    print(printable(f"New: {new}." if new else "No class is new."))
+
+
 def predict(
-    path: Annotated[Path, Argument(metavar="MODEL", help="From `zslbench fit`.")],
+    path: _Model,
     inputs: Annotated[
         list[str],
         Argument(
@@ -79,8 +132,15 @@ def predict(
     ],
     top: Annotated[int, Option(metavar="N", min=1, help="How many classes to print for each sample.")] = 3,
     add: _Add = None,
+    classes: _Classes = None,
+    examples: _Examples = None,
+    new_share: _NewShare = None,
+    abstain: _Abstain = None,
+    coverage: Annotated[
+        float | None, option("SHARE", "In place of --top, print sets that hold the true class this often.")
+    ] = None,
     format: Annotated[str, option("|".join(_FORMATS), "What to print.")] = "table",
-    backbone: Annotated[str | None, option("PATH", "Where the backbone is, if it has moved.")] = None,
+    backbone: _Backbone = None,
     embedder: Annotated[str, option("NAME", "One of `zslbench list embedders`.")] = "backbone",
     plugin: options.Plugins = None,
     registry: options.Registry = None,
@@ -89,26 +149,39 @@ def predict(
         bool, Option("--literal", help="Every input is a text, and none names a file.")
     ] = False,
 ) -> None:
-    """Classify new samples with a saved model, and print the best classes with their scores."""
+    """Classify new samples with a saved model, and print the best classes with their probabilities."""
     from zslbench.api.errors import find_name
     from zslbench.catalog.catalog import blaming
+    from zslbench.model.answers import listed_classes
     from zslbench.model.loading import load_model
     from zslbench.report.best_classes import best_classes
 
     format = find_name("format", format, _FORMATS)
     model = load_model(path, plugins=plugin, registry=registry, device=device)
+    model = model.with_options(new_share=new_share, abstain=abstain)
+    model = _grown(model, _descriptions(add, classes), examples, backbone)
     with blaming(f"The entry {model._training.origin.entry}"):
-        model = model.with_classes(_descriptions(add), backbone) if add else model
-        scores = model.scores(model.embed(inputs, backbone, embedder, literal=literal))
-    print(best_classes(scores, top, format))
+        rows = model.embed(inputs, backbone, embedder, literal=literal)
+        found = list(listed_classes(model._training, model._fitted, rows.to_numpy(), top, coverage))
+    print(best_classes(list(rows.index), found, format))
 
 
-def _descriptions(typed: list[str] | None) -> dict[str, str]:
+def _grown(model: "Model", descriptions: Any, examples: Path | None, backbone: str | None) -> "Model":
+    from zslbench.catalog.catalog import blaming
+
+    if not (descriptions or examples):
+        return model
+    with blaming(f"The entry {model._training.origin.entry}"):
+        return model.with_classes(descriptions, backbone, examples=examples)
+
+
+def _descriptions(typed: list[str] | None, file: Path | None) -> Path | dict[str, Any] | None:
+    """A class that `--add` names several times has several descriptions."""
     from zslbench.api.errors import InputError
 
-    described: dict[str, str] = {}
+    if typed and file:
+        raise InputError("Give --add or --classes, not both.")
+    texts: dict[str, list[str]] = {}
     for name, _, text in (item.partition("=") for item in typed or ()):
-        if name.strip() in described:
-            raise InputError(f"--add names the class {name.strip()!r} twice.")
-        described[name.strip()] = text
-    return described
+        texts.setdefault(name.strip(), []).append(text)
+    return file or {name: own[0] if len(own) == 1 else own for name, own in texts.items()} or None

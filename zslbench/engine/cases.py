@@ -1,11 +1,11 @@
 """Loads the data of each run: its dataset, split and class information."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, product
 from typing import Any
 
-from zslbench.api.arrays import digest
+from zslbench.api.arrays import Floats, digest
 from zslbench.api.dataset import Dataset
 from zslbench.api.errors import log
 from zslbench.api.memo import Memo
@@ -59,6 +59,7 @@ class Case:
     failure: str = ""
     computed: bool = False  # whether the class information is, and not read from a table
     balanced: str = ""  # if its test rows were thinned, the fingerprint of the split whose tuning it shares
+    out_of_scope: Callable[[], Floats | None] = lambda: None
 
 
 @dataclass
@@ -144,7 +145,7 @@ class Cases:
                 validation_folds=fold_origins(problem, folds),
                 left_out=problem.left_out(),
             )
-            cases.append(Case(problem, subject, computed=known.computed, balanced=tuned_as))
+            cases.append(Case(problem, subject, "", known.computed, tuned_as, dataset._out_of_scope_rows))
         return cases
 
 

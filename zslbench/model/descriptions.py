@@ -1,7 +1,9 @@
 """A new class's description as a user gives it: texts, attribute values, or a row of a table."""
 
+import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,20 +14,25 @@ from zslbench.api.auxiliary import ClassVectors
 from zslbench.api.errors import InputError, as_input_error, find_name, log
 from zslbench.api.names import clean_name, repeated_names, some
 from zslbench.api.tables import is_totals_row
+from zslbench.model.tables import read_table
 
 _TEXT_COLUMNS = ("description", "descriptions", "text")
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def named(descriptions: Any, taken: Sequence[str], columns: Sequence[str]) -> dict[str, Any]:
-    """The descriptions as a dict by class name, from a dict or a table with the attribute `columns`."""
+    """The descriptions by class name, from a dict, or from a table or file with the attribute `columns`."""
+    if isinstance(descriptions, (str, os.PathLike)):
+        descriptions = read_table(Path(descriptions).expanduser())
     descriptions = descriptions.to_pandas() if hasattr(descriptions, "to_pandas") else descriptions
     if isinstance(descriptions, pd.DataFrame):
         pairs = _table_rows(descriptions, columns)
     elif hasattr(descriptions, "items"):
         pairs = list(descriptions.items())
     else:
-        raise InputError("Give the new classes as a dict from name to description, or as a DataFrame.")
+        raise InputError(
+            "Give the new classes as a dict from name to description, a DataFrame or a CSV file."
+        )
     names = ["" if pd.isna(name) is True else clean_name(name) for name, _ in pairs]
     if "" in names:
         raise InputError(f"New class {names.index('') + 1} has an empty name.")
@@ -47,7 +54,8 @@ def _table_rows(table: Any, columns: Sequence[str]) -> list[tuple[Any, Any]]:
         if others == [str(n) for n in range(len(columns))]:
             return list(zip(table.index, table.to_numpy(), strict=True))
         if len(texts) == 1 or (len(others) == 1 and not _has_numbers(table[others[0]])):
-            return list(table[(texts or others)[0]].items())
+            groups = table[(texts or others)[0]].groupby(level=0, sort=False, dropna=False)
+            return [(name, own.iloc[0] if len(own) == 1 else own.dropna().tolist()) for name, own in groups]
     given = set(map(str.casefold, table.columns))
     if missing := [column for key, column in attributes.items() if key not in given]:
         log.warning("The table of new classes lacks the columns %s, so they count as 0.", some(missing))

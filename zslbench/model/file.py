@@ -14,10 +14,10 @@ from pydantic import BaseModel
 
 from zslbench.api.errors import InputError, as_input_error
 from zslbench.catalog.catalog import PathLike
-from zslbench.model.training import Origin
+from zslbench.model.training import Calibration, Origin
 from zslbench.records.store import write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "model.json"
 
 Arrays: TypeAlias = Callable[[str], NDArray[Any]]  # by the name of their member
@@ -34,7 +34,7 @@ class SavedPart(BaseModel):
 
 
 class Header(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     zslbench: str
     origin: Origin
     parts: list[SavedPart]
@@ -48,6 +48,10 @@ class Header(BaseModel):
     arrays: dict[str, str]  # by purpose, the member that holds each
     nodes: list[Any] = []
     scorer: Any = None  # among the nodes; None if it is no plain data
+    # Format 1 has none of these.
+    calibration: Calibration | None = None
+    whitening: Any = None  # of examples, among the nodes
+    examples: dict[str, int] = {}  # how many each class has
 
 
 def write(path: PathLike, header: Header, members: dict[str, NDArray[Any]]) -> None:

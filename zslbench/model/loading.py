@@ -1,6 +1,7 @@
 """`zslbench.load_model`: rebuilds a saved model's scorer, or else refits it from the saved rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +13,20 @@ from zslbench.api.auxiliary import ClassGraph
 from zslbench.api.dataset import Split
 from zslbench.api.errors import InputError, log
 from zslbench.api.method import Part
+from zslbench.api.preprocessing import Transform
 from zslbench.api.regressor import regressor
 from zslbench.catalog.catalog import Catalog, PathLike, blaming
 from zslbench.catalog.entries import learner_of
 from zslbench.catalog.settings import build
 from zslbench.engine.cases import listed
 from zslbench.engine.device import resolve_device
+from zslbench.model.examples import Examples
 from zslbench.model.file import Arrays, Header, read
 from zslbench.model.model import Model
-from zslbench.model.names import NotData
+from zslbench.model.names import FOR_ANY_ENTRY, Names, NotData
 from zslbench.model.route import CutVectors
 from zslbench.model.scorer import estimator_of, has_saved_scores, plugin_of, scorer_of
+from zslbench.model.state import Reader
 from zslbench.model.training import Training
 from zslbench.protocol.problem import Problem
 
@@ -50,11 +54,12 @@ def load_model(
             return Model(header.params, scorer_of(header, arrays, training), training)
         except Exception as error:
             unsuited = f"The scorer in {path} does not suit the code or device here ({error})."
-    if not len(training.problem.features):
+    if not training.has_rows:
         raise InputError(f"{unsuited} {path} was saved without its training rows, so fit it again.".strip())
     with blaming(f"{unsuited} The entry {header.origin.entry}".strip()):
         fitted = training.fit()
         is_same = has_saved_scores(fitted, training, header, arrays)
+    training = training if is_same else training.scaled_for(fitted)
     change = "" if is_same else ", and gives other scores than it did"
     if unsuited or change:
         log.warning("%s", f"{unsuited} {path} was fitted again from its training rows{change}.".strip())
@@ -67,12 +72,13 @@ def _check_shapes(header: Header, held: dict[str, NDArray[Any]]) -> None:
         raise NotData(f"it lacks its {min(missing)}")
     labels, unseen, probes, count = held["labels"], held["unseen"], held["probes"], len(header.class_names)
     used = np.concatenate([np.unique(labels), unseen])
+    candidates = used if header.generalised else unseen
     agreements = {
         "classes": len(held["information"]) == count and 0 <= used.min() <= used.max() < count,
         "attributes": held["information"].shape[1] == len(header.columns or header.class_names),
         "rows": held["features"].shape in {(0, probes.shape[1]), (len(labels), probes.shape[1])},
         "candidates": held["probe scores"].shape
-        == (len(probes), len(used if header.generalised else unseen)),
+        == (len(probes), len({*(header.class_names[n] for n in candidates if n < count), *header.examples})),
     }
     for what, agree in agreements.items():
         if not agree:
@@ -96,7 +102,19 @@ def _training(header: Header, arrays: Arrays, catalog: Catalog) -> Training:
     )
     learner = learner_of(parts, header.seed, [saved.epoch for saved in header.parts])
     plugins, rows = tuple(saved.name for saved in header.parts), held.get("unlabelled")
-    return Training(problem, origin, header.generalised, catalog, learner, plugins, rows, header.penalty)
+    training = Training(problem, origin, header.generalised, catalog, learner, plugins, rows, header.penalty)
+    return replace(training, calibration=header.calibration, examples=_examples(header, held, arrays))
+
+
+def _examples(header: Header, held: dict[str, NDArray[Any]], arrays: Arrays) -> Examples | None:
+    if header.whitening is None:
+        return None
+    if not isinstance(
+        whiten := Reader(header.nodes, arrays, Names(FOR_ANY_ENTRY)).whole(header.whitening), Transform
+    ):
+        raise NotData("its whitening is none")
+    sums = dict(zip(header.examples, held["example sums"], strict=True))
+    return Examples(whiten, held["seen directions"], held["example weights"], header.examples, sums)
 
 
 def _part(depth: int, header: Header, arrays: Arrays, catalog: Catalog) -> Part:

@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
 
-from zslbench.api.arrays import Floats
+from zslbench.api.arrays import Floats, unit_rows
 from zslbench.api.auxiliary import ClassGraph, ClassInformation, ClassVectors
 from zslbench.api.dataset import Dataset
 from zslbench.api.errors import InputError, log
-from zslbench.api.names import clean_name
+from zslbench.api.names import clean_name, some
 from zslbench.model.descriptions import attribute_row, mentions, named, texts_of
 from zslbench.model.route import TEXT_AUX, CutVectors, HeldTable, Route
-from zslbench.model.training import TrainingData
+from zslbench.model.training import Training, TrainingData
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.twins import Twins
 
@@ -59,6 +60,23 @@ def with_new_classes(data: Data, descriptions: Any) -> Data:
     return replace(data, problem=larger, origin=origin)
 
 
+def with_examples(training: Training, rows: Mapping[str, Floats]) -> Training:
+    """With these examples of new classes. A class that the model lacks is known by them alone."""
+    training.calibrated("An example")
+    if training.examples is None:
+        raise InputError("This model takes no examples, since most of its seen classes have only one row.")
+    if seen := [name for name in map(clean_name, training.problem.seen.names) if name in rows]:
+        raise InputError(
+            f"These classes are seen: {some(seen)}. Add their examples to the dataset, and fit again."
+        )
+    spelling = {clean_name(name): name for name in training.classes}
+    alike = {name.casefold(): name for name in spelling}
+    for name in (name for name in rows if name not in spelling and name.casefold() in alike):
+        log.warning("The examples of %r make a class apart from %r.", name, alike[name.casefold()])
+    named_rows = {spelling.get(name, name): own for name, own in rows.items()}
+    return replace(training, examples=training.examples.added(named_rows))
+
+
 def _guessed_route(known: ClassInformation, aux: str) -> Route:
     """A route for a first-release file, which has none. Its class vectors serve as the source table."""
     if isinstance(known, ClassGraph):
@@ -85,8 +103,8 @@ def _phrases(name: str, description: Any, data: TrainingData, route: Route) -> l
     columns = getattr(problem.information, "columns", ())
     if not TEXT_AUX.match(origin.aux) and any(mentions(text, columns) for text in texts):
         return None
-    if len(texts) > 1 and not origin.has_descriptions:
-        raise InputError(f"This model knows each class by its name alone, so give {name!r} one text.")
+    if len(texts) > 1 and not origin.has_descriptions and isinstance(problem.information, ClassGraph):
+        raise InputError(f"This model's graph is made of class names alone, so give {name!r} one text.")
     own = [*problem.class_names, *(phrase for phrases in route.phrases for phrase in phrases)]
     spelling = {clean_name(text): text for text in own}
     return [spelling.get(text, text) for text in texts or [name]]
@@ -126,12 +144,22 @@ def _embedded(texts: Mapping[str, list[str]], data: TrainingData, route: Route) 
     """Embed each class's texts. They are passed as both name and description, for the auxiliary to pick."""
     if not texts:
         return {}
-    probes, phrases = _probes(texts, data, route), []
-    names = [*(data.problem.class_names[label] for label in probes), *map(", ".join, texts.values())]
+    probes, phrases, groups = _probes(texts, data, route), [], list(texts.values())
+    names = [data.problem.class_names[label] for label in probes]
     if data.origin.has_descriptions:
-        phrases = [*(route.phrases[label] for label in probes), *texts.values()]
-    values = _described(names, phrases, data, route, probes)
-    return dict(zip(texts, values[len(probes) :], strict=True))
+        phrases = [*(route.phrases[label] for label in probes), *groups]
+        groups = [[", ".join(own)] for own in groups]
+    values = _described([*names, *chain(*groups)], phrases, data, route, probes)[len(probes) :]
+    parts = np.split(values, np.cumsum([*map(len, groups)])[:-1])
+    return dict(zip(texts, map(_mean_direction, parts), strict=True))
+
+
+def _mean_direction(vectors: Floats) -> Floats:
+    if len(vectors) == 1:
+        return vectors[0]
+    return (
+        unit_rows(unit_rows(vectors).sum(axis=0, keepdims=True))[0] * np.linalg.norm(vectors, axis=1).mean()
+    )
 
 
 def _probes(texts: Mapping[str, list[str]], data: TrainingData, route: Route) -> list[int]:

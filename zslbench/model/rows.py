@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from zslbench.api.arrays import Floats, Ints, chunks, class_sums, unit_rows
 from zslbench.api.errors import InputError, log
+from zslbench.api.names import some
 from zslbench.api.preprocessing import Transform
 from zslbench.api.rows import Rows
 from zslbench.api.task import Task
@@ -55,6 +56,8 @@ def check_no_rows(
         log.warning("The file may hold class means, and %d training rows equal their class's.", alone.sum())
     if training.unlabelled is not None and _found_in(arrays, training.unlabelled, transforms).any():
         log.warning("The scorer of %s needs the unlabelled samples, so the file holds them.", entry)
+    if lone := [name for name, count in header.examples.items() if count == 1]:
+        log.warning("The file holds the features of the only example of %s.", some(lone))
     per_row = [array.shape for array in arrays if array.ndim > 1 and len(labels) in array.shape]
     if per_row and not all(part.is_built_in for part in header.parts):
         log.warning(

@@ -43,7 +43,7 @@ def save_model(
         stored = scorer_of(header, members.__getitem__, training)
     except Exception as error:
         problem = f"The scorer of {header.origin.entry} cannot be stored as data ({error})"
-        if not with_rows or not len(training.problem.features):
+        if not with_rows or not training.has_rows:
             raise InputError(f"{problem}, so it can only be saved with its training rows.") from error
         log.warning("%s, so loading will fit it again from its training rows.", problem)
         header.scorer, (members, header.nodes) = None, essential
@@ -79,6 +79,10 @@ def _header(
         "probes": probes,
         "probe scores": training.scores(fitted, read_only(probes)),
     }
+    if examples := training.examples:
+        sums = np.array([examples.sums[name] for name in examples.counts], np.float32)
+        arrays |= {"seen directions": examples.seen, "example weights": examples.weights}
+        arrays |= {"example sums": sums.reshape(-1, rows.shape[1])}
     parts = [
         SavedPart(
             name=name,
@@ -106,6 +110,9 @@ def _header(
         columns=None if isinstance(known, ClassGraph) else list(known.columns),
         joint=getattr(known, "joint", False),
         arrays={purpose: writer.add_array(array) for purpose, array in arrays.items() if array is not None},
+        calibration=training.calibration,
+        whitening=examples and writer.write(examples.whiten),
+        examples=dict(examples.counts) if examples else {},
         nodes=writer.nodes,
     )
 

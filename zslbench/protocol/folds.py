@@ -49,7 +49,7 @@ def _validation_classes(problem: Problem, count: int) -> list[Ints]:
     if len(seen) < 4:
         return []
     groups = _own_classes(problem)
-    size = max(2, min(len(problem.unseen_labels), len(seen) // 3))
+    size = max(problem.fewest_validating, min(len(problem.unseen_labels), len(seen) // 3))
     rng = named_rng("validation classes")
     while len(groups) < count:
         groups += list(rng.permutation(seen)[: len(seen) // size * size].reshape(-1, size))

@@ -14,7 +14,7 @@ _NEAR_BEST = 0.95
 
 def per_class_accuracy(truth: Ints, predicted: Ints) -> float:
     """The mean over classes of top-1 accuracy."""
-    return float(100 * _class_weights(truth) @ (truth == predicted))
+    return float(100 * class_weights(truth) @ (truth == predicted))
 
 
 def class_accuracies(truth: Ints, predicted: Ints) -> dict[int, float]:
@@ -39,7 +39,7 @@ class SeenUnseenCurve:
         cls, truth: Ints, is_seen: NDArray[np.bool_], best_seen: Ints, best_unseen: Ints, gap: Floats
     ) -> "SeenUnseenCurve":
         weight = np.empty(len(truth))
-        weight[is_seen], weight[~is_seen] = _class_weights(truth[is_seen]), _class_weights(truth[~is_seen])
+        weight[is_seen], weight[~is_seen] = class_weights(truth[is_seen]), class_weights(truth[~is_seen])
         gaps, step = np.unique(gap, return_inverse=True)
         gained = np.bincount(step, 100 * weight * (best_unseen == truth), len(gaps))
         lost = np.bincount(step, 100 * weight * (best_seen == truth), len(gaps))
@@ -81,7 +81,7 @@ class SeenUnseenCurve:
         return 2 * self.unseen * self.seen / np.maximum(self.unseen + self.seen, 1e-12)
 
 
-def _class_weights(truth: Ints) -> Floats:
+def class_weights(truth: Ints) -> Floats:
     """Row weights that add up to 1 and give every class the same total."""
     _, position, counts = np.unique(truth, return_inverse=True, return_counts=True)
     return 1 / (counts[position] * len(counts))

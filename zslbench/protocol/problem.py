@@ -36,6 +36,7 @@ class Problem:
     memo: Memo = field(default_factory=Memo)
     targets: Ints | None = None  # the unseen labels, where some or all of them have no test rows
     calibrate: bool = False  # whether to choose a seen-class penalty even with no seen test rows
+    fewest_validating: int = 2  # classes in a seeded fold
     examples: Ints | None = None  # the labelled rows of the unseen classes, if the split has `shots`
     shots: int = 0
     spare: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # unused rows, which give examples

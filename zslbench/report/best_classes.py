@@ -1,39 +1,38 @@
-"""Formats the highest-scoring classes of each sample, for `zslbench predict`."""
+"""Formats the best classes of each sample, for `zslbench predict`."""
 
+import csv
+import io
 import json
-from typing import TYPE_CHECKING
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from zslbench.api.names import printable
 from zslbench.report import escaping
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
+_SHOWN = {"score": ".4g", "probability": ".3f"}
 
 
-def best_classes(scores: "DataFrame", top: int, format: str) -> str:
-    """For each sample, its `top` classes with their scores."""
-    import pandas as pd
+def best_classes(samples: Sequence[str], classes: Sequence[Sequence[Mapping[str, Any]]], format: str) -> str:
+    """Each sample with its classes. A class has its name under `class`, and then its figures or None."""
     from tabulate import tabulate
 
-    values = scores.to_numpy(float)
-    best = np.argsort(-values, axis=1, kind="stable")[:, :top]
-    found = [
-        (sample, [{"class": scores.columns[column], "score": own[column]} for column in columns])
-        for sample, own, columns in zip(scores.index, values, best, strict=True)
-    ]
+    found = list(zip(samples, classes, strict=True))
     if format == "json":
-        lines = (json.dumps({"input": sample, "classes": classes}) for sample, classes in found)
+        lines = (json.dumps({"input": sample, "classes": own}) for sample, own in found)
         return "[\n" + ",\n".join(lines) + "\n]"
-    rows = [(sample, n, c["class"], c["score"]) for sample, own in found for n, c in enumerate(own, 1)]
+    rows = [(sample, rank, each) for sample, own in found for rank, each in enumerate(own, 1)]
+    figures = [name for name in _SHOWN if name in rows[0][2]]
     if format == "csv":
-        safe = [(escaping.spreadsheet(a), rank, escaping.spreadsheet(b), score) for a, rank, b, score in rows]
-        table = pd.DataFrame(safe, columns=["input", "rank", "class", "score"])
-        return table.to_csv(index=False, lineterminator="\n").removesuffix("\n")
+        writer = csv.writer(out := io.StringIO(), lineterminator="\n")
+        writer.writerow(["input", "rank", "class", *figures])
+        for sample, rank, each in rows:
+            names = escaping.spreadsheet(sample), rank, escaping.spreadsheet(each["class"])
+            writer.writerow([*names, *(each[name] for name in figures)])
+        return out.getvalue().removesuffix("\n")
     shown = [
-        (escaping.shortened(a, 80) if rank == 1 else "", printable(b), f"{score:.4g}")
-        for a, rank, b, score in rows
+        [escaping.shortened(sample, 80) if rank == 1 else "", printable(each["class"])]
+        + ["" if each[name] is None else f"{each[name]:{_SHOWN[name]}}" for name in figures]
+        for sample, rank, each in rows
     ]
-    headings = ["Input", "Class", "Score"]
-    return tabulate(shown, headings, disable_numparse=True, colalign=["left", "left", "right"])
+    headings, sides = ["Input", "Class", *map(str.title, figures)], ["left"] * 2 + ["right"] * len(figures)
+    return tabulate(shown, headings, disable_numparse=True, colalign=sides)

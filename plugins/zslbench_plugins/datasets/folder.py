@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
-from zslbench.api import Dataset, DatasetRequest, InputError, hookimpl
+from zslbench.api import Dataset, DatasetRequest, EmbedRequest, Floats, InputError, hookimpl
 from zslbench_plugins.datasets.layouts.files import entries
-from zslbench_plugins.datasets.layouts.inventory import Inventory
+from zslbench_plugins.datasets.layouts.inventory import OUT_OF_SCOPE, Inventory
 from zslbench_plugins.datasets.layouts.own import read_own
 from zslbench_plugins.datasets.layouts.xlsa import HOMES, read_dataset
 from zslbench_plugins.datasets.layouts.xlsa_splits import SPLIT_FILE, split_family
@@ -19,7 +21,24 @@ def load(request: DatasetRequest) -> Dataset:
     folder = Path(os.path.normpath(request.folder.absolute()))
     if not _has_samples(folder) and (home := _xlsa_home(folder)):
         return read_dataset(home, request.features)
-    return read_own(Inventory.of(folder), request.features)
+    dataset, others = read_own(Inventory.of(folder), request.features), folder / OUT_OF_SCOPE
+    return (
+        replace(dataset, out_of_scope=cache(partial(_embedded, others, dataset)))
+        if others.is_dir()
+        else dataset
+    )
+
+
+def _embedded(folder: Path, dataset: Dataset) -> Floats:
+    """The rows of the files in a folder, each read as `zslbench predict` would."""
+    from zslbench_plugins.datasets.new_samples import backbone
+
+    if not (files := tuple(map(str, entries(folder)))):
+        raise InputError(f"{folder} is empty. Put samples that belong to no class in it, or remove it.")
+    names = tuple(dataset.feature_names)
+    return backbone(EmbedRequest(files, dataset.provenance, dataset.features.shape[1], feature_names=names))[
+        1
+    ]
 
 
 def named(name: str, root: Path) -> Path | None:

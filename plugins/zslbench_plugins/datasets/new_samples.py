@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from io import BytesIO
 from itertools import groupby
 from pathlib import Path
@@ -165,19 +165,27 @@ def _encoder(request: EmbedRequest, kind: str) -> Encoder:
         advice = " Give sound files or their folders." if facts["samples"] == "sounds" else ""
         raise InputError(f"The model was fitted on {facts['samples']}, but an input {what}.{advice}")
     name, revision = request.backbone or facts["backbone"], facts["backbone_revision"]
-    encoder = _LOADERS[kind](name, request.device, None if Path(name).is_dir() else revision)
-    if encoder.revision != revision:
-        raise InputError(
-            f"{name} is not the backbone that made the training rows. Name that with --backbone."
-        )
-    if isinstance(encoder, TextEncoder):
-        encoder.take_role("rows")
+    encoder = _loaded(
+        kind, str(Path(name).absolute()) if Path(name).is_dir() else name, request.device, revision
+    )
     then, now = facts.get("backbone_manner") or _PLAIN, ", ".join(encoder.manner) or _PLAIN
     if then != now:
         log.warning(
             f"{name} may embed otherwise than it did for the training rows (now: {now}; recorded: {then}). "
             "To be sure that they match, extract the features and fit again."
         )
+    return encoder
+
+
+@lru_cache(maxsize=2)  # so that a model answers its next input at once
+def _loaded(kind: str, name: str, device: str, revision: str) -> Encoder:
+    encoder = _LOADERS[kind](name, device, None if Path(name).is_dir() else revision)
+    if encoder.revision != revision:
+        raise InputError(
+            f"{name} is not the backbone that made the training rows. Name that with --backbone."
+        )
+    if isinstance(encoder, TextEncoder):
+        encoder.take_role("rows")
     return encoder
 
 

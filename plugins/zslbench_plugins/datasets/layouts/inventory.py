@@ -30,6 +30,7 @@ from zslbench_plugins.wording import some
 
 T = TypeVar("T")
 _PARTS = ("samples", "attributes", "splits", "split", "descriptions", "features")  # names of files or sheets
+OUT_OF_SCOPE = "out_of_scope"  # a subfolder of samples that belong to no class
 STREAMED_BYTES = 2**24  # a larger .txt file is never held whole
 _SUFFIXES = (*TABLES, ".json", *ARRAYS, *TEXTS)
 _PROSE = re.compile(
@@ -272,7 +273,7 @@ def with_reason(source: Source, roles: Roles) -> str:
 
 def _paths(folder: Path) -> list[Path]:
     """A folder's entries, with the preferred formats first."""
-    paths = entries(folder)
+    paths = [path for path in entries(folder) if not (path.name == OUT_OF_SCOPE and path.is_dir())]
     for nested in [path for path in paths if path.name == "Features" and path.is_dir()]:  # as AwA has it
         if inner := [path for each in entries(nested) if each.is_dir() for path in entries(each)]:
             paths = [path for path in paths if path != nested] + inner
