@@ -90,6 +90,26 @@ def test_data_that_is_missing_or_differs_is_named_and_not_run(command, declared)
     assert code == 2 and "was not made by zslbench board declare" in errors
 
 
+def test_overall_runs_just_what_the_rank_needs_and_says_how_to_fetch_it(command, declared):
+    run = ("board", "run", *LOADED, "--method", "mine", "--out", "ours", "--overall")
+    code, _, errors = command(*run)
+    assert code == 2 and "does not say which datasets" in errors
+    board = Board.read(declared.parent)
+    others = [
+        board.columns[0].model_copy(update={"dataset": name, "pin": digit * 20, "fetch": (name,)})
+        for digit, name in zip("012", ("clinc150", "banking77", "cifar100"), strict=True)
+    ]
+    declared.write_text(
+        Board(columns=[*board.columns, *others], datasets={"cifar100": {"overall": False}}).text()
+    )
+    code, output, _ = command(*run)
+    assert code == 0 and "cifar100" not in output and {r.split for r in Store("ours").records()} == {"PS"}
+    for said in (output, command(*run[:-1], "--dry-run")[1]):
+        assert "needs 3 columns of 3 datasets; --overall runs just those" in said
+        assert "lacks with: zslbench data fetch clinc150 banking77\n" in said
+    assert command(*run, "--track", "papers")[0] == 2
+
+
 def test_merge_says_what_lacks_seeds_or_splits(command, declared):
     assert command("board", "run", *LOADED, "--method", "mine", "--track", "all", "--out", "ours")[0] == 0
     for path, record in zip(Store("ours").record_paths(), Store("ours").records(), strict=True):

@@ -75,6 +75,16 @@ def test_a_record_has_one_column_or_a_reason(tmp_path, made, track, reason):
         (', entries: "sae(preprocess=none)"', "", "one of them must name its `entries`"),
         ("seeds: 3", "entries: ['sae(preprocess=none)']", "only one of them can have the entry"),
         ("[sae-paper]", "[sae(lam=1,preprocess=l2)]", "Put quotes around"),
+        ("columns:", "datasets: {Bird: {role: development}}\ncolumns:", "Did you mean Birds"),
+        ("columns:", "datasets: {Birds: {role: confirm}}\ncolumns:", "Did you mean confirmation"),
+        (
+            "columns:",
+            "datasets: {Birds: {overall: maybe}}\ncolumns:",
+            "overall: Input should be a valid boolean",
+        ),
+        ("columns:", "questions: [{title: Why, splits: SS}]\ncolumns:", "split of the track equal-help 'SS'"),
+        ("columns:", "questions: [{title: Why, track: examples}]\ncolumns:", "track of the board 'examples'"),
+        ("columns:", "questions: [{title: Why, against: [sae(a=1,b=2)]}]\ncolumns:", "Put quotes around"),
         ("[sae-paper]", "[sae-paper", "line 4 is not valid YAML"),
     ],
 )
@@ -111,6 +121,27 @@ def test_missing_data_keeps_its_pins_and_an_entry_has_one_track(tmp_path, catalo
         declare({"methods": "sae"}, {"methods": "sae", "track": "controls"})
     with pytest.raises(InputError, match="Cannot pin Birds without its data"):
         declare({"methods": "sae", "splits": "SS"})
+
+
+def test_a_suite_hands_on_its_facts_and_questions_and_its_core_is_what_runs_everywhere(tmp_path, catalog):
+    other = DATA.replace(PIN, PIN[::-1])
+    columns = [DATA, other.replace("Birds", "Fish"), other.replace("Birds", "Cars").replace("PS", "SS")]
+    earlier = read(tmp_path, "columns:\n" + "".join(f"  - {{track: equal-help, {c}}}\n" for c in columns))
+    runs = [
+        {"datasets": ["Birds", "Fish"], "splits": "PS", "methods": ["sae", "sae+ias"]},
+        {"datasets": "Birds", "splits": "PS", "methods": "latem"},
+        {"datasets": "Cars", "splits": "SS", "methods": "sae"},
+    ]
+    keys = {
+        "datasets": {"birds": {"role": "Development", "modality": "images"}, "Cars": {"overall": "no"}},
+        "questions": [{"title": "Does it help?", "entries": "SAE+ias", "splits": "ps"}],
+        "reference": "latem",
+    }
+    board = declared(catalog, Suite(runs=runs, **keys), tmp_path, earlier)
+    assert board.core == ("sae", "sae+ias") and [c.dataset for c in board.needed] == ["Birds", "Fish"]
+    assert board.facts("Birds").role == "development" and read(tmp_path, board.text()) == board
+    with pytest.raises(InputError, match=r"entry of the suite 'latm'\. Did you mean latem"):
+        declared(catalog, Suite(runs=runs, **keys | {"reference": "latm"}), tmp_path, earlier)
 
 
 def test_the_committed_declaration_is_that_of_the_suite(tmp_path, catalog):

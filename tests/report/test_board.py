@@ -36,9 +36,9 @@ def front(records, sources=None):
 
 def test_the_front_page_ranks_inductive_and_transductive_entries_apart():
     page = front(RECORDS)
-    assert row(page, "a+w")[:5] == ["**80.0**", "**80.0**", "**80.0**", "1", "80.0 (1)"]
-    assert row(page, "a")[:5] == ["70.0", "70.0", "70.0", "2", "70.0 (2)"]
-    assert row(page, "c-t") == ["90.0", "90.0", "90.0", "1", "90.0 (1)", "34.1"]
+    assert row(page, "a+w")[:4] == ["**80.0**", "**80.0**", "**80.0**", "1"]
+    assert row(page, "a")[:4] == ["70.0", "70.0", "70.0", "2"]
+    assert row(page, "c-t") == ["90.0", "90.0", "90.0", "1", "34.1"]
 
 
 def test_an_entry_that_lacks_a_dataset_has_no_overall_rank():
@@ -206,7 +206,7 @@ def test_every_kind_of_plot_draws_awkward_names():
         for method, hits in [(name, [1, 5, 9]), (f"{name}+w", [2, 5, 9]), ("c-t", [2, 5, 9])]
     ]
     plots = {item.kind: item for item in board(records, today()).values() if isinstance(item, Plot)}
-    assert set(plots) == {"intervals", "time", "curves", "classes"}
+    assert set(plots) == {"overview", "time", "curves", "classes"}
     for plot in plots.values():
         assert len(Image.open(io.BytesIO(drawing.png(plot, {}))).getcolors()) > 20
 

@@ -88,24 +88,19 @@ def pages():
 
 
 def test_the_front_page_answers_first(pages):
-    opening = pages["README.md"].partition("\n## ")[0]
-    for words in [
-        r"best inductive entry is \*\*a\*\*, at 60.0",
-        "It is ahead of 11 of 12 rivals; its lead over b is unresolved",
-        r"best transductive entry, .* is \*\*d-t\*\*, at 70.0",
-        r"No wrapper was run on the best plain method \(\*\*a\*\*\)",
-        r"Preprocessing alone, \*\*whiten\*\* against none, gives a \+8.0 \(",
-    ]:
-        assert re.search(words, opening)
-    assert "Preprocessing alone" not in pages_of(TRACKS["equal-help"])["README.md"]
+    opening = pages["README.md"].partition("\n|")[0]
+    assert "best inductive entry is **a**, at 60.0. Its lead over 11 rivals is untested" in opening
+    assert re.search(r"best transductive entry, .* is \*\*d-t\*\*, at 70.0", opening)
+    of_one_dataset = front_page_of(runs(SKILLS, places=PLACES[:2]))
+    assert "It is ahead of 11 of 12 rivals; its lead over b is unresolved" in of_one_dataset
 
 
 def test_the_front_page_has_the_leaders_and_the_featured(pages):
     page = pages["README.md"]
     assert row(page, "a")[:5] == ["1", *["**60.0**"] * 4]
-    assert row(page, "m7")[:2] == ["13", "38.0"] and "| m6 " not in page
+    assert row(page, "m7")[:2] == ["12", "38.0"] and "| m6 " not in page
     assert "+w" not in page  # its base is a weak one
-    assert "(birds 30, fish 10)" in page and page.count("![") == 1
+    assert "2 datasets, which weigh alike" in page and page.count("![") == 1
 
 
 def test_the_front_page_links_to_every_track(pages):
@@ -138,7 +133,7 @@ def test_the_papers_figures_are_per_image_with_the_error_over_splits(pages):
 
 def test_the_controls_test_preprocessing_and_borrow_their_bases(pages):
     tested = row(pages["controls.md"].partition("What preprocessing alone gives")[2], "a")
-    assert (tested[:2], tested[-1]) == (["whiten", "+8.0"], "gain")
+    assert (tested[:2], tested[-1]) == (["whiten", "+8.0"], "untested")
     assert "preprocess=" not in pages["ranking.md"]
     assert row(pages["datasets/fish.md"].rpartition("Wrapper gains")[2], "c+other")[0] == "-3.0"
 
@@ -153,11 +148,11 @@ def test_records_outside_the_columns_are_listed_apart_and_change_nothing(pages):
     assert "No column has a ranking yet" in pages_of(strays)["README.md"]
 
 
-@pytest.mark.parametrize(("places", "rank"), [(PLACES, "14"), (PLACES[2:], "–")])
+@pytest.mark.parametrize(("places", "rank"), [(PLACES, "13"), (PLACES[2:], "–")])
 def test_a_new_row_is_ranked_and_moves_no_other_figure(pages, places, rank):
     renamed = [r.model_copy(update={"dataset": "my copy"}) for r in runs({"mine": 20}, places=places)]
     after = pages_of([*RECORDS, *renamed])["ranking.md"]
-    assert row(after, "mine")[4] == rank and (rank != "–" or row(after, "mine")[2] == "20.0 (rank 14)")
+    assert row(after, "mine")[4] == rank and (rank != "–" or row(after, "mine")[2] == "20.0 (rank 13)")
     figures = {line for line in pages["ranking.md"].splitlines() if line.startswith("|")}
     assert figures <= set(after.splitlines())
 
@@ -176,9 +171,9 @@ def test_a_board_is_published_although_no_entry_has_every_column():
     assert front_page_of(records).startswith("# Leaderboard")
 
 
-def test_the_front_page_counts_the_columns_that_it_leaves_out():
+def test_the_front_page_counts_only_the_columns_that_rank():
     records = runs(SKILLS, places=PLACES[:2]) + runs({"a": 60}, places=PLACES[2:])
-    assert "These pages add 1 more column: " in front_page_of(records)
+    assert "on 2 columns of 1 dataset." in front_page_of(records)
 
 
 def test_a_boards_note_stands_on_its_front_page_as_text():

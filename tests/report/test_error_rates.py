@@ -8,15 +8,17 @@ import numpy as np
 import pytest
 
 from zslbench.report import statistics
-from zslbench.report.statistics import against_leader, blended, contrast, holm
+from zslbench.report.statistics import Contrast, against_leader, against_strongest, blended, contrast, holm
 
 TRIALS = int(os.environ.get("SIMULATIONS", 800))
 # Each design lists datasets. A dataset is (rows in a class, interaction, columns); a column lists members.
 _DRAW = np.random.default_rng(0)
-_STANDARD = [
+_UNEQUAL = [
     (100, 0.9, [[range(8)]]),
     (600, 0.5, [[range(10)], [range(8, 18)]]),
-    (60, 0.7, [[range(50)], [range(32, 82)]]),
+    (60, 0.7, [[range(30)]]),
+    (20, 0.7, [[range(16)]]),
+    (200, 0.3, [[range(12)]]),
 ]
 DESIGNS = {
     "8 classes": [(100, 0.7, [[range(8)]])],
@@ -24,22 +26,25 @@ DESIGNS = {
     "folds4": [(60, 0.7, [np.array_split(range(50), 4)])],
     "random10": [(60, 0.7, [[_DRAW.permutation(24)[:6] for _ in range(10)]])],
     "pairs": [(1000, 0.5, [list(combinations(range(10), 2))])],
-    "three datasets": _STANDARD,
+    "5 datasets": _UNEQUAL,
+    "10 datasets": _UNEQUAL * 2,
     "SS and PS alike": [(60, 0.7, [[range(20)], [range(4, 24)]])],
 }
 
 
-def accuracies(rng, dataset, shape):
+def accuracies(rng, dataset, shape, variety=0.0):
     """By column and member, an array of trials, methods and classes. No method is better on average.
 
     Classes differ in ease and in size. A method has its own strong and weak classes, which last from one
-    split to the next, and its own distracting candidates.
+    split to the next, and its own distracting candidates. Its strength on the dataset varies by `variety`.
     """
     rows, interaction, columns = dataset
     size = 1 + max(max(member) for column in columns for member in column)
     counts = np.linspace(rows / 2, rows * 1.5, size).astype(int)
     skill = rng.normal(0, 1, (shape[0], 1, size)) + rng.normal(0, interaction, (*shape, size))
     distraction = rng.normal(0, interaction, (*shape, size))
+    if variety:
+        skill += rng.normal(0, variety, (*shape, 1))
 
     def member(own):
         own = list(own)
@@ -62,12 +67,12 @@ def difference(datasets, trial, pairs):
         blended([contrast([scores(member, *pair) for member in column]) for column in own for pair in pairs])
         for own in datasets
     ]
-    return statistics.tested(blends, [len(blend.shares) for blend in blends])
+    return statistics.tested(blends)
 
 
 def simulated(design, trials, methods):
-    rng = np.random.default_rng(1)
-    return [accuracies(rng, dataset, (trials, methods)) for dataset in DESIGNS[design]]
+    rng, variety = np.random.default_rng(1), 0.4 * (len(DESIGNS[design]) > 1)
+    return [accuracies(rng, dataset, (trials, methods), variety) for dataset in DESIGNS[design]]
 
 
 def assert_near_five_percent(what, rejected, lowest=0.05):
@@ -81,7 +86,7 @@ def test_one_difference(design):
     datasets = simulated(design, TRIALS, 2)
     found = [difference(datasets, trial, [(0, 1)]) for trial in range(TRIALS)]
     assert all(each.clear == (abs(each.mean) > each.margin) for each in found)
-    assert_near_five_percent(design, [each.clear for each in found], 0.035 if design == "pairs" else 0.05)
+    assert_near_five_percent(design, [each.clear for each in found], 0.035 if design == "pairs" else 0.045)
 
 
 def test_a_wrappers_mean_gain_over_bases_that_it_changes_alike():
@@ -105,6 +110,39 @@ def test_any_gap_to_a_leader_that_luck_picked():
         gaps = {m: difference(datasets, trial, [(m, leader)]) for m in range(10) if m != leader}
         wrong.append(any(gap.clear for gap in against_leader(gaps).values()))
     assert_near_five_percent("any of 9 gaps", wrong, 0.025)
+
+
+def strengths(methods):
+    """By trial and method, the accuracies on ten datasets, some of which part the methods far more."""
+    return np.random.default_rng(2).normal(0, np.linspace(1, 6, 10), (TRIALS, methods, 10))
+
+
+def over_datasets(differences):
+    return statistics.tested([Contrast(mean) for mean in differences.tolist()])
+
+
+def test_any_gap_over_datasets():
+    wrong = []
+    for figures in strengths(18):
+        leader, *others = figures[np.argsort(-figures.mean(axis=1))]
+        gaps = against_leader({index: over_datasets(own - leader) for index, own in enumerate(others)})
+        wrong.append(any(gap.clear for gap in gaps.values()))
+    assert_near_five_percent("any of 17 gaps over datasets", wrong, 0.025)
+
+
+def test_any_verdict_against_the_strongest_rival():
+    found = [
+        against_strongest({index: over_datasets(ours - own) for index, own in enumerate(rivals)})[1]
+        for ours, *rivals in strengths(8)
+    ]
+    assert_near_five_percent("the strongest of 7 rivals", [each.clear for each in found], 0.02)
+
+
+def test_a_method_that_mostly_gains_a_little_and_seldom_loses_much_passes_too_often():
+    differences = 1 - np.random.default_rng(3).exponential(1, (TRIALS, 10))
+    rate = np.mean([over_datasets(own).clear for own in differences])
+    print(f"skewed differences: {rate:.1%}")
+    assert 0.06 < rate < 0.14
 
 
 @pytest.mark.parametrize("shared", [0, 0.5])

@@ -7,7 +7,7 @@ import scipy.stats
 from tests.report.simulated import run
 from zslbench.report.contest import contests
 from zslbench.report.overall import Overall
-from zslbench.report.statistics import Difference, against_leader, holm
+from zslbench.report.statistics import Difference, against_leader, against_strongest, holm, rank_correlation
 
 
 def gain(ours, theirs, **fields):
@@ -129,18 +129,43 @@ def test_the_overall_mean_averages_within_a_dataset_and_is_what_the_tests_are_of
         for entry in ("a", "a+w")
     ]
     overall = Overall(contests(records))
-    assert overall.means == pytest.approx({"a": (2 * 50 + 6 * 20) / 8, "a+w": 10})
-    assert overall.plain_means["a"] == pytest.approx(35)
+    assert overall.means == pytest.approx({"a": 35, "a+w": 10})
     for found in (overall.gaps["a+w"], overall.gains["a+w"], overall.gain(["a+w"])):
         assert found.mean == pytest.approx(overall.means["a+w"] - overall.means["a"])
 
 
-def test_pooling_resolves_what_no_dataset_does():
+def over_datasets(gains, classes=4):
+    """The overall gain of a wrapper that adds these hits to each class of each dataset."""
     records = [
-        run(entry, hits, dataset=dataset)
-        for dataset in "wxyz"
-        for entry, hits in [("a", [5, 5, 5, 5]), ("a+w", [8, 7, 6, 4])]
+        run(entry, [40 + gain * (entry != "a")] * classes * (1 + index), count=100, dataset=str(index))
+        for index, gain in enumerate(gains)
+        for entry in ("a", "a+w")
     ]
-    found = contests(records)
-    assert not any(contest.gains["a+w"].clear for contest in found)
-    assert Overall(found).gains["a+w"].clear
+    return Overall(contests(records)).gains["a+w"]
+
+
+def test_the_overall_test_is_the_textbook_one_over_datasets_however_many_classes_they_have():
+    gains = [9, -2, 4, 7, 1, 3]
+    expected = scipy.stats.ttest_1samp(gains, 0)
+    for found in (over_datasets(gains), over_datasets(gains, classes=40)):
+        assert found.p == pytest.approx(expected.pvalue)
+        assert found.mean + found.margin == pytest.approx(expected.confidence_interval().high)
+
+
+def test_too_few_datasets_are_untested_unless_nothing_differs():
+    found = over_datasets([20, 21, 20, 21])
+    assert (found.mean, found.margin, found.clear) == (pytest.approx(20.5), None, False)
+    assert over_datasets([20, 21, 20, 21, 20]).clear and over_datasets([0, 0]).nil
+
+
+def test_a_win_needs_every_rival_beaten_and_a_loss_allows_for_their_number():
+    rival, least = against_strongest({"steady": Difference(2, 1, 0.001), "erratic": Difference(3, 9, 0.4)})
+    assert (rival, least.mean, least.clear) == ("steady", 2, False)
+    rival, least = against_strongest({"weak": Difference(9, 1, 0.001), "strong": Difference(-3, 2, 0.02)})
+    assert (rival, least.p) == ("strong", pytest.approx(0.04))
+
+
+def test_the_rank_correlation_is_spearmans():
+    first, second = np.random.default_rng(0).integers(0, 6, (2, 12)).tolist()
+    assert rank_correlation(first, second) == pytest.approx(scipy.stats.spearmanr(first, second).statistic)
+    assert rank_correlation(first, [1] * 12) is None

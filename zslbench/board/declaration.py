@@ -10,8 +10,9 @@ from typing import Annotated, Self
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
+from zslbench.api.errors import find_name
 from zslbench.catalog.offers import offered
-from zslbench.catalog.registry import Track
+from zslbench.catalog.registry import TRACKS, Facts, Presentation, Track, TrackName, whole_entries
 from zslbench.identity.keys import spelling
 from zslbench.records.schema import Protocol, Record
 from zslbench.records.sections import Section, read_sections
@@ -23,15 +24,7 @@ MAX_BOARD_BYTES = 1_000_000
 
 _Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 _Name = Annotated[str, AfterValidator(str.strip)]
-
-
-def _whole(entries: tuple[str, ...]) -> tuple[str, ...]:
-    if cut := [entry for entry in entries if entry.count("(") != entry.count(")")]:
-        raise ValueError(f"{cut[0]!r} is not a whole entry. Put quotes around one that has a comma")
-    return entries
-
-
-_Entries = Annotated[_Names, AfterValidator(_whole)]
+_Entries = Annotated[_Names, AfterValidator(whole_entries)]
 
 
 class Column(Section):
@@ -77,10 +70,8 @@ class Column(Section):
         return not self.entries or spelling(entry) in map(spelling, self.entries)
 
 
-class Board(Section):
-    note: str = ""  # what a reader of the front page must know
-    featured: _Entries = ()  # entries that the front page shows whatever their rank
-    control_wrappers: _Names = ()  # wrappers that the pages label as controls
+class Board(Presentation):
+    core: _Entries = ()  # a dataset joins the means once each of these has been run on it
     columns: tuple[Column, ...]
 
     @model_validator(mode="after")
@@ -90,7 +81,36 @@ class Board(Section):
         for first, second in combinations(self.columns, 2):
             if first.data == second.data and first.budget == second.budget:
                 _check_apart(first, second)
+        for name in (*self.datasets, *(name for question in self.questions for name in question.datasets)):
+            find_name("dataset of the board", name, [column.dataset for column in self.columns])
+        for question in self.questions:
+            track = find_name("track of the board", question.track or self.main_track, self.tracks)
+            known = [name for c in self.columns if c.track == track for name in names_of_split(c.split)]
+            for split in question.splits:
+                find_name(f"split of the track {track}", split, known)
         return self
+
+    @property
+    def tracks(self) -> list[TrackName]:
+        return [track for track in TRACKS if any(column.track == track for column in self.columns)]
+
+    @property
+    def main_track(self) -> TrackName:
+        return self.tracks[0]
+
+    def facts(self, dataset: str) -> Facts:
+        own = (
+            facts for name, facts in self.datasets.items() if name.strip().casefold() == dataset.casefold()
+        )
+        return next(own, Facts())
+
+    @property
+    def needed(self) -> list[Column]:
+        """The columns that an overall rank needs; empty if the board says nothing of its datasets."""
+        main = self.main_track
+        return [
+            c for c in self.columns if self.datasets and c.track == main and self.facts(c.dataset).overall
+        ]
 
     @classmethod
     def read(cls, folder: Path) -> "Board | None":
@@ -132,6 +152,11 @@ class Board(Section):
         made = and_list(distinguishing(record.protocol, [nearest.budget], _traits))
         wanted = and_list(distinguishing(nearest.budget, [record.protocol], _traits))
         return f"Made with {made}; the {nearest.track} column has {wanted}."
+
+
+def names_of_split(split: str) -> set[str]:
+    """What a question may call a split: `PS:shots1` is also `shots1`."""
+    return {split.casefold(), split.casefold().split(":", 1)[-1]}
 
 
 def _check_apart(first: Column, second: Column) -> None:

@@ -8,10 +8,10 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from zslbench.api.decoding import read_text
-from zslbench.api.errors import InputError, as_input_error, log
+from zslbench.api.errors import InputError, as_input_error, find_name, log
 from zslbench.board.declaration import DECLARATION, Board, Column
 from zslbench.catalog.catalog import Catalog
-from zslbench.catalog.registry import TRACKS, Block, Suite
+from zslbench.catalog.registry import TRACKS, Block, Presentation, Suite
 from zslbench.engine.cases import Cases, Choices
 from zslbench.engine.plan import protocol_of
 from zslbench.identity.keys import spelling
@@ -71,8 +71,15 @@ def declared(
         for wanted, data in _data(cases, block, root, earlier.columns if earlier else ()):
             fetch = [name for each in suite.blocks_on(wanted, data["features"]) for name in each.fetch]
             found.append(_made(Column, **rules, **data, fetch=list(dict.fromkeys(fetch))))
-    shown = suite.model_dump(include={"note", "featured", "control_wrappers"})
-    return _made(Board, columns=_opened(_joined(found)), **shown)
+    asked = [entry for question in suite.questions for entry in (*question.entries, *question.against)]
+    for entry in filter(None, [suite.reference, *asked]):
+        find_name("entry of the suite", spelling(entry), [spelling(e) for c in found for e in c.entries])
+    listed = _joined(found)
+    board = _made(Board, columns=_opened(listed), **{k: getattr(suite, k) for k in Presentation.model_fields})
+    # The core is what the suite runs on every column that the overall rank needs.
+    needed = [own for own, column in zip(listed, board.columns, strict=True) if column in board.needed]
+    core = [e for e in needed[0].entries if all(column.takes(e) for column in needed)] if needed else []
+    return board.model_copy(update={"core": tuple(core)})
 
 
 def _data(

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from zslbench.board.declaration import Column
 from zslbench.board.run_plan import Obstacle, Prospect
 from zslbench.report.grouping import grouped
 from zslbench.report.wording import counted
@@ -37,6 +38,17 @@ def overview(found: Sequence[Prospect], data: Path | None, about: Path) -> Itera
     for track, own in grouped(by_obstacle.get("other track", []), lambda p: p.column.track).items():
         yield 0, f"Not run unless you give --track {track} or --track all; --dry-run counts the runs:"
         yield from ((1, place) for place, _ in _by_place(own))
+
+
+def overall_advice(found: Sequence[Prospect], needed: Sequence[Column], data: Path | None) -> Iterator[str]:
+    """Lines on how to run just what an overall rank needs, and on how to get the data that it lacks."""
+    if not needed:
+        return
+    datasets = counted(len({column.dataset for column in needed}), "dataset")
+    yield f"An overall rank needs {counted(len(needed), 'column')} of {datasets}; --overall runs just those."
+    missing = (p.column for p in found if p.obstacle == "missing" and p.column in needed)
+    if fetch := dict.fromkeys(name for column in missing for name in column.fetch):
+        yield f"Get what it lacks with: {_command(['zslbench', 'data', 'fetch', *fetch], data)}"
 
 
 def _advice(own: Sequence[Prospect], data: Path | None, about: Path) -> Iterator[str]:

@@ -8,7 +8,6 @@ from zslbench.api.errors import InputError, find_name
 from zslbench.board.declaration import Board, Column
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.entries import Entry
-from zslbench.catalog.registry import TRACKS
 from zslbench.engine.cases import Cases, Choices
 from zslbench.engine.plan import Run, protocol_of
 from zslbench.identity.keys import spelling
@@ -29,16 +28,23 @@ class Prospect:
     detail: str = ""
 
 
-def prospects(catalog: Catalog, board: Board, choices: Choices, tracks: Sequence[str] = ()) -> list[Prospect]:
-    """Plan each column, in the board's order. `choices` gives the data folder, entries and datasets."""
+def prospects(
+    catalog: Catalog, board: Board, choices: Choices, tracks: Sequence[str] = (), overall: bool = False
+) -> list[Prospect]:
+    """Plan each column, in the board's order. `choices` gives the data folder, entries and datasets.
+
+    With `overall`, only the columns that an overall rank needs are chosen.
+    """
+    if overall and not board.needed:
+        raise InputError("The board does not say which datasets an overall rank needs. Leave out --overall.")
     entries, cases = _entries(catalog, list(map(str, choices.methods))), Cases(catalog)
-    chosen = _tracks(board, tracks)
+    chosen = [board.main_track] if overall else _tracks(board, tracks)
     known = dict.fromkeys(column.dataset for column in board.columns)
     datasets = [find_name("dataset of the board", str(name), known) for name in choices.datasets]
     found = []
     for column in board.columns:
         taken = [e for e in entries if board.column_for(e.label, column.data, column.budget) == column]
-        if datasets and column.dataset not in datasets:
+        if (datasets and column.dataset not in datasets) or (overall and column not in board.needed):
             found.append(Prospect(column, obstacle="not chosen"))
         elif not taken:
             found.append(Prospect(column, obstacle="closed"))
@@ -89,7 +95,7 @@ def _entries(catalog: Catalog, methods: Sequence[str]) -> list[Entry]:
 
 def _tracks(board: Board, typed: Sequence[str]) -> list[str]:
     """By default the main tracks, or the first one of a board that has neither."""
-    present: list[str] = [track for track in TRACKS if any(c.track == track for c in board.columns)]
+    present: list[str] = list(board.tracks)
     names = [find_name("track of the board", n, [*present, ALL]) for text in typed for n in text.split(",")]
     if ALL in names:
         return present

@@ -1,10 +1,11 @@
 """registry.yaml: what is loaded and compared. It holds no algorithm defaults."""
 # ruff: noqa: RUF012  (pydantic copies each default)
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeAlias, get_args
 
-from pydantic import BeforeValidator, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
 from zslbench.api.errors import find_name
 from zslbench.records.papers import Paper
@@ -14,10 +15,54 @@ from zslbench.records.sections import Section, read_sections
 
 MAX_REGISTRY_BYTES = 1_000_000
 
-TrackName: TypeAlias = Literal["equal-help", "as-published", "joint-space", "papers", "controls"]
+TrackName: TypeAlias = Literal[
+    "equal-help", "as-published", "joint-space", "base-to-new", "examples", "papers", "controls"
+]
 TRACKS: tuple[TrackName, ...] = get_args(TrackName)
 Track = Annotated[TrackName, BeforeValidator(lambda name: find_name("track", str(name), TRACKS))]
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+ROLES = ("confirmation", "development")
+
+
+def whole_entries(entries: Sequence[str]) -> Sequence[str]:
+    if cut := [entry for entry in entries if entry.count("(") != entry.count(")")]:
+        raise ValueError(f"{cut[0]!r} is not a whole entry. Put quotes around one that has a comma")
+    return entries
+
+
+Entries = Annotated[Names, AfterValidator(whole_entries)]
+
+
+class Facts(Section):
+    """What a board says of one dataset."""
+
+    role: Annotated[str, AfterValidator(lambda name: find_name("role", name, ROLES))] = ""
+    modality: str = ""
+    information: str = ""  # its kind of class information
+    overall: bool = True  # whether the overall rank needs it
+
+
+class Question(Section):
+    """What a board's front page answers from the records."""
+
+    title: str
+    entries: Entries = []  # without them, it asks for the leader
+    against: Entries = []  # without them, each entry's base, or else the board's reference
+    track: Track | None = None  # by default the main one
+    splits: Names = []  # answered one by one; a suffix such as `shots1` stands for all that have it
+    datasets: Names = []  # by default all
+
+
+class Presentation(Section):
+    """The keys that a suite hands on to the declaration of a board."""
+
+    note: str = ""  # what a reader of the front page must know
+    featured: Entries = []  # entries that the front page shows whatever their rank
+    control_wrappers: Names = []  # wrappers that make an entry a control, which is no rival
+    reference: str = ""  # an entry that is shown beside every column where it has a figure
+    caveats: Names = []  # for index.html
+    datasets: dict[str, Facts] = {}
+    questions: list[Question] = []
 
 
 class Budget(Section):
@@ -41,12 +86,9 @@ class Block(Budget):
     track: Track = "equal-help"  # where it stands on a board that is declared from the suite
 
 
-class Suite(Budget):
+class Suite(Budget, Presentation):
     description: str = ""
     fetch_first: bool = False  # whether `compare` runs the blocks' fetchers unasked
-    featured: Names = []  # this and the next two go into the declaration of a board
-    control_wrappers: Names = []
-    note: str = ""
     runs: list[Block]
 
     @property

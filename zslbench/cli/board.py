@@ -39,6 +39,9 @@ def run(
     ] = None,
     track: Annotated[Texts, option("NAME|all", "Repeatable. Default: equal-help and joint-space.")] = None,
     dataset: Annotated[Texts, option("NAME", "Only the columns of this dataset. Repeatable.")] = None,
+    overall: Annotated[
+        bool, Option("--overall", help="Only the columns that an overall rank needs.")
+    ] = False,
     data: options.Data = None,
     out: options.Out = options.STORE,
     pages: Annotated[
@@ -56,7 +59,7 @@ def run(
     from zslbench.api.errors import InputError
     from zslbench.api.names import printable
     from zslbench.board.declaration import DECLARATION, Board
-    from zslbench.board.run_overview import LACKS, overview
+    from zslbench.board.run_overview import LACKS, overall_advice, overview
     from zslbench.board.run_plan import prospects
     from zslbench.catalog.caveats import with_caveats
     from zslbench.engine.scheduler import Resources, execute
@@ -77,9 +80,14 @@ def run(
         timeout=timeout, out=out,
     )  # fmt: skip
     choices.check_device()
-    resources, found = Resources(jobs, None, timeout), prospects(choices.catalog, board, choices, track or ())
+    if overall and track:
+        raise InputError("--overall runs the track that has the overall rank, so leave out --track.")
+    resources = Resources(jobs, None, timeout)
+    found = prospects(choices.catalog, board, choices, track or (), overall)
     for depth, line in overview(found, data, folder / "about.md"):
         print("  " * depth + printable(line), flush=True)
+    for line in overall_advice(found, board.needed, data):
+        print(printable(line), flush=True)
     if dry_run or not (runs := [run for prospect in found for run in prospect.runs]):
         return
     records = execute(runs, choices.runner(), resources, progress=True)

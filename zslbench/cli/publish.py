@@ -26,6 +26,7 @@ def publish(
     from zslbench.board.declaration import Board
     from zslbench.board.name_clashes import undecided
     from zslbench.board.pages import files
+    from zslbench.board.pages.built_ins import described
     from zslbench.board.pages.contents import board
     from zslbench.catalog.catalog import Catalog
     from zslbench.catalog.caveats import with_caveats
@@ -48,7 +49,9 @@ def publish(
     folder = pages or options.beside(out)
     known, has_about = catalog.registry, (folder / files.ABOUT).is_file()
     out_of_reach, declared = known.suites["board"].out_of_reach, Board.read(folder)
-    content = board(records, catalog.definitions, known.quoted, has_about, out_of_reach, declared=declared)
+    content = board(
+        records, catalog.definitions, known.quoted, has_about, out_of_reach, declared, described(catalog)
+    )
     if not check:
         files.write(folder, content)
         print(f"Wrote {folder / files.FRONT} and {counted(len(content) - 1, 'other file')}.")

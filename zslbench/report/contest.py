@@ -7,7 +7,7 @@ from statistics import fmean
 
 from zslbench.identity.keys import spelling
 from zslbench.records.schema import IMBALANCE, Protocol, Record
-from zslbench.report import statistics
+from zslbench.report import rivals, statistics
 from zslbench.report.grouping import distinguishing, grouped
 from zslbench.report.result import Pool, Result, class_accuracies
 from zslbench.report.statistics import Contrast, Difference, against_leader, holm, tested
@@ -27,7 +27,8 @@ class Contest:
     protocol: Protocol
     label: str  # the split, and what tells it from another contest on a split of that name
     results: dict[str, Result]
-    lent: Mapping[str, Result] = field(default_factory=dict)  # bases that another column ranks
+    lent: Mapping[str, Result] = field(default_factory=dict)  # bases and rivals that another column ranks
+    reference: Result | None = None  # the board's, if it has a figure on this data
 
     @cached_property
     def records(self) -> list[Record]:
@@ -37,7 +38,7 @@ class Contest:
     def scored(self) -> list[Result]:
         """The entries that have a figure, best first."""
         scored = (result for result in self.results.values() if result.scored)
-        return sorted(scored, key=lambda result: (-round(result.accuracy, 9), result.entry))
+        return sorted(scored, key=lambda result: rivals.standing(result, result.accuracy))
 
     @property
     def members(self) -> list[Record]:
@@ -92,24 +93,46 @@ class Contest:
     def pools(self) -> list[list[Result]]:
         return list(filter(None, map(self.pool, Pool)))
 
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The entries that count as rivals."""
+        return [e for own in self.pools for e in rivals.distinct({r.entry: [r] for r in own}, self.kept_all)]
+
+    def ranks_by(self, figures: Mapping[str, float]) -> dict[str, str]:
+        """The rank in its pool of each entry that has one of these figures."""
+        pools = ([result for result in pool if result.entry in figures] for pool in self.pools)
+        return {e: rank for pool in pools for e, rank in rivals.ranks(figures, pool, self.contenders).items()}
+
+    @cached_property
+    def ranks(self) -> dict[str, str]:
+        return self.ranks_by({result.entry: result.accuracy for result in self.scored})
+
+    def find(self, entry: str) -> Result | None:
+        """The figure of an entry, however it is spelt. It may be lent."""
+        return self._known.get(spelling(entry))
+
+    @cached_property
+    def _known(self) -> dict[str, Result]:
+        return {spelling(e): result for e, result in {**self.lent, **self.results}.items() if result.scored}
+
     def difference(self, first: Result, second: Result) -> Difference:
         return tested([contrasted(first, second)])
 
     @cached_property
     def gaps(self) -> dict[str, Difference]:
-        """Each entry against the leader of its pool, corrected within the pool. Leaders have none."""
+        """Each entry against its pool's leader, corrected in the pool. Leaders and controls have none."""
         gaps: dict[str, Difference] = {}
         for pool in self.pools:
-            gaps |= against_leader({result.entry: self.difference(result, pool[0]) for result in pool[1:]})
+            gaps |= against_leader({r.entry: self.difference(r, pool[0]) for r in pool[1:] if not r.control})
         return gaps
 
     @cached_property
     def over_base(self) -> dict[str, Contrast]:
         """Each wrapped entry minus its base, on the seeds that both have."""
-        found, known = {}, {**self.lent, **self.results}
+        found = {}
         for result in self.scored:
-            base = known.get(base_among(result.base, known))
-            if not (base and base.scored and agree(result.runs[0].parts[:-1], base.runs[0].parts)):
+            base = self.find(result.base or "")
+            if not (base and agree(result.runs[0].parts[:-1], base.runs[0].parts)):
                 continue
             if not base.stochastic:  # any one of its runs stands for every seed
                 found[result.entry] = contrasted(result, base)
@@ -135,7 +158,8 @@ def contrasted(first: Result, second: Result) -> Contrast:
         for member, ours in first.tallies.items()
         for theirs in [second.tallies.get(member, {})]
     ]
-    return statistics.contrast(members) if all(members) else Contrast(first.accuracy - second.accuracy)
+    is_paired = members and all(members)
+    return statistics.contrast(members) if is_paired else Contrast(first.accuracy - second.accuracy)
 
 
 def base_among(base: str | None, entries: Iterable[str]) -> str:

@@ -146,14 +146,14 @@ def problems(contests: Sequence[Contest], name: Namer = attrgetter("label")) -> 
         (result.entry, problem, name(contest))
         for contest in contests
         for result in contest.results.values()
-        for problem in _problems(result)
+        for problem in problems_of(result)
     ]
     places = grouped(found, lambda item: item[:2])
     alike = grouped(places, lambda key: (key[1], ", ".join(place for *_, place in places[key])))
     return [f"{', '.join(e for e, _ in own)} on {where}, {what}" for (what, where), own in alike.items()]
 
 
-def _problems(result: Result) -> Iterator[str]:
+def problems_of(result: Result) -> Iterator[str]:
     unfinished = grouped((r for r in result.records if r.status != "ok"), lambda record: record.status)
     for status, records in unfinished.items():
         total = len(result.records)

@@ -5,16 +5,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from zslbench.report import rivals
 from zslbench.report.contest import Contest, contrasted
 from zslbench.report.grouping import grouped
 from zslbench.report.result import Pool, Result
-from zslbench.report.statistics import Contrast, Difference, against_leader, blended, holm, tested
+from zslbench.report.statistics import (
+    FEWEST_DATASETS,
+    Contrast,
+    Difference,
+    against_leader,
+    blended,
+    holm,
+    tested,
+)
 from zslbench.report.versions import agree
 
 
 @dataclass(frozen=True, eq=False)
 class Overall:
-    """The mean over contests: first within each dataset, then weighted by its distinct test classes."""
+    """The mean over contests: first within each dataset, and then over the datasets, which weigh alike."""
 
     contests: Sequence[Contest]
 
@@ -22,18 +31,12 @@ class Overall:
     def datasets(self) -> dict[str, list[Contest]]:
         return grouped(self.contests, lambda contest: contest.dataset)
 
-    @cached_property
-    def classes(self) -> dict[str, int]:
-        """By dataset, its number of distinct test classes."""
-        return {name: len(set().union(*(c.classes for c in own))) or 1 for name, own in self.datasets.items()}
-
     @property
     def weighting(self) -> str:
-        counts = ", ".join(f"{name} {count}" for name, count in self.classes.items())
-        return (
-            "Overall averages a dataset's columns, then weights the datasets by their distinct unseen "
-            f"classes ({counts}). Tests pool those classes with the same weights."
-        )
+        if (count := len(self.datasets)) == 1:
+            return "The columns of the one dataset are averaged, and tests are over its classes."
+        tests = "are the units of the tests" if count >= FEWEST_DATASETS else "are too few for a test"
+        return f"A dataset's columns are averaged. The {count} datasets weigh alike, and {tests}."
 
     @cached_property
     def results(self) -> dict[str, Result]:
@@ -52,25 +55,23 @@ class Overall:
     @cached_property
     def means(self) -> dict[str, float]:
         """Each entry's overall accuracy."""
-        return {entry: fmean(self._by_dataset(entry), self.classes.values()) for entry in self.results}
+        return {entry: fmean(self.by_dataset(entry).values()) for entry in self.results}
 
-    @cached_property
-    def plain_means(self) -> dict[str, float]:
-        """The mean accuracies with all datasets weighted equally. They are not tested."""
-        return {entry: fmean(self._by_dataset(entry)) for entry in self.results}
-
-    def _by_dataset(self, entry: str) -> list[float]:
-        return [fmean(c.results[entry].accuracy for c in own) for own in self.datasets.values()]
+    def by_dataset(self, entry: str) -> dict[str, float]:
+        """The entry's accuracy on each dataset of which it has every column."""
+        found = {name: [c.results.get(entry) for c in own] for name, own in self.datasets.items()}
+        complete = {name: own for name, own in found.items() if all(r and r.scored for r in own)}
+        return {name: fmean(r.accuracy for r in own if r) for name, own in complete.items()}
 
     def mean(self, entry: str, figure: Callable[[Result], float | None]) -> float | None:
-        """The weighted mean of any figure; None unless every contest has it."""
+        """The mean of any figure; None unless every contest has it."""
         means = []
         for own in self.datasets.values():
             results = [r for c in own if (r := c.results.get(entry)) and r.scored]
             if len(values := [v for r in results if (v := figure(r)) is not None]) < len(own):
                 return None
             means.append(fmean(values))
-        return fmean(means, self.classes.values())
+        return fmean(means)
 
     @property
     def pools(self) -> dict[Pool, list[str]]:
@@ -84,12 +85,24 @@ class Overall:
     def pool(self, pool: Pool) -> list[str]:
         """The entries that are ranked together, best first."""
         own = (entry for entry, result in self.results.items() if result.pool == pool)
-        return sorted(own, key=lambda entry: (-round(self.means[entry], 9), entry))
+        return sorted(own, key=lambda entry: rivals.standing(self.results[entry], self.means[entry]))
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The entries that count as rivals, by pool and best first."""
+        pools = ({e: [c.results[e] for c in self.contests] for e in pool} for pool in self.pools.values())
+        return [entry for pool in pools for entry in rivals.distinct(pool, self.kept_all)]
+
+    @cached_property
+    def ranks(self) -> dict[str, str]:
+        pools = ([self.results[entry] for entry in pool] for pool in self.pools.values())
+        return {
+            e: rank for pool in pools for e, rank in rivals.ranks(self.means, pool, self.contenders).items()
+        }
 
     def pooled(self, contrasts: Callable[[Contest], Sequence[Contrast]]) -> Difference:
-        """Test the weighted mean of the differences that `contrasts` gives for each contest."""
-        blends = [blended([blended(contrasts(c)) for c in own]) for own in self.datasets.values()]
-        return tested(blends, list(self.classes.values()))
+        """Test the mean of the differences that `contrasts` gives for each contest."""
+        return tested([blended([blended(contrasts(c)) for c in own]) for own in self.datasets.values()])
 
     def difference(self, pairs: Sequence[tuple[str, str]]) -> Difference:
         """First minus second, averaged over these pairs of entries."""
@@ -101,10 +114,11 @@ class Overall:
 
     @cached_property
     def gaps(self) -> dict[str, Difference]:
-        """Each entry against the leader of its pool, corrected within the pool. Leaders have none."""
+        """Each entry against its pool's leader, corrected in the pool. Leaders and controls have none."""
         gaps: dict[str, Difference] = {}
         for pool in self.pools.values():
-            gaps |= against_leader({entry: self.difference([(entry, pool[0])]) for entry in pool[1:]})
+            others = (entry for entry in pool[1:] if not self.results[entry].control)
+            gaps |= against_leader({entry: self.difference([(entry, pool[0])]) for entry in others})
         return gaps
 
     @cached_property

@@ -1,7 +1,7 @@
 """One entry's records on one split, averaged over seeds and over the members of a split family."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from statistics import fmean, stdev
@@ -44,6 +44,8 @@ class Result:
     older: bool = False  # the entry's code or settings have changed since
     set_aside: int = 0  # runs of other code or settings that would have added a seed or a member
     other_method: str = ""  # the plugins that made it, if the entry has since been given to others
+    control: bool = False  # it explains another entry, and is no rival
+    by_harmonic: bool = False  # its `accuracy` is the H of a base-to-new split
 
     @cached_property
     def seeds(self) -> dict[int, list[Record]]:
@@ -102,9 +104,13 @@ class Result:
     def stochastic(self) -> bool:
         return any(record.stochastic for record in self.runs)
 
+    def ranked_figure(self, record: Record) -> float:
+        new, base = record.accuracy or 0.0, record.base_accuracy or 0.0
+        return 2 * base * new / (base + new) if self.by_harmonic and new else new
+
     @cached_property
     def accuracy(self) -> float:
-        return fmean(record.accuracy or 0.0 for record in self.runs)
+        return fmean(map(self.ranked_figure, self.runs))
 
     @property
     def accuracy_per_image(self) -> float | None:
@@ -112,7 +118,7 @@ class Result:
 
     @property
     def spread(self) -> float | None:
-        return self.spread_of(lambda record: record.accuracy)
+        return self.spread_of(self.ranked_figure)
 
     def spread_of(self, figure: Reader) -> float | None:
         """The standard deviation over seeds; None if there is one seed, or the seed plays no part."""
@@ -126,9 +132,12 @@ class Result:
 
     @cached_property
     def tallies(self) -> dict[str, dict[str, tuple[float, int]]]:
-        """By member and class: the accuracy, averaged over seeds, and the number of test rows."""
+        """By member and class: the accuracy, averaged over seeds, and the number of test rows.
+
+        It is empty for H, since records do not hold the base classes' hits.
+        """
         found = {}
-        for member, runs in grouped(self.runs, lambda run: run.member).items():
+        for member, runs in grouped([] if self.by_harmonic else self.runs, lambda run: run.member).items():
             rows = {name: n for run in runs for name, n in zip(run.classes, run.counts, strict=True) if n}
             figures = _means(pair for run in runs for pair in class_accuracies(run).items())
             found[member] = {name: (figure, rows[name]) for name, figure in figures.items()}
@@ -149,4 +158,4 @@ class Result:
 
     def at(self, seeds: Iterable[int]) -> "Result":
         """The result of these seeds alone."""
-        return Result(self.entry, [record for seed in seeds for record in self.seeds[seed]], self.older)
+        return replace(self, records=[record for seed in seeds for record in self.seeds[seed]])

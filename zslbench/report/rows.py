@@ -1,6 +1,6 @@
 """The rows and cells that tables of entries share: their order, figures, marks and ranks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean
 
 from zslbench.report.contest import Contest, base_among
@@ -56,15 +56,17 @@ def pools_of(contests: Sequence[Contest]) -> dict[str, Pool]:
     return {result.entry: result.pool for result in results}
 
 
+def standing(results: Sequence[Result]) -> tuple[int, float, str]:
+    """A sort key for an entry's results: the most figures first, and then the best mean."""
+    scores = [result.accuracy for result in results if result.scored]
+    return -len(scores), -round(fmean(scores or [0]), 9), results[0].entry
+
+
 def entry_rows(contests: Sequence[Contest], cells: Callable[[str], Sequence[Cell | str] | None]) -> list[Row]:
     """A row for each entry that has `cells`: by pool, best first, and with wrappers below their base."""
     results = grouped((r for contest in contests for r in contest.results.values()), lambda r: r.entry)
     content = {entry: row for entry in results if (row := cells(entry)) is not None}
     pools = pools_of(contests)
-
-    def standing(entry: str) -> tuple[int, float, str]:
-        scores = [result.accuracy for result in results[entry] if result.scored]
-        return -len(scores), -round(fmean(scores or [0]), 9), entry
 
     def parent(entry: str) -> str:
         peers = [e for e in content if e != entry and pools[e] == pools[entry]]
@@ -78,7 +80,7 @@ def entry_rows(contests: Sequence[Contest], cells: Callable[[str], Sequence[Cell
         for child in children.get(entry, []):
             yield from descend(child, depth + 1)
 
-    roots = sorted(children.get("", []), key=lambda entry: (pools[entry], standing(entry)))
+    roots = sorted(children.get("", []), key=lambda entry: (pools[entry], standing(results[entry])))
     return [row for root in roots for row in descend(root, 0)]
 
 
@@ -89,7 +91,7 @@ def best_of(value: float | None, rivals: Iterable[float | None], rest: str = "")
 
 
 def accuracy_cell(contest: Contest, result: Result, rest: str = "") -> Cell:
-    return best_of(result.accuracy, [rival.accuracy for rival in contest.pool(result.pool)], rest)
+    return best_of(result.accuracy, [r.accuracy for r in contest.pool(result.pool) if not r.control], rest)
 
 
 def cell_of(contest: Contest, entry: str, cell: Callable[[Contest, Result], Cell]) -> Cell:
@@ -119,13 +121,3 @@ def figure_cell(contest: Contest, entry: str, read: Reader, rivals: Sequence[Res
 
 def seed_counts(contests: Sequence[Contest]) -> list[int]:
     return sorted({len(r.seeds) for contest in contests for r in contest.scored if r.spread is not None})
-
-
-def ranks(figures: Mapping[str, float]) -> dict[str, str]:
-    """Figures that print the same share a rank, written as "=2"."""
-    shown = {entry: round(value, 1) for entry, value in figures.items()}
-    values = list(shown.values())
-    return {
-        entry: ("=" if values.count(own) > 1 else "") + str(1 + sum(value > own for value in values))
-        for entry, own in shown.items()
-    }

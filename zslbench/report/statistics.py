@@ -1,15 +1,16 @@
-"""Paired significance tests with the class as the unit, and corrections for multiple tests."""
+"""Paired significance tests over classes or over datasets, and corrections for multiple tests."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import fsum, sqrt
-from statistics import fmean
+from statistics import StatisticsError, correlation, fmean, stdev
 from typing import TypeAlias, TypeVar
 
 import scipy
 
 ALPHA = 0.05
+FEWEST_DATASETS = 5  # for a test over datasets: with fewer, it would rest on the normal law alone
 _Z = 1.959964  # the normal quantile of a 95% interval
 _NOISE = 1e-9  # in points of accuracy: anything smaller is rounding error
 
@@ -23,7 +24,7 @@ class Difference:
     """A mean paired difference, in points."""
 
     mean: float
-    margin: float | None  # half the 95% interval over classes; None with too few of them
+    margin: float | None  # half the 95% interval; None with too few classes or datasets
     p: float  # two-sided, and corrected if it is one of a family
     image_margin: float | None = field(default=None, compare=False)  # the same for these classes only
     own_p: float = field(default=1.0, compare=False)  # never corrected, so no other entry moves it
@@ -104,27 +105,49 @@ def blended(contrasts: Sequence[Contrast]) -> Contrast:
     return Contrast(mean, merged(lambda c: c.shares), merged(lambda c: c.terms), merged(lambda c: c.noise))
 
 
-def tested(datasets: Sequence[Contrast], weights: Sequence[float] = (1.0,)) -> Difference:
-    """A t test of a weighted mean over datasets. For one plain split it is the textbook paired test."""
-    parts = [(weight / fsum(weights), own) for weight, own in zip(weights, datasets, strict=True)]
-    mean = fsum(weight * own.mean for weight, own in parts)
-    if not all(own.terms for own in datasets):
-        return Difference(mean, None, 1.0)
-    variances = [weight**2 * _squares(own.terms) for weight, own in parts]
-    error = sqrt(fsum(variances))
+def tested(datasets: Sequence[Contrast]) -> Difference:
+    """A paired t test: over the classes of one dataset, or else over the datasets, which weigh alike."""
+    mean, count = fmean([own.mean for own in datasets]), len(datasets)
     # Where no class differs, the rows' errors are taken to be the same ones.
-    differing = [(w, own) for w, own in parts if abs(own.mean) + sqrt(_squares(own.terms)) >= _NOISE]
-    image_margin = _Z * sqrt(fsum(weight**2 * _squares(own.noise) for weight, own in differing))
+    differing = [own for own in datasets if abs(own.mean) + sqrt(_squares(own.terms)) >= _NOISE]
+    known = all(own.terms for own in datasets)
+    image_margin = _Z * sqrt(fsum(_squares(own.noise) for own in differing)) / count if known else None
+    if known and not differing:
+        error = freedom = 0.0
+    elif known and count == 1:
+        error, freedom = sqrt(_squares(datasets[0].terms)), 1 / _squares(datasets[0].shares) - 1
+    elif count >= FEWEST_DATASETS:
+        error, freedom = stdev([own.mean for own in datasets]) / sqrt(count), count - 1
+    else:
+        return Difference(mean, None, 1.0)
     if error < _NOISE:
         p = float(abs(mean) < _NOISE)
         return Difference(mean, 0.0, p, image_margin, p)
-    # Welch and Satterthwaite's degrees of freedom, from each dataset's effective number of classes.
-    freedom = error**4 / fsum(
-        variance**2 / (1 / _squares(own.shares) - 1)
-        for variance, own in zip(variances, datasets, strict=True)
-    )
     p = float(2 * scipy.special.stdtr(freedom, -abs(mean) / error))
     return Difference(mean, error * float(scipy.special.stdtrit(freedom, 1 - ALPHA / 2)), p, image_margin, p)
+
+
+def against_strongest(differences: Mapping[Key, Difference]) -> tuple[Key, Difference]:
+    """Of an entry's differences to its rivals, the least. It is a gain only if each of them is one.
+
+    A loss gets Bonferroni's correction, since luck also picks that rival.
+    """
+    rival = min(differences, key=lambda key: round(differences[key].mean, 9))
+    least, every = differences[rival], differences.values()
+    p = max(each.p for each in every) if least.mean > 0 else min(1.0, least.p * len(every))
+    return rival, replace(least, p=p)
+
+
+def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float | None:
+    """Spearman's coefficient; None if either side has no order."""
+
+    def places(figures: Sequence[float]) -> list[int]:
+        return [sum((a - b > _NOISE) - (b - a > _NOISE) for b in figures) for a in figures]
+
+    try:
+        return correlation(places(first), places(second))
+    except StatisticsError:
+        return None
 
 
 def _squares(values: Mapping[str, float]) -> float:

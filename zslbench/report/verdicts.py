@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 
 from zslbench.report import escaping, footnotes, rows
 from zslbench.report.overall import Overall
-from zslbench.report.statistics import Difference
+from zslbench.report.statistics import FEWEST_DATASETS, Difference
 from zslbench.report.table import METHOD, Cell, Row, Table
 
 THESE_CLASSES = "These classes only"
 TEST_COLUMNS = ["95% interval", THESE_CLASSES, "Uncorrected p", "Verdict"]
 HOW_TO_READ = "## Reading the tests\n\n" + escaping.markdown(
-    "The 95% interval is over classes: it says what to expect of others like them. "
+    "The 95% interval is over the classes of one dataset, or else over datasets: it says what to expect of "
+    f"others like them. It takes {FEWEST_DATASETS} datasets, and a mean of fewer is “untested”. "
     f"{THESE_CLASSES}: the 95% margin for new test rows of the same classes. Records do not pair the rows, "
     "so it is too wide for entries that make the same mistakes. Only the verdict is corrected for the "
     "number of tests, and “unresolved” does not mean equal."
@@ -46,7 +47,7 @@ def test_cells(difference: Difference, verdict: Callable[[Difference], str] = ga
     return [rows.signed(difference.mean), *figures, verdict(difference)]
 
 
-def gaps(overall: Overall) -> Table:
+def gaps(overall: Overall, title: str) -> Table:
     pools = {kind: pool for kind, pool in overall.pools.items() if len(pool) > 1}
     body = [
         Row(
@@ -55,11 +56,12 @@ def gaps(overall: Overall) -> Table:
             section=rows.section_of(kind),
         )
         for kind, pool in pools.items()
-        for entry in pool[1:]
+        for entry in pool
+        if entry in overall.gaps
     ]
     note = f"Each entry minus the leader of its kind: {' or '.join(pool[0] for pool in pools.values())}."
     notes = [note, *footnotes.marks_used(body, footnotes.COMPACT)]
-    return Table("Gaps to the leader", [METHOD, "Gap", *TEST_COLUMNS], body, notes)
+    return Table(title, [METHOD, "Gap", *TEST_COLUMNS], body, notes)
 
 
 def gains(found: Mapping[str, Difference], kept_all: Callable[[str], bool]) -> Table:

@@ -46,8 +46,14 @@ class Wrappers:
         return next(filter(self._is_level, wrapped), "")
 
     def _is_level(self, method: str) -> bool:
-        gap = self.overall.difference([(method, self.plain[0])])
-        return method == self.plain[0] or (gap.margin is not None and not gap.clear)
+        """Whether its gap to the best is unresolved: overall, or on each dataset if they are too few."""
+        pair = [(method, self.plain[0])]
+        gaps = [self.overall.difference(pair)]
+        if gaps[0].margin is None:
+            gaps = [Overall(own).difference(pair) for own in self.overall.datasets.values()]
+        return method == self.plain[0] or all(
+            g.margin is not None and not (g.clear and g.mean < 0) for g in gaps
+        )
 
     @cached_property
     def compared(self) -> list[str]:

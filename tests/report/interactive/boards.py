@@ -5,6 +5,7 @@ import re
 
 from tests.report.simulated import generalised, run, unfinished
 from zslbench.board.declaration import Board, Column
+from zslbench.board.pages.front import Front
 from zslbench.board.pages.interactive.page import interactive_page
 from zslbench.board.pages.sections import arranged
 from zslbench.records.schema import Protocol
@@ -23,16 +24,22 @@ AWKWARD = [
 ]
 
 
-def sections(records, declared=None):
-    return arranged(records, lambda entry: None, declared)[0]
+BUILT_IN = {"ridge": {"about": "Fits a <b>line</b>.", "label": "R-IDGE net", "paper": "On Ridges. CVPR"}}
 
 
-def page_of(records, declared=None):
-    return interactive_page(sections(records, declared))
+def sections(records, declared=None, definitions=lambda entry: None):
+    return arranged(records, definitions, declared)[0]
+
+
+def page_of(records, declared=None, definitions=lambda entry: None):
+    front = Front(sections(records, declared, definitions), declared, BUILT_IN)
+    return interactive_page(front, declared, BUILT_IN)
 
 
 def embedded(page):
-    return json.loads(re.search(r'<script type="application/json" id="data">(.*?)</script>', page, re.S)[1])
+    """The page's tracks."""
+    data = re.search(r'<script type="application/json" id="data">(.*?)</script>', page, re.S)[1]
+    return json.loads(data)["tracks"]
 
 
 def two_tracks():
@@ -50,7 +57,7 @@ def two_tracks():
         }
         records.extend(record.model_copy(update=shared) for record in runs)
 
-    vectors, rows = {"sees": ["unseen classes"]}, {"sees": ["unseen classes", "test rows"]}
+    vectors, rows = {"sees": ["unseen classes"]}, {"sees": ["test rows"]}
     birds = [
         run("ridge", [8, 7, 9], generalised=generalised(40, 60)),
         run("ridge+pick", [9, 3, 9], generalised=generalised(60, 80), **vectors),

@@ -17,6 +17,7 @@ from tests.report.interactive.boards import (
     two_tracks,
 )
 from tests.report.simulated import generalised, run, unfinished
+from tests.report.wide import wide
 from zslbench.board.declaration import Board
 from zslbench.board.pages.interactive.data import MOST_CLASSES
 from zslbench.report import rows
@@ -50,16 +51,17 @@ def test_tracks_and_pools_are_ranked_apart(page):
 
 def test_the_mean_needs_every_column_and_a_failure_is_named(page):
     main = embedded(page)[0]
-    assert column(main, "Overall") == {"ridge": 57.1, "ridge+pick": 70.0, "weak": 37.1, "ridge-t": 92.9}
+    assert column(main, "Overall") == {"ridge": 60.0, "ridge+pick": 70.0, "weak": 35.0, "ridge-t": 93.3}
     assert column(main, "fish PS", "state") == {"partial": "failed"}
 
 
-def test_gaps_are_those_of_the_markdown_pages(page):
-    section, main = sections(*two_tracks())[0], embedded(page)[0]
-    for name, gaps in (("birds PS", section.contests[0].gaps), ("Overall", section.overall.gaps)):
+def test_gaps_are_those_of_the_markdown_pages():
+    page = page_of(*wide())
+    section, main = sections(*wide())[0], embedded(page)[0]
+    for name, gaps in (("birds SS", section.contests[0].gaps), ("Overall", section.overall.gaps)):
         shown = column(main, name, "gap")
         assert shown.keys() == gaps.keys()
-        for entry, gap in gaps.items():
+        for entry, gap in ((entry, gap) for entry, gap in gaps.items() if not gap.nil):
             figures = [gap.mean, gap.mean - gap.margin, gap.mean + gap.margin]
             own = [shown[entry]["mean"], *shown[entry]["interval"]]
             assert list(map(rows.signed, own)) == list(map(rows.signed, figures))
@@ -143,7 +145,7 @@ def test_20000_classes_are_sampled_but_all_count_in_the_accuracy():
     [contest] = track["contests"]
     assert len(page) < 100_000
     assert (contest["total"], len(set(contest["classes"]))) == (20_000, MOST_CLASSES)
-    assert track["entries"][0]["byClass"] == [[int(name[6:]) % 11 * 100 for name in contest["classes"]]]
+    assert track["entries"][0]["byClass"] == [[int(name[6:]) % 11 * 10 for name in contest["classes"]]]
     assert column(track, "birds PS") == {"one": 50.0, "two": 30.0}
 
 

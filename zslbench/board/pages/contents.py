@@ -1,7 +1,7 @@
 """Builds every page and plot of the board, by path. Nothing here touches the disk."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from zslbench.board.declaration import Board
 from zslbench.board.pages import files, tracks
@@ -27,13 +27,17 @@ def board(
     about: bool = False,
     out_of_reach: OutOfReach = lambda dataset, features: False,
     declared: Board | None = None,
+    built_in: Mapping[str, Mapping[str, str]] | None = None,
 ) -> dict[str, Content]:
-    """The board's files by path. A small board with no declaration has its full ranking on the front page."""
+    """The board's files by path. A small board with no declaration has its full ranking on the front page.
+
+    `built_in` describes each built-in method and wrapper. Any other is a contributor's.
+    """
     sections, unranked = arranged(records, definitions, declared, out_of_reach)
     stems = _stems(list(dict.fromkeys(c.dataset for section in sections for c in section.contests)))
     paths = {name: f"{files.DATASETS}/{stem}.md" for name, stem in stems.items()}
-    front = Front(sections, declared)
-    content: dict[str, Content] = {files.INTERACTIVE: interactive_page(sections)}
+    front = Front(sections, declared, built_in or {})
+    content: dict[str, Content] = {files.INTERACTIVE: interactive_page(front, declared, built_in or {})}
     links = {files.INTERACTIVE: "Sort, filter and compare"}
     for name, stem in stems.items():
         content |= dataset_page(name, sections, quoted, paths[name], stem)
@@ -47,7 +51,8 @@ def board(
         return whole | content
     pages = grouped(sections, tracks.path_and_title)
     for (path, title), own in pages.items():
-        content[path] = tracks.track_page(title, own, paths, front.controls, bool(quoted))
+        answers = [answer.full() for answer in front.answers if answer.section in own and answer.findings]
+        content[path] = tracks.track_page(title, own, paths, answers, bool(quoted))
     return front.brief(dict(list(pages)) | links) | content
 
 

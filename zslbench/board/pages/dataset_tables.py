@@ -26,19 +26,24 @@ def ranking(contest: Contest) -> Table:
     """Each entry's accuracy, and its gap to the leader of its pool."""
     body = []
     for pool in contest.pools:
-        ranks = rows.ranks({result.entry: result.accuracy for result in pool})
         for result in pool:
             gap = contest.gaps.get(result.entry)
-            tested = verdicts.test_cells(gap, verdicts.gap_verdict) if gap else ["", "", "", "", "leader"]
+            place = "" if result.control else "leader"
+            tested = verdicts.test_cells(gap, verdicts.gap_verdict) if gap else ["", "", "", "", place]
             figures = rows.plain_cell(contest, result), rows.figure(result.accuracy_per_image)
             seeds = str(len(result.seeds)) if result.stochastic else "any"
             section = rows.section_of(result.pool)
             name = Cell(result.entry, rows.compact_mark(result))
-            body.append(Row(name, ranks[result.entry], *figures, seeds, *tested, section=section))
-    columns = [METHOD, "Rank", "Per class", "Per image", "Seeds", "Gap", *verdicts.TEST_COLUMNS]
+            body.append(Row(name, contest.ranks[result.entry], *figures, seeds, *tested, section=section))
+    by_harmonic, reference = contest.scored[0].by_harmonic, contest.reference
+    units = ["H, per class", "New, per image"] if by_harmonic else ["Per class", "Per image"]
+    beside = f"The reference, {reference.entry}, has {rows.figure(reference.accuracy)}." if reference else ""
+    test = "none, as records do not hold the base classes' hits" if by_harmonic else contest.test
+    columns = [METHOD, "Rank", *units, "Seeds", "Gap", *verdicts.TEST_COLUMNS]
     notes = [
-        joined(f"Chance is {rows.figure(contest.chance)}.", *footnotes.conditions([contest])),
-        f"Gap: to the leader. Test: {contest.test}, with {len(contest.classes)} classes.",
+        joined(f"Chance is {rows.figure(contest.chance)}.", beside, *footnotes.conditions([contest])),
+        f"Gap: to the leader. Test: {test}"
+        + ("." if by_harmonic else f", with {len(contest.classes)} classes."),
         "± is the standard deviation over seeds. Where seeds read “any”, the method draws no random numbers."
         + (f" {footnotes.OLDER}" if any(rows.older_mark(contest, r) for r in contest.scored) else ""),
         *footnotes.marks_used(body, footnotes.COMPACT),
@@ -56,21 +61,7 @@ def settings(contest: Contest) -> Table:
     """The hyperparameters chosen for each entry's outermost part, and the entry's running time."""
 
     def cells(entry: str) -> list[str] | None:
-        result = contest.results[entry]
-        if not result.scored:
-            return None
-        members = next(iter(result.seeds.values()))  # all seeds share one tuning
-        tunings = [run.parts[-1].tuning for run in members if run.parts and run.parts[-1].tuning]
-        tried = max((sum(not trial.free for trial in tuning.trials) for tuning in tunings), default=0)
-        for_h = [t.model_copy(update={"settings": t.generalised_settings or t.settings}) for t in tunings]
-        chosen, chosen_for_h = _chosen(tunings), _chosen(for_h)
-        return [
-            chosen if chosen == chosen_for_h else f"{chosen}; for H: {chosen_for_h}",
-            str(tried or rows.MISSING),
-            rows.figure(_validated(tunings)),
-            _duration(result.seconds(lambda run: run.seconds - run.fit_seconds)),
-            _duration(result.seconds(lambda run: run.fit_seconds)),
-        ]
+        return tuned(contest.results[entry]) if contest.results[entry].scored else None
 
     columns = [METHOD, "Chosen on validation classes", "Settings tried", "Validation accuracy"]
     columns += ["Tuning", "Fit and score"]
@@ -84,6 +75,22 @@ def settings(contest: Contest) -> Table:
     if len(contest.members) > 1:
         notes.append("Each split is tuned apart: shown are the commonest choice, and means per split.")
     return Table("Settings and time", columns, rows.entry_rows([contest], cells), notes)
+
+
+def tuned(result: Result) -> list[str]:
+    """The chosen settings, how many were tried, their validation accuracy, and the times to tune and fit."""
+    members = next(iter(result.seeds.values()))  # all seeds share one tuning
+    tunings = [run.parts[-1].tuning for run in members if run.parts and run.parts[-1].tuning]
+    tried = max((sum(not trial.free for trial in tuning.trials) for tuning in tunings), default=0)
+    for_h = [t.model_copy(update={"settings": t.generalised_settings or t.settings}) for t in tunings]
+    chosen, chosen_for_h = _chosen(tunings), _chosen(for_h)
+    return [
+        chosen if chosen == chosen_for_h else f"{chosen}; for H: {chosen_for_h}",
+        str(tried or rows.MISSING),
+        rows.figure(_validated(tunings)),
+        _duration(result.seconds(lambda run: run.seconds - run.fit_seconds)),
+        _duration(result.seconds(lambda run: run.fit_seconds)),
+    ]
 
 
 def _chosen(tunings: Sequence[Tuning]) -> str:

@@ -3,15 +3,16 @@
 import io
 import warnings
 from collections.abc import Callable
-from itertools import product
+from itertools import groupby, product
 from typing import TypeAlias
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from matplotlib.transforms import Bbox
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
@@ -55,29 +56,46 @@ def png(plot: Plot, stamp: dict[str, str]) -> bytes:
     return out.getvalue()
 
 
-def _marker(colour: str, marker: str = "o", face: str | None = None) -> Line2D:
-    return Line2D([], [], color=colour, marker=marker, markerfacecolor=face or colour, linestyle="")
+def _marker(colour: str, marker: str = "o") -> Line2D:
+    return Line2D([], [], color=colour, marker=marker, linestyle="")
 
 
-def _intervals(figure: Figure, panels: list[tuple[str, list[tuple[str, float, float, bool]]]]) -> None:
-    most = max(len(lines) for _, lines in panels)
-    figure.set_size_inches(_WIDTH if len(panels) > 1 else 6, 1.4 + 0.18 * most)
-    for axes, (title, lines) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
-        axes.axvline(0, color="0.4", linewidth=0.8)
-        for row, (_, mean, margin, clear) in enumerate(lines):
-            colour = "0.45" if not clear else _BLUE if mean > 0 else _ORANGE
-            axes.errorbar(
-                mean, row, xerr=margin, fmt="o", ms=4.5, color=colour, mfc=colour if clear else "white"
-            )
-        axes.set_title(title, loc="left")
-        axes.set_yticks(range(len(lines)), [name for name, *_ in lines])
-        axes.set_ylim(len(lines) - 0.4, -0.6)
-        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.grid()
-    figure.supxlabel("Points of accuracy, with the 95% interval over classes", fontsize=9)
-    keys = [_marker(_BLUE), _marker(_ORANGE), _marker("0.45", face="white")]
-    figure.legend(
-        keys, ["better", "worse", "unresolved after correction"], loc="outside upper right", ncols=3
+def _overview(
+    figure: Figure,
+    columns: list[tuple[str, str]],
+    rows: list[tuple[str, str]],
+    values: list[list[float | None]],
+    best: list[float],
+    anchor: str,
+) -> None:
+    """A panel for each group of rows and of columns. A row or column is its name and its group."""
+    figure.set_size_inches(max(5.5, 2.4 + 0.41 * len(columns)), 2.1 + 0.21 * len(rows))
+    down, across = (
+        [(g, [*own]) for g, own in groupby(range(len(s)), [g for _, g in s].__getitem__)]
+        for s in (rows, columns)
+    )
+    ratios = {"height_ratios": [len(own) for _, own in down], "width_ratios": [len(own) for _, own in across]}
+    grid = figure.subplots(len(down), len(across), squeeze=False, gridspec_kw=ratios)
+    figures = np.array(values, dtype=float)
+    for (y, (group, lines)), (x, (role, places)) in product(enumerate(down), enumerate(across)):
+        axes, own = grid[y, x], figures[np.ix_(lines, places)]
+        gaps = own - np.array(best)[places]
+        image = axes.imshow(gaps, cmap="RdBu", vmin=-25, vmax=25, aspect="auto")
+        for (line, place), gap in np.ndenumerate(gaps):
+            text = "–" if np.isnan(gap) else f"{own[line, place]:.0f}"
+            style = {"color": "white" if abs(gap) > 14 else "black", "weight": "bold" if gap == 0 else None}
+            axes.text(place, line, text, ha="center", va="center", fontsize=8, **style)
+        names = [columns[place][0] for place in places] if y == 0 else []
+        axes.set_xticks(range(len(names)), names, rotation=45, ha="left", rotation_mode="anchor")
+        axes.set_yticks(range(len(lines) * (x == 0)), [rows[line][0] for line in lines if x == 0])
+        axes.tick_params(length=0, labeltop=True, labelbottom=False)
+        axes.spines[:].set_visible(False)
+        axes.set_xlabel(role.capitalize() if y == len(down) - 1 else "", weight="bold")
+        if x == len(across) - 1 and len(down) > 1:
+            axes.text(1.02, 0.5, group.replace(" ", "\n"), transform=axes.transAxes, va="center", fontsize=8)
+    label = f"Figures: accuracy, %. Bold: the best {anchor} entry\nColour: points from that entry"
+    figure.colorbar(
+        image, ax=grid, location="bottom", label=label, shrink=0.6, aspect=40, pad=0.01, extend="both"
     )
 
 
@@ -170,7 +188,7 @@ def _classes(
 
 
 _DRAW: dict[str, Callable[..., None]] = {
-    "intervals": _intervals,
+    "overview": _overview,
     "time": _time,
     "curves": _curves,
     "classes": _classes,

@@ -1,26 +1,27 @@
 """What each plot shows, as plain data. `drawing` draws it; `publish --check` needs only its hash."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from statistics import median
+from math import ceil
+from statistics import fmean, median
 from typing import Any, Literal
 
+from zslbench.board.pages.sections import Section
 from zslbench.report.contest import Contest
 from zslbench.report.escaping import digest, shortened
+from zslbench.report.overall import Overall
 from zslbench.report.result import Pool, Result
 from zslbench.report.run_table import FIGURES
-from zslbench.report.statistics import Difference
-from zslbench.report.wrappers import Wrappers
 
-_MOST_INTERVALS = 24
+_MOST_ROWS = 30
+_MOST_DATASETS = 24
 _MOST_CURVES = 8
 
 
 @dataclass(frozen=True)
 class Plot:
-    kind: Literal["intervals", "time", "curves", "classes"]
+    kind: Literal["overview", "time", "curves", "classes"]
     data: dict[str, Any]  # the arguments of its function in `drawing`
 
     @property
@@ -46,27 +47,49 @@ def _round(value: float) -> float:
     return round(value, 2) + 0.0  # adding zero turns -0.0 into 0.0
 
 
-def verdicts(wrappers: Wrappers) -> Plot | None:
-    """The leading base methods against the leader, and the compared wrappers' gains on their shared bases."""
-    overall = wrappers.overall
-
-    def panel(title: str, found: dict[str, Difference], entries: Sequence[str]) -> tuple[str, list[Any]]:
-        marks = {e: f" ({pool.words})" if (pool := overall.results[e].pool) else "" for e in entries}
-        shown = [(_label(entry) + marks[entry], found[entry]) for entry in entries]
-        return title, [(name, _round(d.mean), _round(d.margin or 0), d.clear) for name, d in shown]
-
-    leader, *rivals = overall.first_pool or [""]
-    bases = [entry for entry in rivals if not overall.results[entry].base][:_MOST_INTERVALS]
-    paired = (e for name in wrappers.compared for base in wrappers.bases for e in wrappers.on(name, [base]))
-    changed = [entry for entry in paired if not overall.gains[entry].nil]
-    largest = sorted(changed, key=lambda entry: -round(abs(overall.gains[entry].mean), 9))[:_MOST_INTERVALS]
-    title = "Gain over the base" + (": the largest changes" if len(largest) < len(changed) else "")
-    panels = [
-        panel(f"Gap to {_label(leader)}", overall.gaps, bases),
-        panel(title, overall.gains, [entry for entry in changed if entry in largest]),
+def overview(section: Section) -> Plot | None:
+    """Methods by datasets, each against the dataset's best entry of the first pool."""
+    every = Overall(section.balanced)
+    names = sorted(every.datasets, key=lambda name: section.facts(name).role or "~")[:_MOST_DATASETS]
+    results = {entry: contest.results[entry] for contest in every.contests for entry in contest.contenders}
+    if len(results) < 2:
+        return None
+    figures = {entry: every.by_dataset(entry) for entry in results}
+    first = min(result.pool for result in results.values())
+    peers = [figures[entry] for entry, result in results.items() if result.pool == first]
+    best = {name: max(own.get(name, 0) for own in peers) for name in names}
+    reference = next((contest.reference for contest in every.contests if contest.reference), None)
+    lines = [
+        (_label(entry) + " (compact)" * results[entry].compact, results[entry].pool.words, figures[entry])
+        for entry in sorted(_overview_rows(section, figures, best), key=lambda entry: results[entry].pool)
+        if not (reference and entry == reference.entry)
     ]
-    panels = [each for each in panels if each[1]]
-    return Plot("intervals", {"panels": panels}) if panels else None
+    if reference:
+        whole = {name: own for name, own in every.datasets.items() if all(c.reference for c in own)}
+        means = {name: fmean(c.reference.accuracy for c in own if c.reference) for name, own in whole.items()}
+        lines.insert(0, (_label(reference.entry), "reference", means))
+    data = {
+        "columns": [(shortened(name, 16), section.facts(name).role) for name in names],
+        "rows": [(label, group) for label, group, _ in lines],
+        "values": [[_round(own[name]) if name in own else None for name in names] for *_, own in lines],
+        "best": list(map(_round, best.values())),
+        "anchor": first.words,
+    }
+    return Plot("overview", data) if lines else None
+
+
+def _overview_rows(
+    section: Section, figures: dict[str, dict[str, float]], best: dict[str, float]
+) -> list[str]:
+    """The top of each pool of the headline ranking, and then unranked entries that lead a dataset."""
+    headline = section.means[section.headline]
+    pools = [
+        [e for e in pool if e in headline.contenders and e in figures] for pool in headline.pools.values()
+    ]
+    share = min(1, _MOST_ROWS / max(1, sum(map(len, pools))))
+    shown = [entry for pool in pools for entry in pool[: ceil(share * len(pool))]]
+    others = sorted(figures.keys() - shown, key=lambda entry: (-len(figures[entry]), entry))
+    return shown + [entry for entry in others if figures[entry].items() & best.items()]
 
 
 def time(contest: Contest) -> Plot | None:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import sqrt
+from operator import attrgetter
 from statistics import fmean, stdev
 
-from zslbench.board.pages.sections import Section
+from zslbench.board.pages.sections import OVERALL, Section
 from zslbench.report import footnotes, rows
 from zslbench.report.contest import Contest
 from zslbench.report.grouping import grouped
@@ -13,49 +14,86 @@ from zslbench.report.overall import Overall
 from zslbench.report.result import Pool, Result
 from zslbench.report.run_table import FIGURES
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
-from zslbench.report.wording import joined
+from zslbench.report.wording import counted, joined
 
 _NO_DOWNLOAD = "(no download)"
 _NO_DOWNLOAD_NOTE = f"{_NO_DOWNLOAD}: zslbench data fetch board does not get this data."
-_ALIKE_NOTE = "Datasets alike: the mean, and its rank, if all datasets weigh the same. It is not tested."
 
 
-def ranking(section: Section) -> Table:
-    """Every entry, best first. One that lacks a column has no overall figure, and shows its rank in each."""
-    found, overall = section.scored, section.overall
-    assert overall
+def rankings(section: Section) -> list[Table]:
+    """One ranking; or, if the datasets have roles or kinds, the means and then each role's columns."""
+    if len(section.means) == 1 and not section.kinds:
+        return [_ranking("Ranking" if section.track else section.title, section, section.scored, OVERALL)]
+    by_role = grouped(section.scored, lambda contest: section.facts(contest.dataset).role.capitalize())
+    tables = [
+        _ranking(
+            f"{role or 'Other'} sets", section, by_role[role], role if role in section.means else OVERALL
+        )
+        for role in sorted(by_role, key=lambda role: (not role, role))
+    ]
+    return [
+        _means("Ranking", section.means),
+        _means("By class information and modality", section.kinds),
+        *tables,
+    ]
+
+
+def _means(title: str, means: dict[str, Overall]) -> Table:
+    """Each entry's figure and rank in each of these means, in the order of the first that it has."""
+    places = [
+        (result, (index, own.pool(result.pool).index(entry)))
+        for index, own in enumerate(means.values())
+        for entry, result in own.results.items()
+    ]
+    body = {}
+    for result, _ in sorted(places, key=lambda place: (place[0].pool, place[1])):
+        cells = (mean_cell(own, result.entry, ranked=True) for own in means.values())
+        name = Cell(result.entry, rows.caveat_marks(result))
+        body.setdefault(result.entry, Row(name, *cells, section=rows.section_of(result.pool)))
+    notes = [
+        "Means over datasets, which weigh alike, with ranks in brackets. An entry needs every column of a "
+        "mean. Copies and controls take no place from others.",
+        *(f"{label}: {', '.join(own.datasets)}." for label, own in means.items()),
+        *footnotes.marks_used(list(body.values()), footnotes.COMPACT),
+    ]
+    columns = [Column(counted(len(own.datasets), "set"), label) for label, own in means.items()]
+    return Table(title, [METHOD, *columns], body.values(), notes)
+
+
+def mean_cell(overall: Overall, entry: str, ranked: bool = False) -> Cell:
+    if entry not in overall.results:
+        return Cell(rows.MISSING)
+    pool = (overall.results[rival] for rival in overall.pool(overall.results[entry].pool))
+    rivals = [overall.means[rival.entry] for rival in pool if not rival.control]
+    return rows.best_of(overall.means[entry], rivals, f"({overall.ranks[entry]})" if ranked else "")
+
+
+def _ranking(title: str, section: Section, found: Sequence[Contest], label: str) -> Table:
+    """Every entry, best first. One that lacks a column has no mean, and shows its rank in each."""
+    overall = section.means[label]
     harmonic, pools, body = generalising(overall), rows.pools_of(found), []
-    entries = sorted({entry for contest in found for entry in contest.results})
-    shown = {"Overall": len(overall.contests) > 1, "Rank": True, "Datasets alike": len(overall.datasets) > 1}
-    labels = [label for label in shown if shown[label]] + (["H"] if harmonic else [])
+    results = grouped((result for c in found for result in c.results.values()), lambda result: result.entry)
+    labels = [label] * (len(overall.contests) > 1) + ["Rank"] + ["H"] * bool(harmonic)
     for kind in Pool:
-        pool = overall.pool(kind)
-        means, plain = ({e: every[e] for e in pool} for every in (overall.means, overall.plain_means))
-        ranks, plain_ranks = rows.ranks(means), rows.ranks(plain)
-        for entry in pool + [e for e in entries if pools[e] == kind and e not in overall.results]:
+        pool = [entry for entry in overall.pool(kind) if entry in results]
+        others = [entry for entry in results if pools[entry] == kind and entry not in overall.results]
+        for entry in pool + sorted(others, key=lambda entry: rows.standing(results[entry])):
             own = {"H": harmonic_cell(harmonic, entry, pool)} if harmonic else {}
-            if entry in ranks:
-                own["Overall"] = rows.best_of(means[entry], means.values())
-                own["Rank"] = Cell(ranks[entry])
-                own["Datasets alike"] = Cell(rows.figure(plain[entry]), f"({plain_ranks[entry]})")
-            name = Cell(entry, rows.caveat_marks(*(c.results[entry] for c in found if entry in c.results)))
-            counted = overall.contests if entry in ranks else []
-            cells = [rows.cell_of(c, entry, _cell if c in counted else _ranked) for c in found]
-            cells += [own.get(label, Cell(rows.MISSING)) for label in labels]
-            body.append(Row(name, *cells, section=rows.section_of(kind)))
-    notes = []
-    if len(overall.datasets) > 1:
-        notes += [overall.weighting, _ALIKE_NOTE]
-    elif len(overall.contests) > 1:
-        notes.append("Overall is the mean of the columns.")
+            own |= {label: mean_cell(overall, entry), "Rank": Cell(overall.ranks.get(entry, rows.MISSING))}
+            counting = overall.contests if entry in pool else []
+            cells = [rows.cell_of(c, entry, _cell if c in counting else _ranked) for c in found]
+            name = Cell(entry, rows.caveat_marks(*results[entry]))
+            body.append(Row(name, *cells, *(own[each] for each in labels), section=rows.section_of(kind)))
+    notes = [overall.weighting] if len(overall.contests) > 1 else []
     if apart := [section.name(contest) for contest in found if contest not in overall.contests]:
-        notes.append(f"The rank leaves out what is imbalanced or has few entries: {', '.join(apart)}.")
-    if len(overall.contests) > 1 and len(overall.results) < len(entries):
+        why = "does not count or is not complete" if section.needed else "has few entries"
+        notes.append(f"The rank leaves out what is imbalanced or {why}: {', '.join(apart)}.")
+    if len(overall.contests) > 1 and results.keys() - overall.results.keys():
         notes.append("An entry that lacks a column, or whose versions differ, is ranked only within each.")
     if harmonic:
         names = ", ".join(map(section.name, harmonic.contests))
         notes.append(f"H: the calibrated harmonic mean of generalised zero-shot, over {names}.")
-    return _table("Ranking" if section.track else section.title, section, found, body, joined(*notes), labels)
+    return _table(title, section, found, body, joined(*notes), labels)
 
 
 def side_by_side(
@@ -110,9 +148,8 @@ def _cell(contest: Contest, result: Result) -> Cell:
 
 
 def _ranked(contest: Contest, result: Result) -> Cell:
-    ranks = rows.ranks({rival.entry: rival.accuracy for rival in contest.pool(result.pool)})
     cell = _cell(contest, result)
-    return replace(cell, rest=joined(cell.rest, f"(rank {ranks[result.entry]})"))
+    return replace(cell, rest=joined(cell.rest, f"(rank {contest.ranks[result.entry]})"))
 
 
 def _table(
@@ -130,7 +167,13 @@ def _table(
         details = c.features, c.aux if varied else "", _NO_DOWNLOAD if c in section.no_download else ""
         return Column(c.label, c.dataset, details)
 
-    chance = Row("chance", *(rows.figure(c.chance) for c in found), *("" for _ in more), section=" ")
+    foot = {"chance": [contest.chance for contest in found]}
+    if name := next((contest.reference.entry for contest in found if contest.reference), ""):
+        read = attrgetter("accuracy_per_image" if section.track == "papers" else "accuracy")
+        foot = {f"{name} (reference)": [read(c.reference) if c.reference else None for c in found]} | foot
+    last = [
+        Row(label, *map(rows.figure, own), *("" for _ in more), section=" ") for label, own in foot.items()
+    ]
     meanings = joined(
         *footnotes.marks_used(body, footnotes.ONE_SEED, footnotes.OLDER, footnotes.COMPACT),
         footnotes.apart(body),
@@ -141,4 +184,4 @@ def _table(
         offers = ""  # it counts the entries of the other tables too
     notes = [note, meanings, conditions, offers, footnotes.rederivations(found)]
     notes += footnotes.problems(found, section.name)
-    return Table(title, [METHOD, *map(column, found), *more], [*body, chance], notes)
+    return Table(title, [METHOD, *map(column, found), *more], body + last, notes)

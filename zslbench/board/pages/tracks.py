@@ -1,10 +1,10 @@
 """A page for each track of the board, and one for unranked records."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from zslbench.board.pages import preprocessing, standings, wrapper_gains
+from zslbench.board.pages import agreement, preprocessing, standings, wrapper_gains
 from zslbench.board.pages.files import FRONT, QUOTED, RANKING
-from zslbench.board.pages.sections import Section
+from zslbench.board.pages.sections import OVERALL, Section
 from zslbench.catalog.registry import TrackName
 from zslbench.records.schema import Record
 from zslbench.report import escaping, footnotes, rows, verdicts
@@ -12,18 +12,29 @@ from zslbench.report.base_to_new import base_to_new_table, is_base_to_new
 from zslbench.report.contest import contests
 from zslbench.report.grouping import grouped
 from zslbench.report.table import METHOD, Row, Table, markdown_notes, to_markdown
-from zslbench.report.wording import paragraphs
+from zslbench.report.wording import joined, paragraphs
 
 METRIC = "Mean per-class top-1 accuracy on unseen classes, in percent."
-_INTRODUCTIONS: dict[TrackName | None, str] = {
-    None: f"{METRIC} Compare figures only within a table.",
-    "equal-help": f"{METRIC} Within a column, all entries have the same features, choices and tuning budget.",
-    "as-published": f"{METRIC} Each entry keeps its paper's own preprocessing and settings, so the order "
-    "reflects those as well as the methods.",
-    "joint-space": f"{METRIC} A pretrained model puts samples and class descriptions in one space.",
+_HARMONIC = "The harmonic mean of the per-class accuracies on base and on new classes, in percent."
+_ABOUT: dict[TrackName | None, str] = {
+    None: "Compare figures only within a table.",
+    "equal-help": "Within a column, all entries have the same features, choices and tuning budget.",
+    "as-published": "Each entry keeps its paper's own preprocessing and settings, so the order reflects "
+    "those as well as the methods.",
+    "joint-space": "A pretrained model puts samples and class descriptions in one space.",
+    "base-to-new": "Each half of the classes is tested among its own candidates.",
+    "examples": "Entries that take them get a few labelled examples of each unseen class.",
     "papers": "The papers' own protocols, measured here.",
-    "controls": f"{METRIC} These runs change one thing at a time, and count towards no ranking.",
+    "controls": "These runs change one thing at a time, and count towards no ranking.",
 }
+
+
+def metric(section: Section) -> str:
+    return _HARMONIC if any(r.by_harmonic for contest in section.scored for r in contest.scored) else METRIC
+
+
+def about(section: Section) -> str:
+    return _ABOUT[section.track]
 
 
 def path_and_title(section: Section) -> tuple[str, str]:
@@ -36,16 +47,17 @@ def track_page(
     title: str,
     sections: Sequence[Section],
     datasets: Mapping[str, str],
-    controls: Collection[str],
+    answers: Sequence[Table],
     quoted: bool,
 ) -> str:
     """The page of a track's section, or of all sections if there is no declaration."""
-    introduction = _INTRODUCTIONS[sections[0].track]
+    introduction = joined("" if sections[0].track == "papers" else metric(sections[0]), about(sections[0]))
     if sections[0].track == "papers" and quoted:
         introduction += f" Their figures are [quoted apart]({QUOTED}), and may rest on other features."
     own = {c.dataset: datasets[c.dataset] for section in sections for c in section.contests}
     blocks = [f"# {escaping.markdown(title)}", f"[Leaderboard]({FRONT})", introduction, details_line(own)]
-    return paragraphs(*blocks, *section_blocks(sections, controls))
+    full = [to_markdown(table, level=2) for table in answers]
+    return paragraphs(*blocks, *section_blocks(sections), *full)
 
 
 def details_line(datasets: Mapping[str, str]) -> str:
@@ -53,12 +65,17 @@ def details_line(datasets: Mapping[str, str]) -> str:
     return f"Each column's spreads, intervals, generalised zero-shot, settings and provenance: {links}."
 
 
-def section_blocks(sections: Sequence[Section], controls: Collection[str]) -> list[str]:
+def waiting(section: Section) -> str:
+    return joined(section.progress, f"Not run yet: {', '.join(section.not_run)}." if section.not_run else "")
+
+
+def section_blocks(sections: Sequence[Section]) -> list[str]:
     found = [contest for section in sections for contest in section.contests]
     blocks = [f"**{escaping.markdown(notice)}**" for notice in footnotes.demo_notice(found)]
+    blocks += [escaping.markdown(waiting(section)) for section in sections]
     tests = False
     for section in (section for section in sections if section.scored):
-        figures, tested = _figures(section), [t for t in _tests(section, controls) if t.rows]
+        figures, tested = _figures(section), [t for t in _tests(section) if t.rows]
         figures += map(base_to_new_table, filter(is_base_to_new, section.scored))
         blocks += [to_markdown(table, level=2) for table in figures if table.rows]
         blocks += [to_markdown(table, level=2 if section.track else 3) for table in tested]
@@ -71,7 +88,7 @@ def section_blocks(sections: Sequence[Section], controls: Collection[str]) -> li
 
 def _figures(section: Section) -> list[Table]:
     if section.overall:
-        return [standings.ranking(section)]
+        return [*standings.rankings(section), agreement.table(section)]
     if section.track == "papers":
         alike = grouped(section.scored, lambda c: (c.dataset, c.features, c.split, c.protocol)).values()
         return [standings.per_image(section, own) for own in alike]
@@ -89,14 +106,17 @@ def _fixes_preprocessing(entry: str) -> bool:
     return preprocessing.fixed_preprocessing(entry) is not None
 
 
-def _tests(section: Section, controls: Collection[str]) -> list[Table]:
+def _tests(section: Section) -> list[Table]:
     tables = []
     if (overall := section.overall) and (wrappers := section.wrappers):
         if len(overall.contests) > 1:  # one contest's are on its dataset's page
-            tables += [verdicts.gaps(overall), *wrapper_gains.full_tables(wrappers, controls)]
+            for label, own in section.means.items():
+                role = "" if label == OVERALL else f" in {label.lower()}"
+                tables.append(verdicts.gaps(own, f"Gaps to the leader{role}"))
+            tables += wrapper_gains.full_tables(wrappers)
             tables.append(verdicts.gains(overall.gains, overall.kept_all))
         elif wrappers.imbalance or len(wrappers.bases) > 1:
-            tables += wrapper_gains.full_tables(wrappers, controls)
+            tables += wrapper_gains.full_tables(wrappers)
     return [*tables, _preprocessing(preprocessing.effects(section))]
 
 

@@ -1,13 +1,15 @@
 """The figures of one column of the page, rounded and ranked as the Markdown pages show them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from zslbench.report import rows
+from zslbench.api.names import printable
+from zslbench.board.pages.dataset_tables import tuned
+from zslbench.report import footnotes, rows, verdicts
 from zslbench.report.contest import Contest
-from zslbench.report.grouping import grouped
 from zslbench.report.overall import Overall
-from zslbench.report.result import Pool
+from zslbench.report.result import Pool, Result
+from zslbench.report.rivals import standing
 from zslbench.report.run_table import Reader
 from zslbench.report.statistics import Difference
 
@@ -20,43 +22,60 @@ def rounded(value: float) -> float:
     return float(f"{value:z.1f}")
 
 
+def exact(value: float) -> float:
+    """Close enough to take differences of, and clear of the last bits, which vary by machine."""
+    return round(value, 4) + 0.0
+
+
 def overall_cells(overall: Overall) -> Cells:
-    cells = _ranked({(name, own.pool): overall.means[name] for name, own in overall.results.items()})
+    cells = _ranked(
+        [[overall.results[e] for e in pool] for pool in overall.pools.values()], overall.means, overall.ranks
+    )
     for (name, _), cell in cells.items():
-        if marks := rows.caveat_marks(overall.results[name]):
+        older = max(rows.older_mark(contest, contest.results[name]) for contest in overall.contests)
+        if marks := older + rows.caveat_marks(overall.results[name]):
             cell["marks"] = marks
-        if gap := overall.gaps.get(name):
-            cell["gap"] = _tested(gap, "behind")
-    return cells
+    return _with_tests(cells, overall)
 
 
 def accuracy_cells(contest: Contest) -> Cells:
-    """Each entry's accuracy with its tests against the leader and its base, or else why it has none."""
-    cells = figure_cells(contest, lambda record: record.accuracy)
+    """Each entry's accuracy with its tests, settings and times, or else why it has none."""
+    cells = _with_tests(figure_cells(contest, contest.scored[0].ranked_figure), contest)
     for result in contest.results.values():
         cell = cells.setdefault((result.entry, result.pool), {"state": result.state})
-        if gap := contest.gaps.get(result.entry):
-            cell["gap"] = _tested(gap, "behind")
-        if gain := contest.gains.get(result.entry):
-            unchanged = {"verdict": rows.KEPT_ALL} if contest.kept_all(result.entry) else {}
-            cell["gain"] = _tested(gain, "significant") | unchanged
+        if result.scored:
+            chosen, *_, tuning, fit = map(printable, tuned(result))
+            cell["run"] = [chosen, str(len(result.seeds)) if result.stochastic else "any", tuning, fit]
+        if problems := printable(" ".join(footnotes.problems_of(result))):
+            cell["problems"] = problems
     return cells
 
 
-def _tested(difference: Difference, if_clear: str) -> Json:
+def _with_tests(cells: Cells, among: Contest | Overall) -> Cells:
+    for (name, _), cell in cells.items():
+        if gap := among.gaps.get(name):
+            cell["gap"] = _tested(gap, verdicts.gap_verdict(gap))
+        if gain := among.gains.get(name):
+            cell["gain"] = _tested(
+                gain, rows.KEPT_ALL if among.kept_all(name) else verdicts.gain_verdict(gain)
+            )
+    return cells
+
+
+def _tested(difference: Difference, verdict: str) -> Json:
     mean, margin = difference.mean, difference.margin
     if margin is None or difference.nil:
-        return {"mean": rounded(mean), "verdict": "no class differs" if difference.nil else "untested"}
+        return {"mean": rounded(mean), "verdict": verdict}
     return {
         "mean": rounded(mean),
         "interval": [rounded(mean - margin), rounded(mean + margin)],
-        "verdict": if_clear if difference.clear else "unresolved",
+        "verdict": verdict,
     }
 
 
 def figure_cells(contest: Contest, figure: Reader) -> Cells:
-    means = {(result.entry, result.pool): result.mean(figure) for result in contest.scored}
-    cells = _ranked({entry: mean for entry, mean in means.items() if mean is not None})
+    means = {result.entry: mean for result in contest.scored if (mean := result.mean(figure)) is not None}
+    cells = _ranked(contest.pools, means, contest.ranks_by(means))
     several_seeds = bool(rows.seed_counts([contest]))
     for (name, _), cell in cells.items():
         result = contest.results[name]
@@ -68,14 +87,17 @@ def figure_cells(contest: Contest, figure: Reader) -> Cells:
     return cells
 
 
-def _ranked(figures: Mapping[Entry, float]) -> Cells:
+def _ranked(
+    pools: Sequence[Sequence[Result]], figures: Mapping[str, float], ranks: Mapping[str, str]
+) -> Cells:
     """Each figure with its rank in its pool, and its place there, which no two entries share."""
     cells = {}
-    for pool in grouped(figures, lambda entry: entry[1]).values():
-        ranks = rows.ranks({name: figures[name, kind] for name, kind in pool})
-        pool.sort(key=lambda entry: (-round(figures[entry], 9), entry))
-        for place, entry in enumerate(pool, start=1):
-            cells[entry] = {"value": rounded(figures[entry]), "rank": ranks[entry[0]], "place": place}
-            if len(pool) > 1 and ranks[entry[0]].lstrip("=") == "1":
-                cells[entry]["best"] = True
+    for pool in pools:
+        own = sorted((r for r in pool if r.entry in figures), key=lambda r: standing(r, figures[r.entry]))
+        for place, result in enumerate(own, start=1):
+            value, rank = figures[result.entry], ranks[result.entry]
+            cell = {"value": rounded(value), "exact": exact(value), "rank": rank, "place": place}
+            cells[result.entry, result.pool] = cell | (
+                {"best": True} if len(own) > 1 and rank.lstrip("=") == "1" else {}
+            )
     return cells

@@ -3,23 +3,24 @@
 import base64
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from importlib.resources import files
 from string import Template
 from typing import Any
 
+from zslbench.board.declaration import Board
 from zslbench.board.pages.files import FRONT
-from zslbench.board.pages.interactive.data import tracks_data
-from zslbench.board.pages.sections import Section
+from zslbench.board.pages.front import Front
+from zslbench.board.pages.interactive.data import page_data
 
-_SCRIPTS = ["elements.js", "state.js", "ranking.js", "compare.js", "main.js"]
+_SCRIPTS = ["elements.js", "state.js", "answers.js", "ranking.js", "entry.js", "compare.js", "main.js"]
 
 
-def interactive_page(sections: Sequence[Section]) -> str:
+def interactive_page(front: Front, declared: Board | None, built_in: Mapping[str, Mapping[str, str]]) -> str:
     """The HTML document. Its content security policy allows only its own script and style."""
     style, script = _asset("page.css"), "".join(map(_asset, _SCRIPTS))
     policy = f"default-src 'none'; img-src data:; style-src {_source(style)}; script-src {_source(script)}"
-    data = _embedded(tracks_data(sections))
+    data = _embedded(page_data(front, declared, built_in))
     fields = {"policy": policy, "style": style, "script": script, "data": data, "front": FRONT}
     return Template(_asset("page.html")).substitute(fields).strip()
 

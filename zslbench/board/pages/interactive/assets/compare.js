@@ -1,113 +1,126 @@
-// Two entries of one track, class by class. Accuracies by class are whole tenths of a percent.
+// Two entries of one track: on one column class by class, or on a mean dataset by dataset.
 
 const PAGE = 50;
-const accuracyOf = (track, entry, contest) => entry.cells[track.contests[contest].column];
+const CORRECTION =
+  "The interval is for this pair alone. The verdict also allows for the many entries that are tested, since among " +
+  "many some would differ by luck. So an interval can exclude zero while the verdict is unresolved, which does not mean equal.";
 const ran = (entry, contest) => Boolean(entry.byClass[contest]);
 
-// An entry's base if it has one here, and otherwise the best other entry, from its own pool if possible.
-function rivalOf(track, entry, contest) {
-  const others = track.entries.filter((other) => other !== entry && ran(other, contest));
-  const apart = (other) => other.pool !== entry.pool;
-  const place = (other) => accuracyOf(track, other, contest).place;
-  others.sort((first, second) => apart(first) - apart(second) || place(first) - place(second));
-  return others.find((other) => other.name === entry.base) ?? others[0] ?? entry;
+// The means and the columns on which both have a figure, each with the contests that they share in it.
+function sharedColumns(track, a, b) {
+  return track.columns
+    .map((column, index) => {
+      const own = column.over ?? (track.contests[column.contest].column === index ? [column.contest] : []);
+      return { ...column, index, shared: own.filter((contest) => ran(a, contest) && ran(b, contest)) };
+    })
+    .filter(({ shared }) => shared.length > 0);
 }
 
-// Of these contests, the index of the one with the most classes on which all the entries ran.
-function fullest(track, contests, entries) {
-  return contests
-    .map((contest) => track.contests.indexOf(contest))
-    .filter((index) => index >= 0 && entries.every((entry) => ran(entry, index)))
-    .sort((first, second) => track.contests[second].total - track.contests[first].total)[0];
+// The entry of this pool, or else of any, that has the best place in the first column where it has one.
+function foremost(entries, pool) {
+  const first = (entry) => entry.cells.findIndex((cell) => cell?.place);
+  const place = (entry) => entry.cells[first(entry)].place;
+  const apart = (entry) => entry.pool !== pool;
+  return entries.filter((entry) => first(entry) >= 0).sort((x, y) => apart(x) - apart(y) || first(x) - first(y) || place(x) - place(y))[0];
 }
 
-function openComparison(track, entry, { columns, ranked }) {
-  const shown = columns.map((column) => column.contest);
-  const contest = fullest(track, [ranked.contest], [entry]) ?? fullest(track, shown, [entry]) ?? fullest(track, shown, []);
-  const rival = rivalOf(track, entry, contest);
-  choose({ view: "compare", a: entry.id, b: rival.id, on: track.contests[contest].id, page: "" });
-  byId("a").focus();
-  scrollTo(0, 0);
-}
-
+// A name that the board lacks leaves its side empty. Without a name, A is the leader, and B is A's base or best rival.
 function comparisonView(track) {
-  const named = (id) => track.entries.find((entry) => entry.id === id);
-  const given = present([named(state.a), named(state.b)]);
-  const chosen = track.contests.findIndex(({ id }) => id === state.on);
-  const contest = chosen >= 0 ? chosen : (fullest(track, track.contests, given) ?? 0);
-  const leads = (entry) => accuracyOf(track, entry, contest)?.place === 1;
-  const a = named(state.a) ?? track.entries.find(leads) ?? track.entries[0];
-  return { contest, a, b: named(state.b) ?? rivalOf(track, a, contest) };
+  const a = state.a ? named("entry", state.a, track.entries) : foremost(track.entries, "inductive");
+  const others = track.entries.filter((other) => a && other !== a && sharedColumns(track, a, other).length > 0);
+  const usual = others.find((other) => other.name === a.base) ?? foremost(others, a?.pool) ?? a;
+  const b = state.b ? named("entry", state.b, track.entries) : usual;
+  const columns = a && b ? sharedColumns(track, a, b) : [];
+  return { a, b, columns, column: (columns.length && named("shared column", state.on, columns)) || columns[0] };
 }
 
 // Once the reader changes one of the three, the defaults of the other two become choices as well.
 function chooseInComparison(changes) {
-  choose({ a: byId("a").value, b: byId("b").value, on: byId("on").value, page: "", ...changes });
+  choose({ a: byId("a").value || state.a, b: byId("b").value || state.b, on: byId("on").value, page: "", ...changes });
 }
 
 function renderComparison(track) {
-  const view = comparisonView(track);
-  const { contest, a, b } = view;
+  const { a, b, columns, column } = comparisonView(track);
   const entries = track.entries.map((entry) => [entry.id, entry.id]).sort(([x], [y]) => byName(x, y));
-  offer("a", entries, a.id);
-  offer("b", entries, b.id);
-  offer("on", track.contests.map(({ id }) => [id, id]), track.contests[contest].id);
-
-  const both = ran(a, contest) && ran(b, contest);
-  const rows = (both ? track.contests[contest].classes : [])
-    .map((name, at) => ({ name, a: a.byClass[contest][at], b: b.byClass[contest][at] }))
-    .filter((row) => row.a !== null && row.b !== null)
-    .map((row) => ({ ...row, difference: row.a - row.b }));
-  const cards = element("div", { class: "cards" }, card(track, contest, a, "A"), card(track, contest, b, "B"));
-  const sentences = both ? findings(track, view, rows) : ["Choose a dataset and split on which both have a result."];
-  fill("outcome", cards, sentences.map((text) => element("p", {}, text)));
-  renderClasses(rows);
+  offer("a", entries, a?.id ?? "");
+  offer("b", entries, b?.id ?? "");
+  offer("on", columns.map(({ id }) => [id, id]), column?.id ?? "");
+  byId("on").disabled = !column;
+  if (!column) {
+    fill("outcome", element("p", {}, a && b ? "These two have a figure on no column in common." : "Choose two entries."));
+    return renderRows([]);
+  }
+  const rows = (column.over ? datasetRows : classRows)(track, column, a, b);
+  const exact = (entry, side) => (column.over ? mean(rows.map((row) => row[side])) : entry.cells[column.index].exact);
+  const figures = [exact(a, "a"), exact(b, "b")];
+  const cards = [card(a, "A", figures[0], column), card(b, "B", figures[1], column)];
+  const sentences = a === b ? ["A and B are the same entry."] : findings(track, column, a, b, figures[0] - figures[1], rows);
+  fill("outcome", element("div", { class: "cards" }, cards), sentences.map((text) => element("p", {}, text)));
+  renderRows(rows, column.over ? "Dataset" : "Class");
 }
 
-function card(track, contest, entry, letter) {
-  const cell = accuracyOf(track, entry, contest);
-  const rows = [SAW.rows(entry) && "unlabelled test rows", entry.pool.includes("few-shot") && "labelled examples"];
-  const saw = rows.filter(Boolean).join(" and ") || (entry.sawClasses && "unseen classes’ vectors");
+const rowOf = (name, a, b) => ({ name, a, b, difference: a - b });
+
+function classRows(track, { contest }, a, b) {
+  return track.contests[contest].classes
+    .map((name, at) => rowOf(name, a.byClass[contest][at], b.byClass[contest][at]))
+    .filter((row) => row.a !== null && row.b !== null);
+}
+
+function datasetRows(track, { shared }, a, b) {
+  const contests = shared.map((index) => track.contests[index]);
+  const of = (entry, name) => mean(contests.filter(({ dataset }) => dataset === name).map(({ column }) => entry.cells[column].exact));
+  return [...new Set(contests.map(({ dataset }) => dataset))].map((name) => rowOf(name, of(a, name), of(b, name)));
+}
+
+function card(entry, letter, value, column) {
+  const cell = entry.cells[column.index];
+  const isWhole = cell && (!column.over || column.over.length === column.shared.length);
   return element(
     "div",
     { class: `card ${letter === "A" ? "first" : "second"}` },
     element("p", {}, element("b", {}, letter), " ", entry.name),
-    element("strong", {}, cell?.place ? figure(cell.value) : (cell?.state ?? "not run")),
-    cell && "spread" in cell && element("small", {}, ` ±${figure(cell.spread)}`),
-    element("p", { class: "quiet" }, saw ? `Also saw ${saw}` : "Saw nothing more"),
+    element("strong", {}, isWhole ? figureOf(cell) : figure(value)),
+    element("p", { class: "quiet" }, sawWords(entry)),
   );
 }
 
-function findings(track, { contest, a, b }, rows) {
-  if (a === b) return ["A and B are the same entry."];
-  const [ahead, behind] = [1, -1].map((sign) => rows.filter((row) => Math.sign(row.difference) === sign).length);
-  const { total, classes: listed } = track.contests[contest];
+function findings(track, column, a, b, difference, rows) {
+  const [ahead, behind] = [1, -1].map((sign) => rows.filter((row) => sign * row.difference > 1e-6).length);
+  const { total, classes: listed } = track.contests[column.contest] ?? {};
+  const units = column.over ? counted(rows.length, "dataset", "datasets") : counted(rows.length, "class", "classes");
+  const test = testOf(column, a, b, 1) ?? testOf(column, b, a, -1);
+  const range = test?.interval ? `, and its 95% interval is ${interval(test)}` : "";
+  const verdict = test?.verdict === "kept all" ? "The wrapper kept all: it left its base as it was." : `That is ${test?.kind}${range}: ${test?.verdict}.`;
   return present([
-    rows.length > 0 &&
-      `Of ${counted(rows.length, "class", "classes")}, A is higher on ${ahead} and B on ${behind}.`,
-    testOf(track, contest, a, b, "A − B") ?? testOf(track, contest, b, a, "B − A"),
+    `A − B is ${signed(difference)}. ${test ? verdict : "The board tests an entry only against its base and the leader."}`,
+    test?.verdict === "unresolved" && CORRECTION,
+    rows.length > 0 && `Of ${units}, A is higher on ${ahead} and B on ${behind}.`,
+    column.over?.length > column.shared.length &&
+      `They share ${column.shared.length} of the ${column.over.length} columns of this mean, and only those count here.`,
     a.pool !== b.pool &&
       `Only one of them saw ${SAW.rows(a) === SAW.rows(b) ? "examples" : "the test rows"}, so they are not ranked together.`,
-    listed.length < total &&
+    listed?.length < total &&
       `This page holds ${listed.length.toLocaleString("en")} of the ${counted(total, "class", "classes")}, ` +
-        "evenly spaced by name. The overall figures cover them all.",
+        "evenly spaced by name. The figures above cover them all.",
   ]);
 }
 
-// The board tests an entry against its base and against its leader. No other pair has a verdict.
-function testOf(track, contest, entry, other, title) {
-  const own = accuracyOf(track, entry, contest);
-  const leads = accuracyOf(track, other, contest).place === 1 && other.pool === entry.pool;
+// The test of `entry` against `other`, if that is its base or its leader. `sign` turns it into A − B.
+function testOf({ index }, entry, other, sign) {
+  const [own, theirs] = [entry.cells[index], other.cells[index]];
+  const leads = theirs?.place === 1 && other.pool === entry.pool;
   const [test, kind] =
-    other.name === entry.base && own.gain ? [own.gain, "the wrapper’s gain"] : [leads && own.gap, "the gap to the leader"];
+    other.name === entry.base && own?.gain ? [own.gain, "a wrapper against its base"] : [leads && own?.gap, "the gap to the leader"];
   if (!test) return null;
-  if (test.verdict === "kept all") return "The wrapper kept all: it left its base as it was, so there is no gain to measure.";
-  const range = test.interval ? ` Its 95% interval over classes is ${interval(test)}.` : "";
-  return `${title}, ${kind}, is ${signed(test.mean)}: ${test.verdict}.${range}`;
+  // A gain is over the seeds that both have, so its mean can be another.
+  const seeds = Math.abs(test.mean - (own.exact - theirs.exact)) > 0.06 ? `, ${signed(sign * test.mean)} on the seeds that both have` : "";
+  const verdict = ["behind", "gain", "loss"].includes(test.verdict) ? `${sign * test.mean > 0 ? "A" : "B"} is ahead` : test.verdict;
+  return { kind: kind + seeds, verdict, interval: test.interval?.map((end) => sign * end).sort((x, y) => x - y) };
 }
 
-function renderClasses(rows) {
-  const titles = { name: "Class", a: "A", b: "B", difference: "A − B" };
+function renderRows(rows, unit = "") {
+  const titles = { name: unit, a: "A", b: "B", difference: "A − B" };
   const by = Object.hasOwn(titles, state.by) ? state.by : "difference";
   const way = validOrder(state.way, by === "name" ? "ascending" : "descending");
   const sign = way === "ascending" ? 1 : -1;
@@ -135,10 +148,10 @@ function renderClasses(rows) {
     }),
   );
   const legend = element("th", { class: "bars", "aria-hidden": "true" }, element("small", {}, "B | A"));
-  const widest = Math.max(50, ...rows.map((row) => Math.abs(row.difference)));
+  const widest = Math.max(5, ...rows.map((row) => Math.abs(row.difference)));
   const table = element(
     "table",
-    { "aria-label": "Accuracy by class" },
+    { "aria-label": `Accuracy by ${unit.toLowerCase()}` },
     element("thead", {}, element("tr", {}, headings, legend)),
     element("tbody", {}, shown.map((row) => classRow(row, widest))),
   );
@@ -152,7 +165,7 @@ function classRow({ name, a, b, difference }, widest) {
     "tr",
     {},
     element("th", { scope: "row", class: "name" }, breakable(name)),
-    [figure(a / 10), figure(b / 10), signed(difference / 10)].map((text) => element("td", {}, text)),
+    [figure(a), figure(b), signed(difference)].map((text) => element("td", {}, text)),
     element("td", { class: "bars", "aria-hidden": "true" }, element("div", { class: "bar" }, bar)),
   );
 }

@@ -1,0 +1,19 @@
+"""What the pages say of the built-in plugins. Others are left out, so that loading one changes no page."""
+
+from zslbench.catalog.catalog import Catalog
+from zslbench.catalog.manual import summary
+from zslbench.report.wording import joined
+
+
+def described(catalog: Catalog) -> dict[str, dict[str, str]]:
+    """By a method's or wrapper's name: its name in papers, what it does, and its paper."""
+    papers = {name: paper for paper in catalog.registry.papers for name in paper.names}
+    plugins = catalog.discovery.plugins["method"] | catalog.discovery.plugins["postprocessor"]
+    found = {}
+    for name, plugin in plugins.items():
+        if plugin.origin in catalog.discovery.built_in:
+            found[name] = {"about": summary(plugin.factory)}
+            if paper := papers.get(name):
+                source = joined(paper.title, paper.booktitle or paper.journal, by=". ")
+                found[name] |= {"label": paper.names[name], "paper": source}
+    return found
