@@ -99,7 +99,6 @@ def test_the_front_page_has_the_leaders_and_the_featured(pages):
     page = pages["README.md"]
     assert row(page, "a")[:5] == ["1", *["**60.0**"] * 4]
     assert row(page, "m7")[:2] == ["12", "38.0"] and "| m6 " not in page
-    assert "+w" not in page  # its base is a weak one
     assert "2 datasets, which weigh alike" in page and page.count("![") == 1
 
 

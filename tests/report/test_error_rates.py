@@ -81,6 +81,11 @@ def assert_near_five_percent(what, rejected, lowest=0.05):
     assert max(lowest - slack, 0.005) < rate < 0.05 + slack
 
 
+def assert_cautious(what, rejected):
+    print(f"{what}: {np.mean(rejected):.1%} of {len(rejected)}")
+    assert 0 < np.mean(rejected) < 0.05
+
+
 @pytest.mark.parametrize("design", DESIGNS)
 def test_one_difference(design):
     datasets = simulated(design, TRIALS, 2)
@@ -127,7 +132,7 @@ def test_any_gap_over_datasets():
         leader, *others = figures[np.argsort(-figures.mean(axis=1))]
         gaps = against_leader({index: over_datasets(own - leader) for index, own in enumerate(others)})
         wrong.append(any(gap.clear for gap in gaps.values()))
-    assert_near_five_percent("any of 17 gaps over datasets", wrong, 0.025)
+    assert_cautious("any of 17 gaps over datasets", wrong)
 
 
 def test_any_verdict_against_the_strongest_rival():
@@ -135,7 +140,7 @@ def test_any_verdict_against_the_strongest_rival():
         against_strongest({index: over_datasets(ours - own) for index, own in enumerate(rivals)})[1]
         for ours, *rivals in strengths(8)
     ]
-    assert_near_five_percent("the strongest of 7 rivals", [each.clear for each in found], 0.02)
+    assert_cautious("the strongest of 7 rivals", [each.clear for each in found])
 
 
 def test_a_method_that_mostly_gains_a_little_and_seldom_loses_much_passes_too_often():

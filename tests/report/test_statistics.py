@@ -130,7 +130,7 @@ def test_the_overall_mean_averages_within_a_dataset_and_is_what_the_tests_are_of
     ]
     overall = Overall(contests(records))
     assert overall.means == pytest.approx({"a": 35, "a+w": 10})
-    for found in (overall.gaps["a+w"], overall.gains["a+w"], overall.gain(["a+w"])):
+    for found in (overall.gaps["a+w"], overall.gains["a+w"]):
         assert found.mean == pytest.approx(overall.means["a+w"] - overall.means["a"])
 
 

@@ -108,9 +108,8 @@ class Overall:
         """First minus second, averaged over these pairs of entries."""
         return self.pooled(lambda c: [contrasted(c.results[a], c.results[b]) for a, b in pairs])
 
-    def gain(self, entries: Sequence[str]) -> Difference:
-        """The mean gain of these wrapped entries over their bases."""
-        return self.pooled(lambda contest: [contest.over_base[entry] for entry in entries])
+    def gain(self, entry: str) -> Difference:
+        return self.pooled(lambda contest: [contest.over_base[entry]])
 
     @cached_property
     def gaps(self) -> dict[str, Difference]:
@@ -122,15 +121,10 @@ class Overall:
         return gaps
 
     @cached_property
-    def wrapped(self) -> dict[str, list[str]]:
-        """By wrapper, the entries that have a gain in every contest."""
-        entries = (e for e in sorted(self.results) if all(e in c.over_base for c in self.contests))
-        return dict(sorted(grouped(entries, lambda entry: self.results[entry].wrapper).items()))
-
-    @cached_property
     def gains(self) -> dict[str, Difference]:
-        """Each wrapped entry against its base, corrected over all of them."""
-        return holm({entry: self.gain([entry]) for entries in self.wrapped.values() for entry in entries})
+        """Each wrapped entry against its base, corrected over all of them, and sorted by wrapper."""
+        entries = (e for e in self.results if all(e in contest.over_base for contest in self.contests))
+        return holm({e: self.gain(e) for e in sorted(entries, key=lambda e: (self.results[e].wrapper, e))})
 
     def kept_all(self, entry: str) -> bool:
         return all(contest.kept_all(entry) for contest in self.contests)

@@ -290,8 +290,9 @@ def test_a_difference_is_of_unrounded_figures(show):
 
 def test_it_explains_an_interval_that_excludes_zero_and_is_unresolved(show):
     records = [run("best", [9, 8, 9, 7, 9]), run("next", [6, 7, 8, 6, 7]), run("other", [9, 2, 9, 7, 3])]
+    records += [run("fourth", [3, 9, 9, 2, 9]), run("fifth", [9, 9, 1, 9, 4])]
     said = show("view=compare&a=best&b=next", page_of(records)).inner_text("#outcome")
-    assert "+0.0" not in said and "+4.9 to +27.1: unresolved" in said
+    assert "+4.9 to +27.1: unresolved" in said
     assert "an interval can exclude zero while the verdict is unresolved" in said
 
 

@@ -62,6 +62,7 @@ class Front:
     def whole(self, datasets: Mapping[str, str], links: Mapping[str, str]) -> dict[str, Content] | None:
         """The page with the full ranking on it; None if that is too long."""
         best = self._best(self.main) if self.main else []
+        best += [joined(own.question.title, *own.sentences) for own in self.answers if not own.is_leader]
         blocks = ["# Leaderboard", markdown(self.introduction), _listed(best), self.picture]
         blocks += [tracks.details_line(datasets), _links(links), *tracks.section_blocks(self.sections)]
         return self._if_it_fits(paragraphs(*blocks))

@@ -1,14 +1,14 @@
 """Answers a board's declared questions: entries against their bases or rivals, by role and split."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from zslbench.board.declaration import Board, names_of_split
 from zslbench.board.pages.headlines import MARKS, named, short, some
 from zslbench.board.pages.sections import Section
-from zslbench.catalog.registry import ROLES, Question, TrackName
+from zslbench.catalog.registry import ROLES, Question
 from zslbench.identity.keys import spelling
 from zslbench.report import footnotes, rows, verdicts
 from zslbench.report.contest import Contest, contrasted
@@ -19,7 +19,6 @@ from zslbench.report.statistics import Difference, against_strongest, holm
 from zslbench.report.table import METHOD, Cell, Column, Row, Table
 from zslbench.report.versions import agree
 from zslbench.report.wording import and_list, counted, joined
-from zslbench.report.wrappers import Wrappers
 
 _MOST_LISTED = 3
 _PLURALS = {"gain": "gains", "loss": "losses"}
@@ -66,7 +65,8 @@ def _finding(entry: str, rival: str, found: Sequence[Contest]) -> Finding | None
     """An empty `rival` is the entry's base. Each side keeps to one version, the current one if it can."""
     pairs, contrasts = {}, {}
     for c in found:
-        if (ours := c.find(entry)) and (theirs := c.find(rival or ours.base or "")):
+        ours = c.find(entry)
+        if ours and ours.entry in c.results and (theirs := c.find(rival or ours.base or "")):
             is_base = spelling(ours.base or "") == spelling(theirs.entry)
             if own := c.over_base.get(ours.entry) if is_base else contrasted(ours, theirs):
                 pairs[c], contrasts[c] = (ours, theirs), own
@@ -117,7 +117,7 @@ class Answer:
         chosen = (contest for contest in pool if not wanted or contest.dataset.casefold() in wanted)
         by_role = grouped(chosen, lambda contest: section.facts(contest.dataset).role)
         for role in (role for role in (*ROLES, "") if role in by_role):
-            own = {}
+            own: dict[tuple[str, str], Finding] = {}
             for split in question.splits or [""]:
                 on = [c for c in by_role[role] if not split or split.casefold() in names_of_split(c.split)]
                 own |= {(split, e): f for e in question.entries if (f := _strongest(e, self._rivals(e), on))}
@@ -150,7 +150,8 @@ class Answer:
             counts = and_list([counted(n, word, _PLURALS.get(word, word)) for word, n in tally])
             each = [f"{named(e)} {f.in_words}" for e, _, f in own]
             extremes = f"between {rows.signed(means[0])} and {rows.signed(means[-1])} points"
-            where = f"{role or 'this'} data ({_widest(f for *_, f in own)})"
+            up_to = "up to " * (len({len(f.datasets) for *_, f in own}) > 1)
+            where = f"{role or 'this'} data ({up_to}{_widest(f for *_, f in own)})"
             found.append(f"On {where}: {f'{counts}, {extremes}' if self.is_long else and_list(each)}.")
         return found or ["The runs for this are not made yet."]
 
@@ -158,8 +159,8 @@ class Answer:
         """A row for each of the first `most` entries, and a column for each role and split."""
         against, findings = self.question.against, self.findings
         data = {key: _widest(own.values()) for key, own in findings.items()}
-        names = {entry: self._rivals(entry) for entry in self.question.entries[:most]}
-        is_uniform = len({tuple(own) for own in names.values()}) == 1 and len(against) <= 1
+        rivals = {rival for own in findings.values() for entry in own for rival in self._rivals(entry)}
+        is_uniform = len(rivals) == 1
 
         def cell(own: Finding | None, usual: str) -> Cell:
             if own is None:
@@ -173,9 +174,9 @@ class Answer:
 
         body = [
             Row(self._name(entry), *(cell(own.get(entry), data[key]) for key, own in findings.items()))
-            for entry in (names if findings else ())
+            for entry in (self.question.entries[:most] if findings else ())
         ]
-        whom = short(next(iter(names.values()), [""])[0]) or "its base" if is_uniform else "its rival"
+        whom = short(min(rivals)) or "its base" if is_uniform else "its rival"
         first = f"Minus {'the strongest rival' if len(against) > 1 else whom}"
         columns = [Column(joined(data[role, split], short(split)), role.capitalize()) for role, split in data]
         return Table(self.question.title, [first, *columns], body, [joined(*self._notes(most))])
@@ -211,25 +212,24 @@ class Answer:
         return Table(self.question.title, columns, body, [joined(*notes)])
 
 
-def _about_wrappers(
-    sections: Sequence[Section], wrappers: Wrappers, track: TrackName | None
-) -> list[Question]:
-    """The wrappers' gains on the best base, and the same with imbalanced test classes."""
-    entries = [entry for name in wrappers.compared for entry in wrappers.on(name, [wrappers.best])]
-    ask = partial(Question.model_construct, entries=entries)
-    asked = [ask(title="What do wrappers gain on the best base?", track=track)]
-    if thinned := [contest for contest in wrappers.imbalance if contest.imbalance]:
-        track = next(section.track for section in sections if thinned[0] in section.contests)
-        splits = list(dict.fromkeys(contest.split for contest in thinned))[:_MOST_LISTED]
-        asked.append(ask(title="And with imbalanced test classes?", track=track, splits=splits))
-    return asked if entries else []
+def _about_wrappers(sections: Sequence[Section], main: Section, overall: Overall) -> Iterator[Question]:
+    """The gains on the best base that has wrappers, since a weak one leaves more, also under imbalance."""
+    by_base = grouped(overall.gains, lambda entry: spelling(overall.results[entry].base or ""))
+    ranked = (spelling(entry) for pool in overall.pools.values() for entry in pool)
+    if entries := next(filter(None, map(by_base.get, ranked)), None):
+        ask = partial(Question.model_construct, entries=entries)
+        yield ask(title="What do wrappers gain on the best base that has any?", track=main.track)
+        for section in sections if main.track else [main]:
+            thinned = [c.split for c in section.scored if c.imbalance and c.over_base.keys() & entries]
+            if splits := list(dict.fromkeys(thinned))[:_MOST_LISTED]:
+                yield ask(title="And with imbalanced test classes?", track=section.track, splits=splits)
 
 
 def answers(sections: Sequence[Section], main: Section | None, declared: Board | None) -> list[Answer]:
     """The answer to each question. The leader is always asked for, and by default the wrappers' gains."""
     asked, track = list(declared.questions) if declared else [], main.track if main else None
-    if not asked and main and main.wrappers:
-        asked = _about_wrappers(sections, main.wrappers, track)
+    if not asked and main and main.overall:
+        asked = list(_about_wrappers(sections, main, main.overall))
     if main and all(question.entries for question in asked):
         asked.insert(0, Question(title="Which method to use?", track=track))
     found = []

@@ -16,7 +16,6 @@ from zslbench.report.overall import Overall
 from zslbench.report.result import Result
 from zslbench.report.versions import Definitions, redescribed
 from zslbench.report.wording import bracketed, counted
-from zslbench.report.wrappers import Wrappers
 
 OutOfReach: TypeAlias = Callable[[str, str], bool]  # by dataset and features, whether users cannot fetch them
 
@@ -43,7 +42,6 @@ class Section:
     title: str
     contests: Sequence[Contest]
     no_download: Sequence[Contest] = ()
-    whole_board: Sequence[Contest] = ()  # the contests of all sections
     declared: Board | None = None
 
     @cached_property
@@ -111,7 +109,7 @@ class Section:
 
         They are over all datasets that are ready. If others have figures too, a second ranking adds those.
         """
-        found = {}
+        found: dict[str, Overall] = {}
         for word, fact in (("from", "information"), ("on", "modality")) if self.needed else ():
             alike = grouped(self.balanced, lambda c: getattr(self.facts(c.dataset), fact))  # noqa: B023
             for kind in sorted(filter(None, alike)):
@@ -136,10 +134,6 @@ class Section:
         """The declared columns that have no record."""
         there = {(contest.experiment, contest.protocol) for contest in self.contests}
         return [f"{c.dataset} {c.split}" for c in self.planned if (c.pin, c.budget) not in there]
-
-    @cached_property
-    def wrappers(self) -> Wrappers | None:
-        return Wrappers(self.overall, self.whole_board) if self.overall else None
 
     def name(self, contest: Contest) -> str:
         """The dataset and the split, and whatever else tells the contest from the section's others."""
@@ -182,8 +176,7 @@ def arranged(
     for track in TRACKS:
         if own := {column: contest for column, contest in found.items() if column.track == track}:
             no_download = [contest for column, contest in own.items() if not column.fetch]
-            every = list(found.values())
-            sections.append(Section(track, TITLES[track], list(own.values()), no_download, every, declared))
+            sections.append(Section(track, TITLES[track], list(own.values()), no_download, declared))
     return sections, grouped(apart, declared.why_unranked)
 
 
@@ -218,7 +211,7 @@ def _inferred(records: Sequence[Record], definitions: Definitions, out_of_reach:
             groups.append([contest])
     groups = [sorted(group, key=found.index) for group in sorted(groups, key=_weight, reverse=True)]
     return [
-        Section(None, title, group, [c for c in group if out_of_reach(c.dataset, c.features)], found)
+        Section(None, title, group, [c for c in group if out_of_reach(c.dataset, c.features)])
         for title, group in zip(_titles(groups), groups, strict=True)
     ]
 

@@ -45,7 +45,7 @@ def _means(title: str, means: dict[str, Overall]) -> Table:
         for index, own in enumerate(means.values())
         for entry, result in own.results.items()
     ]
-    body = {}
+    body: dict[str, Row] = {}
     for result, _ in sorted(places, key=lambda place: (place[0].pool, place[1])):
         cells = (mean_cell(own, result.entry, ranked=True) for own in means.values())
         name = Cell(result.entry, rows.caveat_marks(result))

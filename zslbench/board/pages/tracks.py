@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from zslbench.board.pages import agreement, preprocessing, standings, wrapper_gains
+from zslbench.board.pages import agreement, preprocessing, standings
 from zslbench.board.pages.files import FRONT, QUOTED, RANKING
 from zslbench.board.pages.sections import OVERALL, Section
 from zslbench.catalog.registry import TrackName
@@ -108,15 +108,11 @@ def _fixes_preprocessing(entry: str) -> bool:
 
 def _tests(section: Section) -> list[Table]:
     tables = []
-    if (overall := section.overall) and (wrappers := section.wrappers):
-        if len(overall.contests) > 1:  # one contest's are on its dataset's page
-            for label, own in section.means.items():
-                role = "" if label == OVERALL else f" in {label.lower()}"
-                tables.append(verdicts.gaps(own, f"Gaps to the leader{role}"))
-            tables += wrapper_gains.full_tables(wrappers)
-            tables.append(verdicts.gains(overall.gains, overall.kept_all))
-        elif wrappers.imbalance or len(wrappers.bases) > 1:
-            tables += wrapper_gains.full_tables(wrappers)
+    if (overall := section.overall) and len(overall.contests) > 1:  # one contest's are on its dataset's page
+        for label, own in section.means.items():
+            role = "" if label == OVERALL else f" in {label.lower()}"
+            tables.append(verdicts.gaps(own, f"Gaps to the leader{role}"))
+        tables.append(verdicts.gains(overall.gains, overall.kept_all))
     return [*tables, _preprocessing(preprocessing.effects(section))]
 
 
