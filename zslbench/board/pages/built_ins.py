@@ -2,11 +2,10 @@
 
 from zslbench.catalog.catalog import Catalog
 from zslbench.catalog.manual import summary
-from zslbench.report.wording import joined
 
 
 def described(catalog: Catalog) -> dict[str, dict[str, str]]:
-    """By a method's or wrapper's name: its name in papers, what it does, and its paper."""
+    """By a method's or wrapper's name: its name in papers, what it does, and its paper's title."""
     papers = {name: paper for paper in catalog.registry.papers for name in paper.names}
     plugins = catalog.discovery.plugins["method"] | catalog.discovery.plugins["postprocessor"]
     found = {}
@@ -14,6 +13,5 @@ def described(catalog: Catalog) -> dict[str, dict[str, str]]:
         if plugin.origin in catalog.discovery.built_in:
             found[name] = {"about": summary(plugin.factory)}
             if paper := papers.get(name):
-                source = joined(paper.title, paper.booktitle or paper.journal, by=". ")
-                found[name] |= {"label": paper.names[name], "paper": source}
+                found[name] |= {"label": paper.names[name], "paper": paper.title}
     return found
