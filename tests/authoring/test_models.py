@@ -165,7 +165,7 @@ def test_faulty_files_are_named(tmp_path):
         return zslbench.load_model(rewritten(tmp_path / "model", change))
 
     for change, message in [
-        (lambda header: header.update(format_version=2), "newer format"),
+        (lambda header: header.update(format_version=3), "newer format"),
         (lambda header: header.pop("parts"), "not a whole model"),
         (lambda header: header["arrays"].update(labels="gone"), "damaged"),
         (lambda header: header["parts"][0].update(name="gone", qualname="Gone"), "needs the plugin gone"),

@@ -1,7 +1,10 @@
 """`zslbench predict` embeds new images and texts as `data extract` did."""
 
 import json
+import re
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,7 @@ import pytest
 from PIL import Image
 
 import zslbench
+from tests.data.tiny_models import WORDS
 from zslbench.api import Dataset, InputError
 
 COLOURS = ["red", "green", "blue", "grey"]
@@ -172,3 +176,49 @@ def test_no_class_is_added_through_another_encoder(command, model):
     shutil.copytree(model("clip"), "encoder")
     with pytest.raises(InputError, match="no longer gives the model's own classes"):
         saved.with_classes({"new": "a bird"})
+
+
+def guide(language):
+    page = (Path(__file__).parents[2] / "docs/classifier.md").read_text(encoding="utf-8")
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+
+
+def write_requests():
+    """The tiny model knows a dozen words, and takes the guide's for unknown ones."""
+    texts = [(f"{a} {b} {name} {name}", name) for name in WORDS[:6] for a in WORDS[6:] for b in WORDS[6:]]
+    pd.DataFrame(texts, columns=["text", "class"]).to_csv("requests.csv", index=False)
+
+
+def test_the_guide_leads_to_a_classifier(command, model):
+    write_requests()
+    for line in guide("sh").splitlines():
+        if not line.startswith("zslbench"):
+            subprocess.run(["sh", "-c", line], check=True)
+            continue
+        backbone = ["--backbone", model("sentences")] if "extract" in line else []
+        code, output, errors = command(*shlex.split(line)[1:], *backbone)
+        assert code == 0, errors
+    assert "Probability" in output and "lost_wallet" in output
+    exec(guide("python"), made := {})
+    assert {"lost_wallet", "parking"} < set(made["model"].classes) and made["probabilities"].shape == (2, 8)
+    assert made["model"].predict(["a of red red", "a photo blue blue"], abstain=1).tolist() == ["red", "blue"]
+    assert made["model"]._training.calibration.abstain == 0.95 and all(made["plausible"])
+
+
+def test_several_descriptions_give_their_mean_direction_and_texts_name_no_file(command, model):
+    write_requests()
+    command("data", "extract", "requests.csv", "--out", "set", "--backbone", model("sentences"))
+    fitted = zslbench.fit("cosine", "set", aux="text", add={"one": "a photo", "two": "sketch"})
+    Path("new.csv").write_text("class,description\nboth,a photo\nboth,sketch\n")
+    for described in ({"both": ["a photo", "sketch"]}, "new.csv"):
+        scores = fitted.with_classes(described).scores(["red", "a sketch", "photo of"])
+        assert np.ptp(scores["both"] / (scores["one"] + scores["two"])) < 1e-4
+    assert fitted.with_classes(examples={"x": ["new.csv"]})._training.examples.counts == {"x": 1}
+    with pytest.raises(InputError, match=r"examples of 'x'\. One of them is empty"):
+        fitted.with_classes(examples={"x": ["red", " "]})
+
+    Path("set/out_of_scope").mkdir()
+    Path("set/out_of_scope/others.txt").write_text("query\npassage\n")
+    assert np.allclose(
+        zslbench.load_dataset("set").out_of_scope(), fitted.embed(["query", "passage"]), atol=1e-5
+    )

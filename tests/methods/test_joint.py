@@ -7,6 +7,7 @@ import pytest
 
 import zslbench
 from tests.data.layouts import load_folder, write_folder
+from tests.toys import joint_dataset
 from zslbench.api import InputError, Method, NotApplicable, unit_rows
 from zslbench.testing import check_method
 from zslbench.testing.probe import probe_problem
@@ -90,3 +91,29 @@ def test_the_checks_run_in_a_joint_space_for_a_method_that_needs_one():
     check_method(Mine)
     with pytest.raises(AssertionError, match="batch independence"):
         check_method(Leaky)
+
+
+@pytest.mark.parametrize("entry", ["residual", "auto"])
+def test_learning_does_no_harm_where_the_seen_classes_teach_nothing(entry):
+    rng = np.random.default_rng(0)
+    vectors, labels = unit_rows(rng.normal(size=(40, 64))), np.arange(40).repeat(8)
+    data = zslbench.make_dataset(
+        rng.normal(vectors[labels], 0.4), labels, vectors, unseen=range(10), joint=True
+    )
+    entries = ["cosine", "residual(learnt=0)", entry, Residual()]
+    cosine, untrained, tuned, learnt = zslbench.compare(entries, data, trials=12, progress=False)["accuracy"]
+    assert cosine == untrained and tuned > cosine - 2 > learnt
+
+
+def test_auto_learns_where_that_helps_and_says_what_it_chose():
+    options = {"trials": 12, "folds": 1, "progress": False}
+    joint, apart = (zslbench.compare(["auto", "prototype"], shifted(own), **options) for own in (True, False))
+    for runs in (joint, apart):
+        assert runs["accuracy"][0] > runs["accuracy"][1] - 3
+    assert joint["params"][0]["members"] != "cosine"
+    assert not {"cosine", "residual"} & set(apart["params"][0]["members"].split())
+
+
+def test_auto_is_cosine_with_no_seen_class():
+    runs = zslbench.compare(["auto", "cosine"], joint_dataset(), splits="all", progress=False)
+    assert runs["accuracy"][0] == runs["accuracy"][1] > 50

@@ -8,7 +8,7 @@ import pytest
 import zslbench
 from tests.postprocessors.test_selection import fit, planted
 from tests.toys import accuracy_of, toy_dataset, toy_problem
-from zslbench.api import Learner, Method, NotApplicable, PostProcessor, unit_rows
+from zslbench.api import Learner, Method, Needs, NotApplicable, PostProcessor, unit_rows
 from zslbench.protocol.scoring import BestClasses
 from zslbench.protocol.tuning import Validation
 from zslbench.records.store import Store
@@ -118,6 +118,21 @@ def test_classes_are_forced_to_one_size_only_on_request():
         for prior in ("none", "uniform")
     )
     assert free >= 35 and uniform <= 20  # the large class has 40 of the 60 rows
+
+
+@pytest.mark.parametrize("count", [5, None], ids=["five rows", "all rows of the other classes"])
+def test_a_class_without_unlabelled_rows_keeps_its_bases_answers(count):
+    problem = toy_problem(classes=40, unseen=8, per_class=40, noise=0.7)
+    rows, true = problem.rows(problem.test_rows()), problem.truth() - len(problem.seen)
+    task = replace(problem.task(Needs.TRANSDUCTIVE), _unlabelled=rows[true >= 3][:count])
+    plain, refined = (
+        np.mean(
+            Learner(SAE(), wrappers).fit(task)(rows, problem.unseen).argmax(axis=1)[true < 3]
+            == true[true < 3]
+        )
+        for wrappers in ((), (Refine(),))
+    )
+    assert refined >= plain - 0.02 > 0.5
 
 
 def test_refinement_works_among_seen_classes_too():

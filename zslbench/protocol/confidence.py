@@ -100,6 +100,7 @@ class Confidence(BaseModel, frozen=True):
     slope: float
     bias: float
     by_probability: bool  # whether the top probability tells out-of-scope rows better than the top logit
+    candidates: int = 1  # of the smallest fold
     scopes: ByKind = ([], [])  # of `scope`
     truths: ByKind = ([], [])  # of the true class's log-probability
 
@@ -119,7 +120,7 @@ class Confidence(BaseModel, frozen=True):
             for own, each in zip(logits, folds, strict=True)
         ]
         tables = {"scopes": _by_kind([*map(chosen.scope, logits)], folds), "truths": _by_kind(truths, folds)}
-        return chosen.model_copy(update=tables)
+        return chosen.model_copy(update={"candidates": min(len(each.is_new) for each in folds), **tables})
 
     def logits(self, scores: Floats, is_new: Bools) -> Floats:
         return self.slope * scores + self.bias * is_new
@@ -136,9 +137,13 @@ class Confidence(BaseModel, frozen=True):
         return -np.inf if kept == 1 else float(least)
 
     def plausible(self, logits: Floats, is_new: Bools, coverage: float) -> Bools:
-        """Split conformal prediction, for the seen and the new classes apart."""
+        """Split conformal prediction, for seen and new classes apart. More candidates lower the bar."""
         seen, new = (np.quantile(own or [0], 1 - coverage, method="lower") for own in self.truths)
-        least = -np.inf if coverage == 1 else np.where(is_new, new, seen)
+        least = (
+            -np.inf
+            if coverage == 1
+            else np.where(is_new, new, seen) - np.log(max(len(is_new) / self.candidates, 1))
+        )
         return np.asarray(scipy.special.log_softmax(logits, axis=1) >= least)
 
     def _separation(self, folds: Sequence[Scored]) -> float:
