@@ -100,7 +100,7 @@ def test_learning_does_no_harm_where_the_seen_classes_teach_nothing(entry):
     data = zslbench.make_dataset(
         rng.normal(vectors[labels], 0.4), labels, vectors, unseen=range(10), joint=True
     )
-    entries = ["cosine", "residual(learnt=0)", entry, Residual()]
+    entries = ["cosine", "residual(learnt=0)", entry, Residual(ridge=0.03, shrinkage=0.1)]
     cosine, untrained, tuned, learnt = zslbench.compare(entries, data, trials=12, progress=False)["accuracy"]
     assert cosine == untrained and tuned > cosine - 2 > learnt
 
