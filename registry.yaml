@@ -9,6 +9,8 @@ plugins:
   - zslbench_plugins.methods.stzsl.studies
   - zslbench_plugins.postprocessors.ias.studies
 
+recipe_reader: zslbench_plugins.datasets.recipes:Recipes  # of the `recipes` in a user's registry
+
 entries:
   # The linear and probabilistic methods as published; docs/as-published.md gives the source of each choice.
   dap-paper: "dap(recipe=paper,preprocess=l2,attributes=binary,ridge=[0.01,0.1,1,10])"
@@ -249,6 +251,8 @@ pretraining:
   - {backbone: microsoft/resnet-50, pretrained_on: ImageNet-1k}
   - {backbone: sentence-transformers/all-MiniLM-L6-v2, pretrained_on: "a billion sentence pairs, mostly from Reddit"}
   - {backbone: google/siglip-base-patch16-224, pretrained_on: "WebLI's images and English texts from the web"}
+  - {backbone: CLIP-ViT-B32, pretrained_on: "400 million images with their texts from the web", overlap: {
+      others: CLIP has probably met the test classes and their names}}
   - {backbone: openai/whisper-tiny, pretrained_on: &speech "speech and its transcripts from the internet"}
   - {backbone: openai/whisper-base, pretrained_on: *speech}
   # The board's copies, which come without provenance: CUB resnet_fc1000 and vgg_fc7, AWA1 surf, cifar10 and apascal.

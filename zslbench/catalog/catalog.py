@@ -66,6 +66,8 @@ class Catalog:
             own = read_registry(Path(registry))
             for spec in own.plugins:
                 discovery.add_named(spec, Path(registry).parent, by_user=True)
+            if own.recipes:
+                discovery.add_recipes(own.recipe_reader or merged.recipe_reader, own.recipes, Path(registry))
         for path in plugins:
             discovery.add_file(Path(path))
         for name in own.entries:
@@ -126,12 +128,19 @@ class Catalog:
         return suite.fetchers
 
     def fetch(self, request: FetchRequest) -> None:
-        """Call each fetcher of these names once, with those that are its own."""
-        chosen = [self.plugin("fetcher", name) for name in request.names]
+        """Call each fetcher of these names once, with those that are its own. A failure stops no other."""
+        chosen, failures = [self.plugin("fetcher", name) for name in request.names], []
         for function in dict.fromkeys(fetcher.factory for fetcher in chosen):
             own = tuple(dict.fromkeys(fetcher.name for fetcher in chosen if fetcher.factory == function))
-            with blaming(f"The fetcher {own[0]}"):
-                function(replace(request, names=own))
+            try:
+                with blaming(f"The fetcher {own[0]}"):
+                    function(replace(request, names=own))
+            except InputError as error:
+                if len(own) == len({fetcher.name for fetcher in chosen}):
+                    raise
+                failures.append(f"Could not fetch {', '.join(own)}. {error}")
+        if failures:
+            raise InputError("\n".join(failures))
 
     def aux_label(self, dataset: Dataset, aux: str | None) -> str:
         """`--aux`, or else the dataset's default, with its first name as registered."""

@@ -104,6 +104,10 @@ class Discovery:
             raise InputError(f"The plugin file {path} does not exist.")
         self._add(str(path.resolve()), partial(self._loose.load, path), by_user=True)
 
+    def add_recipes(self, reader: str, recipes: Mapping[str, Any], path: Path) -> None:
+        """Add the datasets and fetchers that `reader`, as module:class, makes of a registry's recipes."""
+        self._add(str(path), lambda: pkgutil.resolve_name(reader)(recipes, str(path)), by_user=True)
+
     def add_installed(self) -> None:
         for point in sorted(entry_points(group=PROJECT), key=lambda point: point.value):
             self._add(point.value, point.load, by_user=False)

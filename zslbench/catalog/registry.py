@@ -2,7 +2,7 @@
 # ruff: noqa: RUF012  (pydantic copies each default)
 
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import BeforeValidator, PositiveInt, model_validator
 
@@ -82,6 +82,8 @@ class StudySpec(Section):
 class Registry(Section):
     plugins: Names = []
     entries: dict[str, str] = {}
+    recipes: dict[str, dict[str, Any]] = {}  # datasets to fetch, which the plugin `recipe_reader` checks
+    recipe_reader: str = ""  # module:class; it takes the recipes and the file's name, and has hooks
     suites: dict[str, Suite] = {}
     studies: dict[str, StudySpec] = {}
     quoted: list[QuotedTable] = []
@@ -92,6 +94,8 @@ class Registry(Section):
         return Registry.model_construct(
             plugins=self.plugins + other.plugins,
             entries=self.entries | other.entries,
+            recipes=self.recipes | other.recipes,
+            recipe_reader=other.recipe_reader or self.recipe_reader,
             suites=self.suites | other.suites,
             studies=self.studies | other.studies,
             quoted=self.quoted + other.quoted,

@@ -3,7 +3,7 @@
 import filecmp
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zslbench.api import FetchRequest, InputError, hookimpl, read_text
@@ -84,6 +84,18 @@ def fetch(request: FetchRequest) -> None:
                 print(f"{name}: already in {root}.")
                 continue
         _install(f"{source.rstrip('/')}/{name}.zip" if source else ARCHIVES[name].url, [name], root)
+
+
+def fetch_splits(request: FetchRequest, dataset: str) -> None:
+    """Get the archives that hold a standard dataset's splits and attributes, unless those are there."""
+    for name, home in (("xlsa17", HOMES), ("standard_split", STANDARD_SPLITS)):
+        if not has_split(request.root / home / dataset):
+            print(f"{dataset}'s splits and attributes are in the official archive {name}.zip.", flush=True)
+            try:
+                fetch(replace(request, names=(name,)))
+            except InputError as error:
+                step = f"run `zslbench data fetch {name}`, then this again"
+                raise InputError(f"{error} {request.names[0]} needs {dataset}'s splits: {step}.") from error
 
 
 def _install(source: str, names: Sequence[str], root: Path) -> None:

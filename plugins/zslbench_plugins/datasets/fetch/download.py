@@ -139,6 +139,8 @@ class _Transfer:
         wait = _retry_after(headers.get("Retry-After", ""))
         if status >= 500 or status in _PASSING_REFUSALS or (wait and not response.ok):
             raise _Failure(f"{status} {response.reason}", wait)
+        if status in (404, 410):
+            raise ValueError(f"the source has gone, or was never there ({status} {response.reason})")
         response.raise_for_status()
         self.discard()
         if headers.get("Content-Encoding", "identity") != "identity":  # its ranges count other bytes

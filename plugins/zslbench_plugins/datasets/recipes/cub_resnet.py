@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from zslbench.api import Dataset, DatasetRequest, FetchRequest, InputError, match_classes
-from zslbench_plugins.datasets import fetch as archives
 from zslbench_plugins.datasets import folder, official
+from zslbench_plugins.datasets.fetch import fetch_splits
 from zslbench_plugins.datasets.layouts.formats.mat_file import read_mat, texts, write_mat
 from zslbench_plugins.datasets.layouts.xlsa import HOMES
-from zslbench_plugins.datasets.layouts.xlsa_splits import SPLIT_FILE, STANDARD_SPLITS, has_split
+from zslbench_plugins.datasets.layouts.xlsa_splits import SPLIT_FILE
 from zslbench_plugins.datasets.recipes.pinned import Contents, Pinned
 from zslbench_plugins.staging import staging
 
@@ -45,7 +45,7 @@ def fetch(request: FetchRequest) -> None:
         step = f"Reading {request.source}." if request.source else "Downloading 47 MB of features."
         print(step, flush=True)
         contents = FILES.read_all(request)
-    _fetch_splits(request)
+    fetch_splits(request, "CUB")
     if contents is None:
         return print(f"{NAME}: already in {target.parent}.")
     with staging(target.parent) as stage:
@@ -57,18 +57,6 @@ def fetch(request: FetchRequest) -> None:
 
 def _features(root: Path) -> Path:
     return root / HOMES / "CUB" / f"{FEATURES}.mat"
-
-
-def _fetch_splits(request: FetchRequest) -> None:
-    for name, home in (("xlsa17", HOMES), ("standard_split", STANDARD_SPLITS)):
-        if not has_split(request.root / home / "CUB"):
-            print(f"CUB's splits and attributes are in the official archive {name}.zip.", flush=True)
-            try:
-                archives.fetch(replace(request, names=(name,)))
-            except InputError as error:
-                raise InputError(
-                    f"{error} {NAME} needs CUB's splits: run `zslbench data fetch {name}`, then this again."
-                ) from error
 
 
 def _write(contents: Contents, splits: Path, target: Path) -> None:

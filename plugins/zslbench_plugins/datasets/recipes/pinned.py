@@ -20,7 +20,7 @@ Contents = dict[str, bytes]  # by path in the repository, in sorted order
 
 @dataclass(frozen=True)
 class Pinned:
-    """A file at one commit, or all that match a path with `*`, with the hash of the unpacked content."""
+    """A file at one commit, or all that match a path with `*` or `**`, with the content's hash."""
 
     repository: str
     commit: str
@@ -76,7 +76,7 @@ class Pinned:
 
     def _match(self, name: str) -> str | None:
         """An archive member's path in the repository, if it matches `path` and is not hidden."""
-        pattern = re.escape(self.path).replace(r"\*", r"[^./][^/]*")
+        pattern = re.escape(self.path).replace(r"\*\*/", r"(?:\*/){0,}").replace(r"\*", r"[^./][^/]*")
         return (match := re.search(f"(?:^|/)({pattern})$", name)) and match[1]
 
     def _check_size(self, size: int, where: str | Path) -> None:
