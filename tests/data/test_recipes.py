@@ -263,6 +263,13 @@ def test_a_users_folder_keeps_a_name_that_came_later(server, tmp_path, monkeypat
             data_command("fetch", "cifar100", "--data", "data")
 
 
+def test_a_users_cache_of_features_keeps_a_name_that_came_later(tmp_path):
+    (tmp_path / "dtd").mkdir()
+    np.save(tmp_path / "dtd/features.npy", np.eye(4, 3))
+    (tmp_path / "dtd/labels.txt").write_text("a\na\nb\nb\n")
+    assert zslbench.load_dataset("dtd", data=tmp_path).class_names == ("a", "b")
+
+
 def test_a_users_plugin_or_entry_keeps_a_name_that_came_later(tmp_path):
     (tmp_path / "mine.py").write_text(
         "import zslbench\n\n@zslbench.api.hookimpl\ndef zslbench_datasets():\n"
@@ -323,12 +330,12 @@ def test_ready_features_get_keys_in_equal_shares_and_class_vectors_of_another_sp
 
     monkeypatch.setitem(backbones.BACKBONES, "siglip", backbones.Backbone(model("siglip")))
     monkeypatch.setattr(backbones, "user_cache_path", lambda name: tmp_path / "cache")
-    by_name, by_text = (Catalog.load().identified(dataset, aux) for aux in (None, "siglip:descriptions"))
+    by_name, by_text = (Catalog.load().identified(dataset, aux) for aux in (None, "text-siglip:descriptions"))
     assert [by_name.texts[0], by_text.texts[0]] == [("a photo of a blue bird.",), ("a", "blue bird")]
     assert not by_name.information.joint
     assert all(isinstance(part, str) for part in by_name.identity)  # so no rounding can change it
     with pytest.raises(InputError, match="or a template"):
-        Catalog.load().information(dataset, "siglip:photo")
+        Catalog.load().information(dataset, "text-siglip:photo")
     with pytest.raises(InputError, match="takes no --backbone"):
         data_command("fetch", "cars", "--data", tmp_path, "--backbone", "other")
 

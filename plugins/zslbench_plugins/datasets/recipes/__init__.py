@@ -55,4 +55,4 @@ def zslbench_fetchers() -> dict[str, Callable[[FetchRequest], None]]:
 
 @hookimpl
 def zslbench_auxiliaries() -> dict[str, Callable[[AuxiliaryRequest], ClassVectors]]:
-    return {"minilm": backbones.minilm, "siglip": backbones.siglip}
+    return {"text-minilm": backbones.minilm, "text-siglip": backbones.siglip}

@@ -32,12 +32,12 @@ def backbone_of(text: str) -> Backbone:
 
 
 def minilm(request: AuxiliaryRequest) -> ClassVectors:
-    """As `siglip`, from all-MiniLM-L6-v2 at a fixed revision."""
+    """As `text-siglip`, from all-MiniLM-L6-v2 at a fixed revision."""
     return _embedded(BACKBONES["minilm"], request)
 
 
 def siglip(request: AuxiliaryRequest) -> ClassVectors:
-    """Class texts embedded by SigLIP at a fixed revision: `siglip:a photo of {}.`, `siglip:descriptions`."""
+    """Texts embedded by SigLIP at a fixed revision: `text-siglip:a {}.` or `text-siglip:descriptions`."""
     return _embedded(BACKBONES["siglip"], request)
 
 

@@ -70,7 +70,8 @@ fewrel:
       crosses, original language of film or TV show, competition class, part of, sport, constellation,
       position played on team / speciality, located in or next to body of water, voice type, follows, spouse,
       military rank, mother, member of, child, main subject]
-  #fewrel
+  sketch: [-1.78296, -9.45688, 12.5573, 7.76753, 9.05682, 0.649675, 3.05675, 6.29725,
+    14.8282, -9.16946, -4.6107, 4.57179, 1.74075, -5.64753, -0.380033, -5.34818]
 
 stackexchange:
   citation: Titles of questions on Stack Exchange, by its users
@@ -83,7 +84,8 @@ stackexchange:
   class_column: label
   strip: '(\.stackexchange)?\.com\.txt$'
   fewest: 20
-  #stackexchange
+  sketch: [1.18181, -7.77683, 1.31637, 3.18809, 0.298102, -2.94194, -3.13197, 4.40572,
+    -6.69182, -4.80982, 5.10164, 5.58636, -0.726075, 0.0214415, 6.62274, -3.05558]
 
 mtop:
   citation: MTOP's English requests, by Li et al., 2021
@@ -95,7 +97,8 @@ mtop:
   text_column: input
   class_column: label
   fewest: 20
-  #mtop
+  sketch: [-1.45442, 2.3791, 3.61845, 2.69763, 5.36879, 10.1576, -1.2099, 3.64492,
+    -0.00132951, -2.792, -1.46147, 0.754365, -5.29563, 0.237364, -2.52169, 4.23499]
 
 huffpost:
   citation: HuffPost's headlines, collected by Misra, 2018, as sampled by Bao et al., 2020
@@ -119,7 +122,8 @@ huffpost:
     published: [
       religion, style, science, world news, taste, tech, money, arts and culture, fifty, good news,
       environment, college, latino voices, education]
-  #huffpost
+  sketch: [5.25216, 0.399695, -5.47937, -2.43199, -4.10467, -2.24732, 0.692875, 6.66259,
+    -7.231, -6.20978, 4.59915, 3.77062, 6.1467, 4.13397, -0.592549, 0.560015]
 
 cifar100:
   citation: CIFAR-100's test images, by Krizhevsky, 2009
@@ -156,7 +160,8 @@ cifar100-small:
   descriptions: *cifar-descriptions
   default_aux: text:names
   notes: *cifar-notes
-  #cifar100-small
+  sketch: [136.737, 95.7898, 2.86519, -26.3385, 22.6541, -89.2815, 50.5596, -191.175,
+    11.5843, 18.6264, 68.876, -50.8528, 71.4913, -5.09859, -40.0196, -89.2251]
 
 grocery:
   citation: The Grocery Store dataset, by Klasson et al., 2019
@@ -194,7 +199,7 @@ esc50:
     door wood knock, mouse click, keyboard typing, door wood creaks, can opening, washing machine,
     vacuum cleaner, clock alarm, clock tick, glass breaking, helicopter, chainsaw, siren, car horn, engine,
     train, church bells, airplane, fireworks, hand saw]
-  default_aux: minilm
+  default_aux: text-minilm
   splits:  # Xie and Virtanen's, as github.com/ysims/enhanced-embeddings-zsl at 82d36a4 lists them
     published 1: [brushing teeth, church bells, clock tick, cow, drinking sipping, fireworks, helicopter, mouse click, pig, washing machine]
     published 2: [clapping, crickets, glass breaking, hand saw, keyboard typing, laughing, siren, sneezing, thunderstorm, vacuum cleaner]
@@ -256,7 +261,7 @@ cars:
   names_section: StanfordCars
   descriptions: {repository: *cupl, path: all_prompts/full_prompts/cars_prompts_full.json,
     size: 1850176, sha256: 10c77fcbd845283b59148e9bf714ec521971a34f0c9e691d46f65c8371d9e52d}
-  default_aux: "siglip:a photo of a {}."
+  default_aux: "text-siglip:a photo of a {}."
   splits: {published: second half}
   notes: *clip-notes
 
@@ -279,7 +284,7 @@ ucf101:
   names_section: UCF101
   descriptions: {repository: *cupl, path: all_prompts/full_prompts/ucf_prompts_full.json,
     size: 576770, sha256: 8f2b130ee0c7573c3f0d4a6353c9bdda64ea63b771155207befa579f2a35c985}
-  default_aux: "siglip:a photo of a person {}."
+  default_aux: "text-siglip:a photo of a person {}."
   splits: {published: second half}
   notes: *clip-notes
 
@@ -302,7 +307,7 @@ aircraft:
   names_section: FGVCAircraft
   descriptions: {repository: *cupl, path: all_prompts/full_prompts/airplane_prompts_full.json,
     size: 218712, sha256: d86833c2483c1d12907abeb6198412f1d0a020bd12999a3f170967a7f549e3b8}
-  default_aux: "siglip:a photo of a {}, a type of aircraft."
+  default_aux: "text-siglip:a photo of a {}, a type of aircraft."
   splits: {published: second half}
   notes: *clip-notes
 
@@ -325,7 +330,7 @@ dtd:
   names_section: DescribableTextures
   descriptions: {repository: *cupl, path: all_prompts/full_prompts/texture_prompts_full.json,
     size: 252049, sha256: dabdcafded7babd67046d0f90abeb510b648bdaaf397b884f265f3460a7942a9}
-  default_aux: "siglip:a photo of a {} texture."
+  default_aux: "text-siglip:a photo of a {} texture."
   splits: {published: second half}
   notes: *clip-notes
 
@@ -352,6 +357,6 @@ pets:
     yorkshire terrier]
   descriptions: {repository: *cupl, path: all_prompts/full_prompts/pets_prompts_full.json,
     size: 67662, sha256: b53cbe7f37e807c13a3f02e511c6058e6a50bafea3f8c4363cb85bf32920c6c6}
-  default_aux: "siglip:a photo of a {}, a type of pet."
+  default_aux: "text-siglip:a photo of a {}, a type of pet."
   splits: {published: second half}
   notes: *clip-notes

@@ -34,6 +34,7 @@ from zslbench_plugins.datasets.layouts.formats.table import read_table
 from zslbench_plugins.datasets.layouts.formats.yaml_file import read_yaml, write_yaml
 from zslbench_plugins.datasets.layouts.inventory import Source
 from zslbench_plugins.datasets.layouts.parts.descriptions import write_descriptions
+from zslbench_plugins.datasets.layouts.xlsa import HOMES
 from zslbench_plugins.datasets.recipes.backbones import Backbone, backbone_of
 from zslbench_plugins.datasets.recipes.declaration import Declaration, File
 from zslbench_plugins.datasets.recipes.reader import Reader
@@ -58,7 +59,7 @@ class DeclaredSet:
         return backbone_of(self.declaration.backbone)
 
     def load(self, request: DatasetRequest) -> Dataset:
-        if (home := folder.named(self.name.casefold(), request.root)) is None:
+        if (home := folder.named(self.name.casefold(), request.root) or self._users(request.root)) is None:
             raise InputError(f"{self.name} is not in {request.root}. Run `zslbench data fetch {self.name}`.")
         if not self._is_fetched(home):
             return folder.load(replace(request, folder=home))
@@ -82,6 +83,14 @@ class DeclaredSet:
                 (self._save if self.declaration.is_ready else self._embed)(rows, request)
         if descriptions and not (out / "descriptions.csv").exists():
             self._describe(descriptions, request)
+
+    def _users(self, root: Path) -> Path | None:
+        """A user's folder of this name that has no samples.csv, such as one of Tip-Adapter's caches."""
+        folders = (
+            path for parent in (Path(), root, root / "data", root / HOMES) for path in parent.glob("*/")
+        )
+        namesakes = (path for path in folders if path.name.casefold() == self.name.casefold())
+        return next((path for path in namesakes if entries(path) and not self._is_fetched(path)), None)
 
     def _begin(self, request: FetchRequest) -> bool:
         """Announce the download, and return False if the dataset is already there."""
