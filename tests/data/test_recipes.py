@@ -439,7 +439,7 @@ def test_a_registrys_texts_are_renamed_and_lose_their_copies_and_small_classes(d
     keys = {"text_column": "input", "class_column": "label", "strip": r"\.txt$", "names": {"0": "other"}}
     options = declare("texts.json", lines, fewest=2, backbone=model("sentences"), **keys)
     printed = data_command("fetch", "moths", "--data", tmp_path / "data", *options)
-    assert "6 rows of 3 classes. 3 copies" in printed and "sketch: [" in printed
+    assert "6 rows of 3 classes. Copies left out: 3." in printed and "sketch: [" in printed
     dataset = moths(tmp_path)
     assert dataset.class_names == ("blue_bird", "blue_fish", "other") and dataset.held_out.sum() == 3
 

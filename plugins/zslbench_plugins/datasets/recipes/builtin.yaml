@@ -234,7 +234,9 @@ sun395:
     path: data/prompts.md,
     size: 72430, sha256: f98d2d25e78cc1fee650240b519f7cb58a83cfcc5aa538cde52514809cf4a1c9}
   names_section: SUN397
-  names: {ice cream parlor: "", volleyball court indoor: ""}  # which the official files lack
+  # The official files lack the first two. With a space, each of the others would read as two classes.
+  names: {ice cream parlor: "", volleyball court indoor: "",
+    restaurant kitchen: restaurant_kitchen, restaurant patio: restaurant_patio}
   descriptions: {repository: *cupl, path: all_prompts/full_prompts/sun_prompts_full.json,
     size: 1136873, sha256: e6b1a95febe8e9420799fcf3be6647a73dc1aa9a6a9ac100d264c3ff78faf011}
   default_aux: attributes

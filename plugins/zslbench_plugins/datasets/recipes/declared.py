@@ -75,9 +75,7 @@ class DeclaredSet:
                 parts = [*map(reader.named_rows, self.declaration.rows)]
                 rows, copies = selected(parts, self.declaration)
                 sampled = {row.label for row in rows}
-                print(
-                    f"Keeping {len(rows):,} rows of {len(sampled)} classes. {copies:,} copies were left out."
-                )
+                print(f"Keeping {len(rows):,} rows of {len(sampled)} classes. Copies left out: {copies:,}.")
                 if not (out / _SAMPLES).exists():
                     self._write_classes(reader, sampled, out)
                 (self._save if self.declaration.is_ready else self._embed)(rows, request)
@@ -130,7 +128,7 @@ class DeclaredSet:
 
     def _write_classes(self, reader: Reader, sampled: set[str], out: Path) -> None:
         """Create the folder, with a dataset.yaml that marks it as fetched, the splits and any attributes."""
-        listed = [name for name in dict.fromkeys(reader.listed) if name in sampled]
+        listed = [name for name in dict.fromkeys(map(reader.renamed, reader.listed)) if name in sampled]
         classes = listed + sorted(sampled.difference(listed))
         unseen = [(split, name) for split, names in reader.splits(classes).items() for name in names]
         match_classes((name for _, name in unseen), classes, "`splits` lists classes with no row")

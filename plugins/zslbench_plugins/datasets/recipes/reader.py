@@ -94,13 +94,18 @@ class Reader:
     def attributes(self, classes: Sequence[str]) -> Path | None:
         return self.source(file).path if (file := self.declaration.attributes) else None
 
+    def renamed(self, name: str) -> str:
+        return (
+            clean_name(names.get(name, name)) if isinstance(names := self.declaration.names, dict) else name
+        )
+
     def _name(self, label: str) -> str:
-        label, names = self.declaration.strip.sub("", label), self.declaration.names
+        label = self.declaration.strip.sub("", label)
         if self.listed:
             if not label.isdecimal() or int(label) >= len(self.listed):
                 raise InputError(f"The label {label!r} is no number from 0 to {len(self.listed) - 1}.")
             label = self.listed[int(label)]
-        return clean_name(names.get(label, label)) if isinstance(names, dict) else label
+        return self.renamed(label)
 
     def _features(self, part: Part, labelled: File) -> list[Row]:
         source, labels = self.source(part), read_labels(self.source(labelled)).classes
