@@ -234,9 +234,10 @@ sun395:
     path: data/prompts.md,
     size: 72430, sha256: f98d2d25e78cc1fee650240b519f7cb58a83cfcc5aa538cde52514809cf4a1c9}
   names_section: SUN397
-  # The official files lack the first two. With a space, each of the others would read as two classes.
-  names: {ice cream parlor: "", volleyball court indoor: "",
-    restaurant kitchen: restaurant_kitchen, restaurant patio: restaurant_patio}
+  names: {
+    ice cream parlor: "", volleyball court indoor: "",  # which the official files lack
+    jail cell: jail indoor, jail indoor: jail cell,  # which SUN397's labels have in the other order
+    restaurant kitchen: restaurant_kitchen, restaurant patio: restaurant_patio}  # or each reads as two classes
   descriptions: {repository: *cupl, path: all_prompts/full_prompts/sun_prompts_full.json,
     size: 1136873, sha256: e6b1a95febe8e9420799fcf3be6647a73dc1aa9a6a9ac100d264c3ff78faf011}
   default_aux: attributes
@@ -284,6 +285,8 @@ ucf101:
   reader: ClipPrompts
   names_file: *prompts
   names_section: UCF101
+  # UCF101's labels have these two pairs in the other order.
+  names: {Hammer Throw: Hammering, Hammering: Hammer Throw, Jump Rope: Jumping Jack, Jumping Jack: Jump Rope}
   descriptions: {repository: *cupl, path: all_prompts/full_prompts/ucf_prompts_full.json,
     size: 576770, sha256: 8f2b130ee0c7573c3f0d4a6353c9bdda64ea63b771155207befa579f2a35c985}
   default_aux: "text-siglip:a photo of a person {}."
