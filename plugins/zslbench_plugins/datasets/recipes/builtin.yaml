@@ -179,7 +179,8 @@ grocery:
   descriptions: {repository: *grocery, path: "dataset/iconic-images-and-descriptions/**/*_Description.txt",
     size: 17017, sha256: 3f255b611b5ba6a4972a2b2b99f06a36d3d29fdeef472c8c90813c056c1df1ea}
   default_aux: text:descriptions
-  #grocery
+  sketch: [45.4668, 81.7954, -52.4009, 107.865, 27.9729, 53.8733, 132.762, -106.256,
+    125.005, -11.5388, 0.675911, 12.8126, 8.71599, 15.8467, 34.2733, 38.7783]
 
 esc50:
   citation: ESC-50, by Piczak, 2015
