@@ -185,42 +185,104 @@ suites:
     description: The published leaderboard; leaderboard/about.md describes its data and what was cut.
     folds: 1
     note: >-
-      SS and PS are the standard and proposed splits. +ias is our variant of IAS; +ias-paper follows its paper.
-      Whitening, prototype, +ias-soft and +refine are this project's own, and were designed with CUB's test classes in view.
-    featured: [stzsl, stzsl-t, dap+ias]
+      SS and PS are the standard and proposed splits. prototype, residual, auto, +ias, +ias-soft, +refine and +examples are our own.
+    featured: [stzsl, stzsl-t]
     control_wrappers: [random, zslas(keep=like(ias))]
+    reference: cosine
+    datasets:
+      CUB: {role: development, modality: images, information: attributes}
+      clinc150: {role: development, modality: text, information: names}
+      banking77: {role: development, modality: text, information: names}
+      cifar100-small: {role: development, modality: images, information: names, overall: false}
+      AWA1: {role: development, modality: images, information: attributes, overall: false}
+      apascal: {role: development, modality: images, information: attributes, overall: false}
+      sun395: {role: confirmation, modality: images, information: attributes}
+      cars: &named-images {role: confirmation, modality: images, information: names}
+      ucf101: *named-images
+      aircraft: *named-images
+      dtd: *named-images
+      pets: *named-images
+      fewrel: {role: confirmation, modality: text, information: descriptions}
+      huffpost: &named-texts {role: confirmation, modality: text, information: names}
+      stackexchange: *named-texts
+      mtop: *named-texts
+      grocery: {role: confirmation, modality: images, information: descriptions, overall: false}
+      esc50: {role: confirmation, modality: audio, information: names, overall: false}
+    questions:
+      - {title: "Which method to use?"}
+      - {title: "What does IAS gain?", splits: [SS, PS], datasets: [sun395, CUB],
+         entries: [dap+ias, latem+ias, sae+ias, dap+ias-soft, latem+ias-soft, sae+ias-soft]}
+      - {title: "Does STZSL beat two-step methods?", entries: [stzsl, stzsl-t],
+         against: [dap, latem, sae, eszsl, gfzsl, exem, mfmr, gfzsl-t]}
+      - {title: "What are unlabelled rows worth?", entries: [prototype+refine, prototype+transclip, prototype+zlap]}
+      - {title: "What is one example worth?", track: examples, splits: [shots1], entries: [auto+examples, logistic], against: [auto]}
+    caveats:
+      - No figure was measured on the ResNet-101 features of published tables, so ours compare with each other only.
+      - Each column is tuned on one validation fold. Only CUB and sun395 have three seeds.
+      - The neural methods run at compact CPU sizes, marked ¶. Their ranks are no verdict on their papers.
+      - Our own methods and the whitening were designed on the development sets, partly with their test classes in view.
+      - CUB's features are ImageNet logits, and CLIP and SigLIP have probably met the classes of the other image sets.
+      - Most methods depart from their papers somewhere, and several are re-derived. Choose an entry to see which.
     runs:
-      - {datasets: [CUB], features: resnet_fc1000, fetch: cub-resnet, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &main [
-          dap, iap, conse, amp, eszsl, sae, sync, gfzsl, gfzsl-t, exem, mfmr, mfmr-t, llae, prototype, prototype-t,
-          farhadi, yu, rforest, hex, jlse, sms, uda, tmv, stzsl, stzsl-t, ale, devise, sje, latem]}
-      - {datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &wrapped [
-          dap, latem, sae, prototype,
-          dap+ias, latem+ias, sae+ias, prototype+ias,
-          dap+ias-paper, latem+ias-paper, sae+ias-paper, prototype+ias-paper,
-          dap+ias-soft, latem+ias-soft, sae+ias-soft, prototype+ias-soft,
-          dap+zslas, latem+zslas, sae+zslas, prototype+zslas,
-          dap+zslas(keep=like(ias)), latem+zslas(keep=like(ias)), sae+zslas(keep=like(ias)), prototype+zslas(keep=like(ias)),
-          dap+random(keep=like(ias)), latem+random(keep=like(ias)), sae+random(keep=like(ias)), prototype+random(keep=like(ias)),
-          dap+refine, latem+refine, sae+refine, prototype+refine,
-          dap+transclip, latem+transclip, sae+transclip, prototype+transclip,
-          dap+zlap, latem+zlap, sae+zlap, prototype+zlap]}
-      - {datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &neural [
-          caap, cmt, sse, cnzsl, icis, cadavae, ganzrl, fclswgan, fvaegan, fvaegan-t, tfvaegan, cegzsl, zla]}
-      - {datasets: [clinc150], fetch: clinc150, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *main}
-      - {datasets: [clinc150], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *wrapped}
-      - {datasets: [clinc150], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *neural}
+      # The core runs everywhere. Its first half draws no random numbers.
+      - {datasets: [sun395], fetch: sun395, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &core [
+          auto, prototype, exem, gfzsl, mfmr, eszsl, dap, sae, stzsl,
+          stzsl-t, prototype-t, gfzsl-t, prototype+refine, prototype+transclip, prototype+zlap]}
+      - {datasets: [CUB], features: resnet_fc1000, fetch: cub-resnet, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [cars], fetch: cars, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [ucf101], fetch: ucf101, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [aircraft], fetch: aircraft, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [dtd], fetch: dtd, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [pets], fetch: pets, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [fewrel], fetch: fewrel, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [huffpost], fetch: huffpost, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [clinc150], fetch: clinc150, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [esc50], fetch: esc50, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [stackexchange], fetch: stackexchange, splits: [folds3], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [mtop], fetch: mtop, splits: [folds3], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [banking77], fetch: banking77, splits: [folds3], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [grocery], fetch: grocery, splits: [folds3], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [cifar100-small], fetch: cifar100-small, splits: [folds3], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
+      - {datasets: [sun395], seeds: 3, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &core-seeded [
+          latem, zla, cnzsl, dap+ias, latem+ias, sae+ias, dap+ias-soft, latem+ias-soft, sae+ias-soft]}
+      - {datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], seeds: 3, trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core-seeded}
+      - {datasets: [cars, ucf101, aircraft, dtd, pets, fewrel, huffpost, clinc150, esc50], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core-seeded}
+      - {datasets: [stackexchange, mtop, banking77, grocery, cifar100-small], splits: [folds3], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core-seeded}
+      - {datasets: [fewrel, huffpost, clinc150], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &in-one-space [cosine, residual, gda]}
+      - {datasets: [stackexchange, mtop, banking77, grocery, cifar100-small], splits: [folds3], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *in-one-space}
+      # Every other entry runs on SUN, CUB and CLINC150.
+      - {datasets: [sun395], splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &others [
+          iap, conse, amp, sync, llae, farhadi, yu, hex, jlse, caap, mfmr-t, sms, uda, tmv, mmzsl, lrl,
+          dap+refine, latem+refine, sae+refine, auto+refine, dap+transclip, sae+transclip, dap+zlap, sae+zlap, prototype+stata]}
+      - {datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *others}
+      - {datasets: [clinc150], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *others}
+      - {datasets: [sun395], splits: [SS, PS], seeds: 3, trials: 12, preprocess: *preprocess, attributes: *forms, methods: &others-seeded [
+          ale, devise, sje, rforest, cmt, sse, icis, cadavae, ganzrl, fclswgan, fvaegan, fvaegan-t, tfvaegan, cegzsl,
+          prototype+ias, prototype+ias-soft, dap+ias-paper, latem+ias-paper, sae+ias-paper, dap+zslas, latem+zslas, sae+zslas,
+          dap+random(keep=like(ias)), latem+random(keep=like(ias)), sae+random(keep=like(ias))]}
+      - {datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], seeds: 3, trials: 12, preprocess: *preprocess, attributes: *forms, methods: *others-seeded}
+      - {datasets: [clinc150], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *others-seeded}
       - {datasets: [AWA1], features: surf, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &few [
-          eszsl, sae, gfzsl, exem, prototype, prototype-t, latem, dap, stzsl, stzsl-t, dap+ias, latem+ias, sae+ias]}
+          auto, eszsl, sae, gfzsl, exem, prototype, prototype-t, latem, dap, stzsl, stzsl-t, dap+ias, latem+ias, sae+ias]}
       - {datasets: [apascal], splits: [PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *few}
+      # Examples need classes with rows to spare, and base-to-new a joint space.
+      - {track: examples, datasets: [ucf101, aircraft, dtd, pets, fewrel, huffpost, clinc150],
+         splits: ["published:shots1"], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &one-example [
+          auto, auto+examples, prototype, prototype+examples, logistic]}
+      - {track: examples, datasets: [CUB], features: resnet_fc1000, splits: ["PS:shots1"], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *one-example}
+      - {track: examples, datasets: [fewrel, huffpost, clinc150], splits: ["published:shots1"], trials: 12, preprocess: *preprocess, attributes: *forms, methods: [cosine, tip-adapter]}
+      - {track: base-to-new, datasets: [fewrel, huffpost, stackexchange, mtop, grocery, clinc150, banking77, cifar100-small],
+         splits: [base-new], trials: 12, preprocess: *preprocess, attributes: *forms, methods: [cosine, gda, residual, auto, prototype, sae, eszsl]}
       - {track: joint-space, datasets: [clinc150], splits: [published, domains, folds4], methods: *joint}
-      - {track: joint-space, datasets: [banking77], fetch: banking77, splits: [folds4], methods: *joint}
-      - {track: as-published, datasets: [CUB], features: resnet_fc1000, splits: [PS], methods: [
+      - {track: joint-space, datasets: [banking77], splits: [folds4], methods: *joint}
+      - {track: as-published, datasets: [CUB], features: resnet_fc1000, splits: [PS], methods: &published [
           farhadi-paper, yu-paper, rforest-paper, hex-paper, jlse-paper, sms-paper, uda-paper, tmv-paper,
           dap-paper, iap-paper, conse-paper, amp-paper, eszsl-paper, sae-paper, sae-decoder-paper, llae-paper, ale-paper,
           sje-paper, devise-paper, latem-paper, sync-paper, gfzsl-paper, gfzsl-t-paper, exem-paper, mfmr-paper,
           mfmr-t-paper, stzsl-paper, "stzsl-paper(c=1)", stzsl-t-paper, "stzsl-paper(c=1,decision=paper,preprocess=none)",
           dap-paper+ias, latem-paper+ias, sae-paper+ias,
           dap-paper+ias-paper, latem-paper+ias-paper, sae-paper+ias-paper]}
+      - {track: as-published, datasets: [sun395], splits: [PS], methods: *published}
       # A pair of validation classes is too few to choose on, so CIFAR-10 has the paper's four folds. Its costly entries
       # run on folds5, five disjoint pairs. Where C is fixed, it is at what cross-validation chooses on CUB.
       - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, folds: 4, methods: [eszsl-paper, gfzsl-paper, "stzsl-paper(c=10)"]}
@@ -239,8 +301,7 @@ suites:
           ale(preprocess=none), ale(preprocess=whiten)]}
       - {track: controls, datasets: [clinc150], splits: [published], trials: 12, methods: *whitening}
       - {track: controls, datasets: [CUB], features: resnet_fc1000, splits: ["PS:tail10", "PS:absent20"], trials: 12, preprocess: *preprocess, attributes: *forms, methods: [
-          prototype-t, gfzsl, gfzsl-t, mmzsl, lrl]}
-      - {track: controls, datasets: [CUB], features: resnet_fc1000, splits: ["PS:tail10", "PS:absent20"], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *wrapped}
+          prototype, prototype-t, gfzsl, gfzsl-t, dap, sae, prototype+refine, dap+refine, sae+refine, prototype+transclip, prototype+zlap]}
 
 # What a backbone learnt from, for data whose provenance does not say. docs/fairness.md has the sources.
 pretraining:

@@ -43,9 +43,9 @@ def write_declaration(catalog: Catalog, name: str, root: Path, folder: Path, ren
     pins = {column.place: column.pin for column in earlier.columns} if earlier else {}
     for place in dict.fromkeys(c.place for c in board.columns if pins.get(c.place, c.pin) != c.pin):
         log.warning("The data of %s has changed, so its earlier records will not be ranked.", place)
-    if (version := board.columns[0].protocol) != PROTOCOL_VERSION:
+    if (version := min(column.protocol for column in board.columns)) != PROTOCOL_VERSION:
         log.warning(
-            "The board keeps protocol %d, so that its records stay ranked. New runs have protocol %d: "
+            "An earlier column keeps protocol %d, so that its records stay ranked. New runs have protocol %d: "
             "to rank those in their place, add --renew.",
             version,
             PROTOCOL_VERSION,
@@ -58,19 +58,19 @@ def declared(
 ) -> Board:
     """The suite's columns. Data that is not under `root` keeps its pins from the earlier declaration.
 
-    The board keeps that declaration's protocol too, unless it is renewed.
+    A column that it has keeps its protocol too, unless the board is renewed.
     """
-    version = (
-        max(column.protocol for column in earlier.columns) if earlier and not renew else PROTOCOL_VERSION
-    )
+    versions = {(c.track, c.data): c.protocol for c in earlier.columns} if earlier and not renew else {}
     cases, found = Cases(catalog), list[Column]()
     for block in suite.runs:
         budget = protocol_of(Choices(**{n: getattr(block, n) or getattr(suite, n) for n in _BUDGET}))
-        rules = budget.model_dump(exclude={"version"}) | {"protocol": version, "track": block.track}
+        rules = budget.model_dump(exclude={"version"}) | {"protocol": PROTOCOL_VERSION, "track": block.track}
         rules |= {"seeds": block.seeds or suite.seeds or 1, "entries": block.methods}
         for wanted, data in _data(cases, block, root, earlier.columns if earlier else ()):
             fetch = [name for each in suite.blocks_on(wanted, data["features"]) for name in each.fetch]
-            found.append(_made(Column, **rules, **data, fetch=list(dict.fromkeys(fetch))))
+            column = _made(Column, **rules, **data, fetch=list(dict.fromkeys(fetch)))
+            version = versions.get((column.track, column.data), PROTOCOL_VERSION)
+            found.append(column.model_copy(update={"protocol": version}))
     asked = [entry for question in suite.questions for entry in (*question.entries, *question.against)]
     for entry in filter(None, [suite.reference, *asked]):
         find_name("entry of the suite", spelling(entry), [spelling(e) for c in found for e in c.entries])

@@ -7,9 +7,10 @@ clinc150:
   copy_of: its authors
   reader: Clinc150
   rows:
-    - {repository: clinc/oos-eval@828f8093932c8fe6ca7936c3d2e52903b1c523de,
+    - &clinc {repository: clinc/oos-eval@828f8093932c8fe6ca7936c3d2e52903b1c523de,
        path: data/data_full.json,
        size: 2495390, sha256: 36923c3705a59e08fe9c3883d8bc2dd966ef93e22cb78ac41171782a698d56e0}
+  out_of_scope: *clinc
   keep_copies: true
   splits:
     # The unseen intents of Zhang et al., ACL 2022.

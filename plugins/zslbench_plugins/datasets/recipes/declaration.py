@@ -58,6 +58,7 @@ class Declaration(_Keys):
     names_section: str = ""
     descriptions: File | None = None
     attributes: File | None = None
+    out_of_scope: File | None = None
     default_aux: str = "text"
     backbone: str = "minilm"
     keep_copies: bool = False

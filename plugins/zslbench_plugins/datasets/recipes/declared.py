@@ -32,7 +32,7 @@ from zslbench_plugins.datasets.layouts.files import entries
 from zslbench_plugins.datasets.layouts.formats.csv_file import write_csv
 from zslbench_plugins.datasets.layouts.formats.table import read_table
 from zslbench_plugins.datasets.layouts.formats.yaml_file import read_yaml, write_yaml
-from zslbench_plugins.datasets.layouts.inventory import Source
+from zslbench_plugins.datasets.layouts.inventory import OUT_OF_SCOPE, Source
 from zslbench_plugins.datasets.layouts.parts.descriptions import write_descriptions
 from zslbench_plugins.datasets.layouts.xlsa import HOMES
 from zslbench_plugins.datasets.recipes.backbones import Backbone, backbone_of
@@ -81,6 +81,11 @@ class DeclaredSet:
                 (self._save if self.declaration.is_ready else self._embed)(rows, request)
         if descriptions and not (out / "descriptions.csv").exists():
             self._describe(descriptions, request)
+        if self.declaration.out_of_scope and not (out / OUT_OF_SCOPE).exists():
+            with self._reader(request) as reader:
+                (others := reader.stage / OUT_OF_SCOPE).mkdir()
+                reader.out_of_scope(self.declaration.out_of_scope, others)
+                others.replace(out / OUT_OF_SCOPE)
 
     def _users(self, root: Path) -> Path | None:
         """A user's folder of this name that has no samples.csv, such as one of Tip-Adapter's caches."""

@@ -94,6 +94,11 @@ class Reader:
     def attributes(self, classes: Sequence[str]) -> Path | None:
         return self.source(file).path if (file := self.declaration.attributes) else None
 
+    def out_of_scope(self, file: File, folder: Path) -> None:
+        """Put the samples that belong to no class in this folder."""
+        for number, path in enumerate(self.paths(file)):
+            path.replace(folder / f"{number}{path.suffix}")
+
     def renamed(self, name: str) -> str:
         return (
             clean_name(names.get(name, name)) if isinstance(names := self.declaration.names, dict) else name

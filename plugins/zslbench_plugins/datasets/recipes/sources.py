@@ -26,6 +26,10 @@ class Clinc150(Reader):
         triples = ((key, *pair) for key in ("train", "val", "test") for pair in content[key])
         return [Row(text, intent, text, key == "test") for key, text, intent in triples]
 
+    def out_of_scope(self, file: File, folder: Path) -> None:
+        pairs = json.loads(self.source(file).text())["oos_test"]
+        (folder / "test.txt").write_text("".join(f"{text}\n" for text, _ in pairs), encoding="utf-8")
+
 
 class FewRel(Reader):
     """The authors' tokens and a copy's sentences, both written as the copy writes them."""
