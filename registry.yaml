@@ -213,7 +213,7 @@ suites:
       - {title: "What does IAS gain?", splits: [SS, PS], datasets: [sun395, CUB],
          entries: [dap+ias, latem+ias, sae+ias, dap+ias-soft, latem+ias-soft, sae+ias-soft]}
       - {title: "Does STZSL beat two-step methods?", entries: [stzsl, stzsl-t],
-         against: [dap, latem, sae, eszsl, gfzsl, exem, mfmr, gfzsl-t]}
+         against: [dap, latem, sae, eszsl, gfzsl, exem, prototype, gfzsl-t, prototype-t]}
       - {title: "What are unlabelled rows worth?", entries: [prototype+refine, prototype+transclip, prototype+zlap]}
       - {title: "What is one example worth?", track: examples, splits: [shots1], entries: [auto+examples, logistic], against: [auto]}
     caveats:
@@ -226,7 +226,7 @@ suites:
     runs:
       # The core runs everywhere. Its first half draws no random numbers.
       - {datasets: [sun395], fetch: sun395, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &core [
-          auto, prototype, exem, gfzsl, mfmr, eszsl, dap, sae, stzsl,
+          auto, prototype, exem, gfzsl, eszsl, dap, sae, stzsl,
           stzsl-t, prototype-t, gfzsl-t, prototype+refine, prototype+transclip, prototype+zlap]}
       - {datasets: [CUB], features: resnet_fc1000, fetch: cub-resnet, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
       - {datasets: [cars], fetch: cars, splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *core}
@@ -252,7 +252,7 @@ suites:
       - {datasets: [stackexchange, mtop, banking77, grocery, cifar100-small], splits: [folds3], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *in-one-space}
       # Every other entry runs on SUN, CUB and CLINC150.
       - {datasets: [sun395], splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &others [
-          iap, conse, amp, sync, llae, farhadi, yu, hex, jlse, caap, mfmr-t, sms, uda, tmv, mmzsl, lrl,
+          iap, conse, amp, sync, llae, farhadi, yu, hex, jlse, caap, mfmr, mfmr-t, sms, uda, tmv, mmzsl, lrl,
           dap+refine, latem+refine, sae+refine, auto+refine, dap+transclip, sae+transclip, dap+zlap, sae+zlap, prototype+stata]}
       - {datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *others}
       - {datasets: [clinc150], splits: [published], trials: 12, preprocess: *preprocess, attributes: *forms, methods: *others}
