@@ -10,6 +10,7 @@ plugins:
   - zslbench_plugins.postprocessors.ias.studies
 
 recipe_reader: zslbench_plugins.datasets.recipes:Recipes  # of the `recipes` in a user's registry
+table_reader: zslbench_plugins.datasets.layouts.labelled_rows:read  # of a model's new classes and examples
 
 entries:
   # The linear and probabilistic methods as published; docs/as-published.md gives the source of each choice.

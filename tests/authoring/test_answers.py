@@ -1,6 +1,7 @@
 """A model's probabilities, abstention, prediction sets and examples."""
 
 import json
+import pickle
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer, log_loss, roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import zslbench
 from tests.toys import joint_dataset, toy_dataset
@@ -94,6 +96,7 @@ def test_abstaining_keeps_its_share_and_refuses_absent_classes(bare):
     assert np.mean(answers[IS_NEW] == "none") > 0.5
     stored = bare.with_options(abstain=0.8)
     assert (stored.predict(DATA.features) == answers).all()
+    assert [not own for own in stored.predict_set(DATA.features, 0.9)] == (answers == "none").tolist()
     assert "none" not in stored.predict(DATA.features, abstain=1)
     assert "(none)" in stored.with_classes({"none": VECTORS[-1]}).predict(DATA.features)
 
@@ -124,7 +127,7 @@ def test_examples_and_descriptions_may_come_in_any_order_and_survive_saving(bare
     rows, whole = DATA.features[::50], model.with_classes(examples=shown(3))
     bare.with_classes(examples=shown(1)).with_options(abstain=0.8).save(tmp_path / "m", training_rows=False)
     later = zslbench.load_model(tmp_path / "m").with_classes(NEW)
-    later = later.with_classes(examples={name: own[1:] for name, own in shown(3).items()})
+    later = later.with_classes(examples=shown(3))  # the first of each again
     assert np.allclose(later.predict_proba(rows), whole.predict_proba(rows), atol=1e-4)
     assert (later.predict(rows) == whole.predict(rows, abstain=0.8)).all()
 
@@ -144,7 +147,15 @@ def test_scikit_learn_takes_it_as_a_classifier(bare):
     loss = log_loss(names, model.predict_proba(features))
     assert get_scorer("neg_log_loss")(model, features, names) == pytest.approx(-loss) and loss < 1
     assert cross_val_score(model, features, names).mean() == pytest.approx(model.score(features, names))
-    assert (make_pipeline(model).predict(features) == model.predict(features)).all()
+    pipeline = pickle.loads(
+        pickle.dumps(
+            make_pipeline(StandardScaler(with_std=False, with_mean=False), model).fit(features, names)
+        )
+    )
+    assert np.allclose(pipeline.predict_proba(features), model.predict_proba(features), atol=1e-5)
+    assert (
+        model.score(features, pd.DataFrame(names)) == model.score(features, names) and len(repr(model)) < 80
+    )
     assert CalibratedClassifierCV(model, cv=2).fit(features, names).score(features, names) > 0.6
 
 
@@ -167,6 +178,16 @@ def test_a_misuse_is_named(bare, use, message):
         use(bare)
 
 
+def test_a_name_that_may_be_a_slip_gets_a_warning(bare, caplog):
+    model = bare.with_classes({"change_pin": VECTORS[80]}, examples={"class 100": DATA.features[:1]})
+    assert not caplog.text
+    model.with_classes({"Class-7": VECTORS[81]}, examples={"change_pn": DATA.features[:1]})
+    assert (
+        "'Class-7' becomes a class apart from 'class 007'" in caplog.text
+        and "from 'change_pin'" in caplog.text
+    )
+
+
 def test_a_model_without_validation_classes_says_what_it_lacks():
     data = toy_dataset(classes=5, unseen=2)
     small, old = (
@@ -184,7 +205,7 @@ def test_the_commands_take_files_as_spreadsheets_save_them(command, bare):
     bare.save("m")
     name, rows = "NA", shown(2)[NAMES[80]]
     pd.DataFrame(VECTORS[80:81], pd.Index([name], name=" Class")).to_csv(
-        "new.csv", sep=";", encoding="utf-16"
+        "new.csv", sep=";", decimal=",", encoding="utf-16"
     )
     pd.DataFrame(rows).assign(label=name).to_csv("shown.csv", index=False, encoding="utf-8-sig")
     assert (

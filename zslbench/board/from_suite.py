@@ -45,8 +45,8 @@ def write_declaration(catalog: Catalog, name: str, root: Path, folder: Path, ren
         log.warning("The data of %s has changed, so its earlier records will not be ranked.", place)
     if (version := min(column.protocol for column in board.columns)) != PROTOCOL_VERSION:
         log.warning(
-            "An earlier column keeps protocol %d, so that its records stay ranked. New runs have protocol %d: "
-            "to rank those in their place, add --renew.",
+            "An earlier column keeps protocol %d, so that its records stay ranked. New runs have "
+            "protocol %d: to rank those in their place, add --renew.",
             version,
             PROTOCOL_VERSION,
         )

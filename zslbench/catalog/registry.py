@@ -126,6 +126,7 @@ class Registry(Section):
     entries: dict[str, str] = {}
     recipes: dict[str, dict[str, Any]] = {}  # datasets to fetch, which the plugin `recipe_reader` checks
     recipe_reader: str = ""  # module:class; it takes the recipes and the file's name, and has hooks
+    table_reader: str = ""  # module:function; it reads the files of new classes and examples for a model
     suites: dict[str, Suite] = {}
     studies: dict[str, StudySpec] = {}
     quoted: list[QuotedTable] = []
@@ -138,6 +139,7 @@ class Registry(Section):
             entries=self.entries | other.entries,
             recipes=self.recipes | other.recipes,
             recipe_reader=other.recipe_reader or self.recipe_reader,
+            table_reader=self.table_reader,
             suites=self.suites | other.suites,
             studies=self.studies | other.studies,
             quoted=self.quoted + other.quoted,

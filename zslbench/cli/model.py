@@ -18,11 +18,11 @@ _Add = Annotated[
     Option("--add", metavar="NAME=DESCRIPTION", help="A new class, by a text or by attributes. Repeatable."),
 ]
 _Classes = Annotated[
-    Path | None, option("FILE", "New classes: a CSV with `class`, and `description` or attributes.")
+    Path | None, option("FILE", "New classes: a table with `class`, and `description` or attributes.")
 ]
 _Examples = Annotated[
     Path | None,
-    option("FILE|FOLDER", "Labelled examples of new classes: a CSV with `class`, or a subfolder for each."),
+    option("FILE|FOLDER", "Labelled examples of new classes: a table with `class`, or a subfolder for each."),
 ]
 _NewShare = Annotated[
     float | None, option("SHARE", "The expected share of inputs of new classes. Default: all classes alike.")
@@ -116,10 +116,17 @@ def add(
     check_replaceable(out or path)
     before = load_model(path, plugins=plugin, registry=registry, device=device)
     model = _grown(before, _descriptions(add, classes), examples, backbone)
-    model.with_options(new_share=new_share, abstain=abstain).save(out or path, before._training.has_rows)
-    new = some(name for name in model.classes if name not in before.classes)
+    model = model.with_options(new_share=new_share, abstain=abstain)
+    model.save(out or path, before._training.has_rows)
     print(printable(f"Wrote {out or path}, which chooses among {len(model.classes)} classes."))
-    print(printable(f"New: {new}." if new else "No class is new."))
+    if new := [name for name in model.classes if name not in before.classes]:
+        print(printable(f"New: {some(new)}."))
+    if examples and (held := model._training.examples):
+        print(
+            printable(f"Examples: {', '.join(f'{count} of {name}' for name, count in held.counts.items())}.")
+        )
+    if chosen := model._training.calibration:
+        print(f"New share: {chosen.new_share or 'all classes alike'}. Abstain: {chosen.abstain:g}.")
 
 
 def predict(

@@ -43,10 +43,11 @@ class Answers:
         return confidence.scope(self.values) < confidence.least_scope(self.abstain, self.training.new_share)
 
     def plausible(self, coverage: float) -> list[Ints]:
-        """Each row's prediction set, best first. It always has the best class."""
+        """Each row's prediction set, best first. It has the best class, unless the row is refused."""
         confidence = self.training.calibrated("A prediction set").confidence
         inside = confidence.plausible(self.values, self.training.is_new, _share("The coverage", coverage))
         inside[np.arange(len(inside)), self.best] = True
+        inside[self.is_refused] = False
         return [order[own[order]] for order, own in zip(self.order, inside, strict=True)]
 
 

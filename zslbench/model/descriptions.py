@@ -1,9 +1,7 @@
 """A new class's description as a user gives it: texts, attribute values, or a row of a table."""
 
-import os
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,25 +12,20 @@ from zslbench.api.auxiliary import ClassVectors
 from zslbench.api.errors import InputError, as_input_error, find_name, log
 from zslbench.api.names import clean_name, repeated_names, some
 from zslbench.api.tables import is_totals_row
-from zslbench.model.tables import read_table
 
 _TEXT_COLUMNS = ("description", "descriptions", "text")
 _TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def named(descriptions: Any, taken: Sequence[str], columns: Sequence[str]) -> dict[str, Any]:
-    """The descriptions by class name, from a dict, or from a table or file with the attribute `columns`."""
-    if isinstance(descriptions, (str, os.PathLike)):
-        descriptions = read_table(Path(descriptions).expanduser())
+    """The descriptions by class name, from a dict or from a table with the attribute `columns`."""
     descriptions = descriptions.to_pandas() if hasattr(descriptions, "to_pandas") else descriptions
     if isinstance(descriptions, pd.DataFrame):
         pairs = _table_rows(descriptions, columns)
     elif hasattr(descriptions, "items"):
         pairs = list(descriptions.items())
     else:
-        raise InputError(
-            "Give the new classes as a dict from name to description, a DataFrame or a CSV file."
-        )
+        raise InputError("Give the new classes as a dict from name to description, a DataFrame or a file.")
     names = ["" if pd.isna(name) is True else clean_name(name) for name, _ in pairs]
     if "" in names:
         raise InputError(f"New class {names.index('') + 1} has an empty name.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -13,6 +14,7 @@ from zslbench.protocol.confidence import Bools, Case, Confidence, Scored, softma
 from zslbench.protocol.twins import occurrence_numbers
 
 _COUNTS = (1, 2, 4, 8, 16)
+MARKS, _SAME = 4, 1e-3
 _MOST_ROWS = 1500  # of a fold
 
 
@@ -28,7 +30,9 @@ class Examples:
     whiten: Transform
     seen: Floats  # the directions of the seen classes' means
     weights: Floats  # described or not × counts × terms
-    counts: Mapping[str, int] = field(default_factory=dict)
+    marks: Mapping[str, Floats] = field(
+        default_factory=dict
+    )  # a few projections of each example, to know it again
     sums: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
@@ -46,10 +50,21 @@ class Examples:
             )
         return cls(task.transform("whiten"), _seen_directions(task), weights)
 
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        return {name: len(own) for name, own in self.marks.items()}
+
     def added(self, rows: Mapping[str, Floats]) -> "Examples":
-        counts = {name: self.counts.get(name, 0) + len(own) for name, own in rows.items()}
-        sums = {name: self.sums.get(name, 0) + self.whiten(own).sum(axis=0) for name, own in rows.items()}
-        return replace(self, counts={**self.counts, **counts}, sums={**self.sums, **sums})
+        """With these examples, but for those that a class has already."""
+        marks, sums, width = dict(self.marks), dict(self.sums), self.seen.shape[1]
+        waves = np.cos(np.outer(np.arange(1, width + 1) ** 2, np.arange(1, MARKS + 1)))
+        for name, own in rows.items():
+            whitened, held = self.whiten(own), marks.get(name, np.empty((0, MARKS)))
+            for row, mark in zip(whitened, whitened @ waves, strict=True):
+                if (np.abs(held - mark).max(axis=1) > _SAME).all():
+                    held, sums[name] = np.vstack([held, mark]), sums.get(name, 0) + row
+            marks[name] = held
+        return replace(self, marks=marks, sums=sums)
 
     def logits(self, rows: Floats, described: Floats, is_new: Bools, classes: Sequence[str]) -> Floats:
         """The logits of all `classes`, from those of the first ones, which are `described`."""

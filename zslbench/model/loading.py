@@ -114,7 +114,9 @@ def _examples(header: Header, held: dict[str, NDArray[Any]], arrays: Arrays) -> 
     ):
         raise NotData("its whitening is none")
     sums = dict(zip(header.examples, held["example sums"], strict=True))
-    return Examples(whiten, held["seen directions"], held["example weights"], header.examples, sums)
+    parts = np.split(held["example marks"], np.cumsum([*header.examples.values()], dtype=int))[:-1]
+    marks = dict(zip(header.examples, parts, strict=True))
+    return Examples(whiten, held["seen directions"], held["example weights"], marks, sums)
 
 
 def _part(depth: int, header: Header, arrays: Arrays, catalog: Catalog) -> Part:

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+import zslbench
 from zslbench.api.arrays import Floats
 from zslbench.api.embedding import EmbedRequest
 from zslbench.api.errors import InputError
@@ -25,7 +28,7 @@ from zslbench.model.training import Training, TrainingData
 _BACKBONE = "backbone"  # the default embedder
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)  # not frozen, as scikit-learn's pipelines set attributes
 class Model:
     """A tuned and fitted entry, as `zslbench.fit` and `zslbench.load_model` return it."""
 
@@ -69,8 +72,8 @@ class Model:
         return found[:, np.argsort(self.classes)]
 
     def predict_set(self, features: Any, coverage: float, *, literal: bool | None = None) -> list[list[str]]:
-        """Each sample's plausible classes, best first. `coverage` of such sets hold the true class."""
-        parts = self._answers(features, literal, 1)
+        """Each sample's plausible classes, best first, or none if the model abstains."""
+        parts = self._answers(features, literal, None)
         return [[self.classes[n] for n in own] for each in parts for own in each.plausible(coverage)]
 
     def _answers(self, features: Any, literal: bool | None, abstain: float | None) -> Iterator[Answers]:
@@ -116,6 +119,15 @@ class Model:
         """Write one file for `zslbench.load_model`. Its training rows let the model be fitted again."""
         save_model(self.params, self._fitted, self._training, path, training_rows)
 
+    def __repr__(self) -> str:
+        return f"Model({self._training.origin.entry}, {len(self.classes)} classes)"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the model's file."""
+        with TemporaryDirectory() as folder:
+            self.save(path := Path(folder, "model"), self._training.has_rows)
+            return _unpickled, (path.read_bytes(),)
+
     # What scikit-learn asks of a classifier that is fitted already.
 
     def fit(self, features: Any, labels: Any = None) -> "Model":
@@ -124,7 +136,11 @@ class Model:
 
     def score(self, features: Any, labels: Any, sample_weight: Any = None) -> float:
         """The share of samples that get their label."""
-        return float(np.average(self.predict(features) == np.asarray(labels, str), weights=sample_weight))
+        from sklearn.metrics import accuracy_score
+
+        return float(
+            accuracy_score(np.asarray(labels, str), self.predict(features), sample_weight=sample_weight)
+        )
 
     def __sklearn_clone__(self) -> "Model":
         return self
@@ -136,6 +152,12 @@ class Model:
         from sklearn.dummy import DummyClassifier
 
         return DummyClassifier().__sklearn_tags__()
+
+
+def _unpickled(content: bytes) -> Model:
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "model")).write_bytes(content)
+        return zslbench.load_model(path)
 
 
 def example_rows(examples: Any, data: TrainingData, backbone: str | None = None) -> dict[str, Floats]:
@@ -151,7 +173,7 @@ def example_rows(examples: Any, data: TrainingData, backbone: str | None = None)
         literal = kind == "texts" and not any(isinstance(each, os.PathLike) for each in samples)
         return _embedded(samples, data, literal, backbone)[1]
 
-    for name, inputs in examples_by_class(examples, kind not in (None, "texts")).items():
+    for name, inputs in examples_by_class(examples, kind not in (None, "texts"), data.catalog).items():
         try:
             rows[name] = embedded(unpacked(inputs))
         except InputError as error:

@@ -1,7 +1,10 @@
 """Adds classes to a model, by passing their descriptions through the auxiliary that described the others."""
 
-from collections.abc import Mapping, Sequence
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +19,7 @@ from zslbench.api.errors import InputError, log
 from zslbench.api.names import clean_name, some
 from zslbench.model.descriptions import attribute_row, mentions, named, texts_of
 from zslbench.model.route import TEXT_AUX, CutVectors, HeldTable, Route
+from zslbench.model.tables import table_in
 from zslbench.model.training import Training, TrainingData
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.twins import Twins
@@ -30,7 +34,10 @@ def with_new_classes(data: Data, descriptions: Any) -> Data:
     problem, origin, known = data.problem, data.origin, data.problem.information
     route = origin.route or _guessed_route(known, origin.aux.casefold())
     source = route.source(known)
+    if isinstance(descriptions, (str, os.PathLike)):
+        descriptions = table_in(descriptions, data.catalog)
     given = named(descriptions, problem.class_names, source.columns if source else ())
+    _warn_of_slips(given, problem.class_names, likeness=1)
     if not given:
         return data
     computed = known if isinstance(known, ClassVectors) and known is not source else None
@@ -70,11 +77,29 @@ def with_examples(training: Training, rows: Mapping[str, Floats]) -> Training:
             f"These classes are seen: {some(seen)}. Add their examples to the dataset, and fit again."
         )
     spelling = {clean_name(name): name for name in training.classes}
-    alike = {name.casefold(): name for name in spelling}
-    for name in (name for name in rows if name not in spelling and name.casefold() in alike):
-        log.warning("The examples of %r make a class apart from %r.", name, alike[name.casefold()])
+    known = [*training.problem.class_names, *training.classes]
+    _warn_of_slips((name for name in rows if name not in spelling), known, likeness=0.88)
     named_rows = {spelling.get(name, name): own for name, own in rows.items()}
     return replace(training, examples=training.examples.added(named_rows))
+
+
+def _warn_of_slips(names: Iterable[str], known: Sequence[str], likeness: float) -> None:
+    """Warn of a new name that is nearly a known one. Names with other numbers are other names."""
+
+    def bare(name: str) -> str:
+        return re.sub(r"[\W_]+|(?<!\d)0+(?=\d)", "", name.casefold())
+
+    spelling = {bare(name): name for name in known}
+    for name in names:
+        near = (
+            get_close_matches(bare(name), spelling, 1, likeness)
+            if likeness < 1
+            else {bare(name)} & spelling.keys()
+        )
+        for other in (each for each in near if re.findall(r"\d+", each) == re.findall(r"\d+", bare(name))):
+            log.warning(
+                "%r becomes a class apart from %r. If that is a slip, correct it.", name, spelling[other]
+            )
 
 
 def _guessed_route(known: ClassInformation, aux: str) -> Route:

@@ -16,6 +16,7 @@ from zslbench.api.regressor import Regression
 from zslbench.api.task import Needs
 from zslbench.catalog.catalog import PathLike
 from zslbench.catalog.settings import settings_of
+from zslbench.model.examples import MARKS
 from zslbench.model.file import Header, SavedPart, write
 from zslbench.model.names import NotData
 from zslbench.model.rows import check_no_rows, class_means, without_rows
@@ -82,6 +83,7 @@ def _header(
     if examples := training.examples:
         sums = np.array([examples.sums[name] for name in examples.counts], np.float32)
         arrays |= {"seen directions": examples.seen, "example weights": examples.weights}
+        arrays["example marks"] = np.vstack([np.empty((0, MARKS)), *examples.marks.values()])
         arrays |= {"example sums": sums.reshape(-1, rows.shape[1])}
     parts = [
         SavedPart(

@@ -1,51 +1,41 @@
 """Reads the files and tables in which a user gives a model new classes, or examples of them."""
 
-import io
 import os
+import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from zslbench.api.decoding import read_text
-from zslbench.api.errors import InputError, as_input_error
+from zslbench.api.errors import InputError
 from zslbench.api.names import clean_name, some
-
-_CLASS_COLUMNS = ("class", "label")
-
-
-def read_table(path: Path) -> pd.DataFrame:
-    """A CSV file with every cell as text, an empty one as NaN, and its column of classes named `class`."""
-    text = read_text(path).lstrip()
-    separator = max(",;\t", key=text.partition("\n")[0].count)
-    with as_input_error(f"Cannot read {path} as a CSV file", ValueError):
-        cells = pd.read_csv(io.StringIO(text), sep=separator, header=None, dtype=str, keep_default_na=False)
-    cells = cells.fillna("").map(clean_name)
-    cells = cells.where(cells != "").dropna(how="all").dropna(how="all", axis=1)
-    table = cells[1:].set_axis(cells[:1].fillna("").to_numpy().ravel(), axis=1).reset_index(drop=True)
-    table = table.rename(columns={_class_column(table, str(path)): "class"})
-    if not len(table):
-        raise InputError(f"{path} has a heading and no rows.")
-    return table
+from zslbench.catalog.catalog import Catalog, PathLike
 
 
-def examples_by_class(examples: Any, are_files: bool) -> dict[str, Any]:
-    """Each class's inputs, from a dict, a table, a CSV file, or a folder with a subfolder for each class."""
+def table_in(path: PathLike, catalog: Catalog) -> pd.DataFrame:
+    """A file of any of the dataset folders' formats, with its classes in the column `class`."""
+    headings, columns = zip(
+        *pkgutil.resolve_name(catalog.registry.table_reader)(Path(path).expanduser()), strict=True
+    )
+    table = pd.DataFrame(dict(enumerate(columns))).set_axis(list(headings), axis=1)
+    return table.where(table != "")
+
+
+def examples_by_class(examples: Any, are_files: bool, catalog: Catalog) -> dict[str, Any]:
+    """Each class's inputs, from a dict, a table, its file, or a folder with a subfolder for each class."""
     if isinstance(examples, (str, os.PathLike)):
         path = Path(examples).expanduser()
         if path.is_dir():
             examples = {own.name: own for own in sorted(path.glob("[!._]*/"))}
         else:
-            examples = read_table(path)
+            examples = table_in(path, catalog)
             if are_files and examples.shape[1] == 2:
                 column = examples.columns.drop("class")[0]
                 examples[column] = examples[column].map(path.parent.joinpath, na_action="ignore")
     examples = examples.to_pandas() if hasattr(examples, "to_pandas") else examples
     if isinstance(examples, pd.DataFrame):
-        names = (
-            examples[column := _class_column(examples, "The table of examples")].fillna("").map(clean_name)
-        )
+        names = examples[column := _class_column(examples)].fillna("").map(clean_name)
         examples = dict(list(examples.drop(columns=column).groupby(names.to_numpy(), sort=False)))
     if not isinstance(examples, Mapping) or not examples:
         raise InputError(
@@ -60,8 +50,9 @@ def examples_by_class(examples: Any, are_files: bool) -> dict[str, Any]:
     return named
 
 
-def _class_column(table: pd.DataFrame, where: str) -> Any:
-    for wanted in _CLASS_COLUMNS:
-        if len(found := [each for each in table.columns if clean_name(each).casefold() == wanted]) == 1:
-            return found[0]
-    raise InputError(f"{where} needs one column `class`. Its columns are {some(map(str, table.columns))}.")
+def _class_column(table: pd.DataFrame) -> Any:
+    if len(found := [each for each in table.columns if clean_name(each).casefold() == "class"]) != 1:
+        raise InputError(
+            f"The table of examples needs one column `class`, and has {some(map(str, table.columns))}."
+        )
+    return found[0]
