@@ -212,7 +212,8 @@ esc50:
     categories human: [crying baby, sneezing, clapping, breathing, coughing, footsteps, laughing, brushing teeth, snoring, drinking sipping]
     categories domestic: [door wood knock, mouse click, keyboard typing, door wood creaks, can opening, washing machine, vacuum cleaner, clock alarm, clock tick, glass breaking]
     categories urban: [helicopter, chainsaw, siren, car horn, engine, train, church bells, airplane, fireworks, hand saw]
-  #esc50
+  sketch: [115.955, -8.26296, -37.8292, -82.9758, 97.3143, -6.25409, -85.4973, -110.448,
+    18.181, 49.3699, 17.4011, 62.2472, 5.46789, 8.35514, 70.9694, 75.7954]
 
 # Ready features. The `keys` are probably means over augmented views, so every class gets them in equal shares.
 sun395:
