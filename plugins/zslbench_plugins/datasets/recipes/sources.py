@@ -52,7 +52,7 @@ class Grocery(Reader):
 
 
 class Esc50(Reader):
-    """Each file is a class's clips end to end, in the order of the five folds. The last fold is held out."""
+    """Each file is a class's clips end to end, in no known order. The last fifth is held out."""
 
     def rows(self, part: Part) -> list[Row]:
         rows = []
@@ -104,5 +104,5 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalpha, name.casefold()))
 
 
-READERS = {each.__name__.lower(): each for each in (Clinc150, FewRel, Grocery, Esc50, ClipPrompts, Sun395)}
-READERS["plain"] = Reader
+_OWN = (Clinc150, FewRel, Grocery, Esc50, ClipPrompts, Sun395)
+READERS: dict[str, type[Reader]] = {"plain": Reader, **{each.__name__: each for each in _OWN}}
