@@ -13,7 +13,6 @@ from zslbench.catalog.catalog import Catalog, DatasetChoice, EntryChoice, PathLi
 from zslbench.catalog.caveats import with_caveats
 from zslbench.engine.cases import Choices, listed
 from zslbench.engine.device import DEVICES, resolve_device
-from zslbench.engine.measuring import measured
 from zslbench.engine.plan import Run, fetchers_first, plan, shard_of
 from zslbench.engine.runner import Runner
 from zslbench.engine.scheduler import Resources, execute
@@ -71,6 +70,10 @@ class Comparison(Choices):
         records = [
             with_caveats(each, self.catalog) for each in execute(runs, runner, resources, self.progress)
         ]
+        if not metrics:
+            return records
+        from zslbench.engine.measuring import measured
+
         with redirect_stdout(sys.stderr):
             return [measured(record, run, runner, metrics) for record, run in zip(records, runs, strict=True)]
 

@@ -14,7 +14,7 @@ from typing import Any, cast
 import numpy as np
 
 from zslbench.api import Embedder, EmbedRequest, Floats, InputError, chunks, clean_name, hookimpl
-from zslbench_plugins.datasets.extract.image_sets import files_under, is_metadata
+from zslbench_plugins.datasets.extract.file_sets import files_under, is_metadata
 from zslbench_plugins.datasets.extract.kinds import Kind, kind_of, left_out, one, other_kind
 from zslbench_plugins.datasets.layouts.files import ARRAYS, TABLES
 from zslbench_plugins.datasets.layouts.formats.matrix import shape_of

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from zslbench.api import ExtractRequest, hookimpl
-from zslbench_plugins.datasets.extract.image_sets import file_samples, lists_files
+from zslbench_plugins.datasets.extract.file_sets import file_samples, lists_files
 from zslbench_plugins.datasets.extract.kinds import Kind
 from zslbench_plugins.datasets.extract.samples import log, text_samples
 from zslbench_plugins.datasets.extract.writing import Written, write_features

@@ -95,7 +95,7 @@ def _stage_classes(names: Sequence[str], out: Path, stage: Path) -> None:
         write_yaml(out / CACHE / "classes.yaml", {"sha256": _digest(stage / "classes.txt")})
 
 
-def _draw_held_out(classes: Sequence[str], digests: Sequence[str], share: float) -> list[bool]:
+def drawn_held_out(classes: Sequence[str], digests: Sequence[str], share: float) -> list[bool]:
     """Hold out a share of each class by content hash, so copies stay together and the draw is stable."""
     by_class: dict[str, set[str]] = {}
     for name, digest in zip(classes, digests, strict=True):
@@ -113,7 +113,7 @@ def _stage_samples(
     path, last = features.parent / _SAMPLES, read_yaml(features.parent / CACHE, "samples")
     is_asked = share is not None
     share = float(last.get("held_out", 0)) if share is None else share
-    flags = samples.held_out or (_draw_held_out(samples.classes, digests, share) if share else None)
+    flags = samples.held_out or (drawn_held_out(samples.classes, digests, share) if share else None)
     if path.exists():
         table = read_table(Source.alone(path), samples.kind, "class")
         listed, labels, held = table.texts(samples.kind), table.texts("class"), table.flags("held_out")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zslbench.api import Floats, InputError
-from zslbench_plugins.datasets.extract.writing import _draw_held_out
+from zslbench_plugins.datasets.extract.writing import drawn_held_out
 from zslbench_plugins.datasets.recipes.declaration import Declaration
 
 
@@ -30,7 +30,7 @@ def selected(parts: Sequence[Sequence[Row]], declaration: Declaration) -> tuple[
         part = _capped(part, declared.cap, declaration.seed) if declared.cap else part
         rows = [row for _, row in part]
         if declaration.held_out and not has_test_rows:  # in each file, so that both sides have equal shares
-            flags = _draw_held_out([r.label for r in rows], [d for d, _ in part], declaration.held_out)
+            flags = drawn_held_out([r.label for r in rows], [d for d, _ in part], declaration.held_out)
             rows = [row._replace(test=flag) for row, flag in zip(rows, flags, strict=True)]
         kept += rows
     if len({row.label for row in kept}) < 2:

@@ -32,10 +32,6 @@ def file_samples(source: Path, out: Path, will_draw_held_out: bool, kind: Kind |
     return checked(_of_one_kind(samples, source, kind), source, will_draw_held_out)
 
 
-def image_samples(source: Path, out: Path) -> Samples:
-    return file_samples(source, out, False, "image")
-
-
 def lists_files(path: Path) -> bool:
     """Whether a file is CoOp's split file, or a table that names files and is metadata or has no texts."""
     if _coop_rows(path):
