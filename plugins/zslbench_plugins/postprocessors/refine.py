@@ -49,7 +49,8 @@ class Refine(PostProcessor):
     if they are, and tables then mark the entry. It applies to the unseen classes, and scores all rows by r.
 
     In generalised zero-shot a seen class's prototype is its training mean. The base's bias towards the seen
-    classes is left out of the rounds and put back at the end, so that one penalty suits both s and r.
+    classes is left out of the rounds. At the end, the seen classes and the unseen ones with evidence are each
+    shifted to the mean level of their best s, so that one penalty suits both s and r.
     """
 
     fidelity = Fidelity.ORIGINAL
@@ -84,7 +85,10 @@ class Refine(PostProcessor):
         offsets -= kept * bias
         refined = rows @ directions.T + kept * scores + offsets
         if first:
-            offsets += is_seen * (_lead(scores, first) - _lead(refined, first))
+            for kind in (is_seen, ~is_seen):
+                offsets[kind] += weights[kind] * np.mean(
+                    scores[:, kind].max(axis=1) - refined[:, kind].max(axis=1)
+                )
             refined = rows @ directions.T + kept * scores + offsets
         doubted = np.interp(weights, [0, 1], _DOUBTED)
         least_rises = np.quantile(refined.max(axis=1) - scores.max(axis=1), doubted)
@@ -131,11 +135,6 @@ class Refine(PostProcessor):
 
 def _centred(scores: Floats) -> Floats:
     return scores - scores.mean(axis=1, keepdims=True)
-
-
-def _lead(scores: Floats, seen: int) -> float:
-    """By how much the best seen class leads the best unseen one, on average."""
-    return float(np.mean(scores[:, :seen].max(axis=1) - scores[:, seen:].max(axis=1)))
 
 
 @dataclass(frozen=True, eq=False)
