@@ -187,6 +187,7 @@ suites:
     folds: 1
     note: >-
       SS and PS are the standard and proposed splits. prototype, residual, auto, +ias, +ias-soft, +refine and +examples are our own.
+      auto leads mostly where it can use cosine.
     featured: [stzsl, stzsl-t]
     control_wrappers: [random, zslas(keep=like(ias))]
     reference: cosine

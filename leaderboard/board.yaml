@@ -1,6 +1,6 @@
 # Made by zslbench board declare from the suite 'board'; edits will be lost.
 note: SS and PS are the standard and proposed splits. prototype, residual, auto, +ias, +ias-soft, +refine and +examples
-  are our own.
+  are our own. auto leads mostly where it can use cosine.
 featured: [stzsl, stzsl-t]
 control_wrappers: [random, zslas(keep=like(ias))]
 reference: cosine

@@ -35,7 +35,7 @@ def test_a_generalised_model_chooses_among_all_classes():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: zslbench.fit("eszsl", DATASET), "`unseen`"),
+        (lambda: zslbench.fit("stzsl", DATASET), "`unseen`"),
         (lambda: zslbench.fit("eszsl", DATASET, unseen=["clas 001"]), "class 001"),
         (lambda: zslbench.fit("prototype-t", KNOWN), "`unlabelled`"),
         (lambda: zslbench.fit("eszsl", KNOWN).predict(np.zeros((3, 7))), "20 features"),

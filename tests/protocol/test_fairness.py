@@ -48,6 +48,7 @@ def test_no_entry_is_offered_a_choice_that_another_lacks(tmp_path, monkeypatch, 
     by_their_types = {
         **dict.fromkeys(["dap", "iap", "farhadi", "rforest", "hex", "caap"], ({"l2", "center"}, {"binary"})),
         "cosine": ({"none"}, {"unit"}),
+        "auto": ({"none"}, {"sqrt", "raw"}),  # its members whiten
         **dict.fromkeys(["residual", "gda", "tip-adapter"], ({"l2"}, {"unit"})),
     }
     for name in catalog.discovery.plugins["method"]:

@@ -22,6 +22,7 @@ from zslbench.protocol.tuning import PROTOCOL_VERSION
 from zslbench.records.store import Store
 
 SAVED = Path(__file__).parent / "saved"
+CORRECTED = ["ridge+refine"]  # entries whose algorithm has changed since, so that their records are older
 
 
 @pytest.fixture
@@ -86,6 +87,9 @@ def test_saved_runs_give_the_same_hits_until_the_protocol_version_is_raised():
             assert len(saved) == len(runs)
             for run, today in zip(runs, fresh, strict=True):
                 record = saved[today.method, today.seed, today.member]
+                if record.method in CORRECTED:
+                    assert today.key != record.key
+                    continue
                 if today.hits != record.hits and _tried(today) != _tried(record):
                     assert today.definition != record.definition
                     (today,) = execute([verification.as_it_chose(run, record)], Runner(), Resources(), False)
@@ -107,7 +111,11 @@ def test_records_of_protocol_2_reproduce_with_both_of_their_choices(no_workers):
     assert any(record.generalised_params not in ({}, record.params) for record in records)
     for record in records:
         fresh, caveats = verification.rerun(record, catalog, folder, None)
-        assert verification.differences(record, fresh) == [] and "protocol 2" in caveats[-1]
+        assert "protocol 2" in caveats[-1]
+        if record.method in CORRECTED:
+            assert "have changed since" in caveats[0]
+        else:
+            assert verification.differences(record, fresh) == []
     record = next(record for record in records if record.generalised)
     fresh, _ = verification.rerun(record, catalog, folder, None)
     calibrated = record.generalised.calibrated.model_copy(update={"harmonic": 1.0})

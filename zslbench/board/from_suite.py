@@ -58,9 +58,9 @@ def declared(
 ) -> Board:
     """The suite's columns. Data that is not under `root` keeps its pins from the earlier declaration.
 
-    A column that it has keeps its protocol too, unless the board is renewed.
+    Unless the board is renewed, a column keeps the protocol that it had, or else that its data had.
     """
-    versions = {(c.track, c.data): c.protocol for c in earlier.columns} if earlier and not renew else {}
+    before = earlier.columns if earlier and not renew else ()
     cases, found = Cases(catalog), list[Column]()
     for block in suite.runs:
         budget = protocol_of(Choices(**{n: getattr(block, n) or getattr(suite, n) for n in _BUDGET}))
@@ -69,7 +69,8 @@ def declared(
         for wanted, data in _data(cases, block, root, earlier.columns if earlier else ()):
             fetch = [name for each in suite.blocks_on(wanted, data["features"]) for name in each.fetch]
             column = _made(Column, **rules, **data, fetch=list(dict.fromkeys(fetch)))
-            version = versions.get((column.track, column.data), PROTOCOL_VERSION)
+            alike = ((c.track == column.track, c.protocol) for c in before if c.data == column.data)
+            _, version = max(alike, default=(False, PROTOCOL_VERSION))
             found.append(column.model_copy(update={"protocol": version}))
     asked = [entry for question in suite.questions for entry in (*question.entries, *question.against)]
     for entry in filter(None, [suite.reference, *asked]):

@@ -165,8 +165,9 @@ def _encoder(request: EmbedRequest, kind: str) -> Encoder:
         advice = " Give sound files or their folders." if facts["samples"] == "sounds" else ""
         raise InputError(f"The model was fitted on {facts['samples']}, but an input {what}.{advice}")
     name, revision = request.backbone or facts["backbone"], facts["backbone_revision"]
+    files = sorted(Path(name).absolute().rglob("*")) if Path(name).is_dir() else []
     encoder = _loaded(
-        kind, str(Path(name).absolute()) if Path(name).is_dir() else name, request.device, revision
+        kind, name, request.device, revision, *((path, path.stat().st_mtime_ns) for path in files)
     )
     then, now = facts.get("backbone_manner") or _PLAIN, ", ".join(encoder.manner) or _PLAIN
     if then != now:
@@ -177,8 +178,9 @@ def _encoder(request: EmbedRequest, kind: str) -> Encoder:
     return encoder
 
 
-@lru_cache(maxsize=2)  # so that a model answers its next input at once
-def _loaded(kind: str, name: str, device: str, revision: str) -> Encoder:
+@lru_cache(maxsize=2)
+def _loaded(kind: str, name: str, device: str, revision: str, *files: object) -> Encoder:
+    """The encoder, kept for the next input until one of its folder's `files` changes."""
     encoder = _LOADERS[kind](name, device, None if Path(name).is_dir() else revision)
     if encoder.revision != revision:
         raise InputError(
