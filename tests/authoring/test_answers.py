@@ -201,6 +201,21 @@ def test_a_model_without_validation_classes_says_what_it_lacks():
             model.predict_proba(rows)
 
 
+def test_a_model_that_cannot_be_calibrated_still_predicts(caplog):
+    @dataclass(frozen=True)
+    class OnlyWhole(Rescaled):
+        def fit(self, task, rng):
+            assert len(task.seen) == 80
+            return super().fit(task, rng)
+
+    assert (
+        accuracy(zslbench.fit(OnlyWhole(), SEEN, add=NEW), IS_NEW) > 0.6 and "no probabilities" in caplog.text
+    )
+    rows = ~IS_NEW & (PLACE < 2)
+    thin = zslbench.make_dataset(DATA.features[rows], TRUE[rows], pd.DataFrame(VECTORS, NAMES), joint=True)
+    assert accuracy(zslbench.fit("cosine", thin, generalised=True), ~IS_NEW) > 0.6
+
+
 def test_the_commands_take_files_as_spreadsheets_save_them(command, bare):
     bare.save("m")
     name, rows = "NA", shown(2)[NAMES[80]]

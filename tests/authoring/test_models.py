@@ -45,6 +45,8 @@ def forbid_fits(monkeypatch):
 def assert_same(first, second):
     assert first.classes == second.classes and first.params == second.params
     np.testing.assert_allclose(first.scores(ROWS), second.scores(ROWS), rtol=1e-4, atol=1e-4)
+    if first._training.calibration:
+        np.testing.assert_allclose(first.predict_proba(ROWS), second.predict_proba(ROWS), atol=1e-2)
 
 
 def arrays_in(path):
@@ -80,6 +82,7 @@ def test_every_built_in_loads_with_its_scores_and_without_a_fit(entry, tmp_path,
     forbid_fits(monkeypatch)
     assert_same(reloaded(model, tmp_path, training_rows=False), model)
     assert not per_row_arrays(tmp_path / "model", 120)
+    assert np.allclose(model.predict_proba(ROWS).sum(axis=1), 1)
 
 
 @pytest.mark.parametrize("options", [{"generalised": True}, {"aux": "similarity:attributes"}])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from zslbench.api.dataset import Split
-from zslbench.api.errors import InputError
+from zslbench.api.errors import InputError, log
 from zslbench.api.learner import Fitted
 from zslbench.api.memo import Memo
 from zslbench.api.names import match_classes
@@ -26,7 +26,7 @@ from zslbench.model.model import Model, example_rows, rows_of
 from zslbench.model.new_classes import with_examples, with_new_classes
 from zslbench.model.route import traced
 from zslbench.model.training import Calibration, Origin, Training, TrainingData
-from zslbench.protocol.confidence import Confidence, Scale, Scored, scored_folds
+from zslbench.protocol.confidence import Confidence, Scale, scored_folds
 from zslbench.protocol.problem import Problem
 from zslbench.protocol.twins import warn_of_twins
 
@@ -117,7 +117,7 @@ def fit(
     choices = Choices(
         trials=trials, folds=folds, preprocess=listed(preprocess), attributes=listed(attributes)
     )
-    protocol, count = protocol_of(choices), None if rows is None else len(rows)
+    protocol = protocol_of(choices)
     with sized_threads(problem.features.size, available_cores()):
         tuned = tune(entry, problem, protocol)
         learner = tuned.learner(seed, generalised)
@@ -127,14 +127,17 @@ def fit(
         training = Training(problem, given.origin, generalised, catalog, learner, names, rows)
         fitted = training.fit()
         report("calibrating")
-        training = _calibrated(
-            training, fitted, scored_folds(learner, problem, protocol.folds, generalised, count)
-        )
+        try:
+            training = _calibrated(training, fitted, protocol.folds)
+        except Exception as error:  # the fit itself is sound, and may not have met a fold before
+            log.warning("%s failed on a validation fold, so it has no probabilities: %r", entry.label, error)
     training = with_options(with_examples(training, shown) if shown else training, options)
     return Model(tuned.params(generalised), fitted, training)
 
 
-def _calibrated(training: Training, fitted: Fitted, folds: Sequence[Scored]) -> Training:
+def _calibrated(training: Training, fitted: Fitted, count: int) -> Training:
+    given = None if training.unlabelled is None else len(training.unlabelled)
+    folds = scored_folds(training.learner, training.problem, count, training.generalised, given)
     if not (confidence := Confidence.of(folds)):
         return training
     scale = Scale.of(training.learner, fitted, training.problem, training.generalised)

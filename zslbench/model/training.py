@@ -137,7 +137,7 @@ class Training(TrainingData):
         if self.calibration is None:
             raise InputError(
                 f"{purpose} needs a model that was calibrated on validation classes. That takes at least 4 "
-                "seen classes, and a file from an earlier release must be fitted again."
+                "seen classes with 3 rows each, and a file from an earlier release must be fitted again."
             )
         return self.calibration
 

@@ -73,6 +73,8 @@ def scored_folds(
     """
     found = []
     for fold in validation_folds(problem, count):
+        if generalised and not len(fold.split.test_seen):
+            continue
         classes = fold.classes if generalised else fold.unseen
         rows = fold.test_rows(generalised)[: max(_MOST_SCORES // len(classes), _FEWEST_ROWS)]
         given = fold if unlabelled is None else _with_fewer_rows(fold, generalised, unlabelled)
