@@ -63,6 +63,7 @@ def shown(count, names=NEW):
     return {name: DATA.features[(name == TRUE) & (count > PLACE)] for name in names}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", ["auto", "eszsl", Rescaled(1e-3), Rescaled(1e3)], ids=str)
 @pytest.mark.parametrize("generalised", [False, True])
 def test_confidence_matches_accuracy_on_added_classes(entry, generalised):
