@@ -122,6 +122,7 @@ class Dataset:
             )
         return table
 
+    @cached_property
     def _out_of_scope_rows(self) -> Floats | None:
         if self.out_of_scope is None:
             return None

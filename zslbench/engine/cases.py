@@ -145,7 +145,9 @@ class Cases:
                 validation_folds=fold_origins(problem, folds),
                 left_out=problem.left_out(),
             )
-            cases.append(Case(problem, subject, "", known.computed, tuned_as, dataset._out_of_scope_rows))
+            cases.append(
+                Case(problem, subject, "", known.computed, tuned_as, lambda: dataset._out_of_scope_rows)
+            )
         return cases
 
 

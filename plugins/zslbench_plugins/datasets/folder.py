@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from zslbench.api import Dataset, DatasetRequest, EmbedRequest, Floats, InputError, hookimpl
@@ -22,11 +22,9 @@ def load(request: DatasetRequest) -> Dataset:
     if not _has_samples(folder) and (home := _xlsa_home(folder)):
         return read_dataset(home, request.features)
     dataset, others = read_own(Inventory.of(folder), request.features), folder / OUT_OF_SCOPE
-    return (
-        replace(dataset, out_of_scope=cache(partial(_embedded, others, dataset)))
-        if others.is_dir()
-        else dataset
-    )
+    if not others.is_dir():
+        return dataset
+    return replace(dataset, out_of_scope=partial(_embedded, others, dataset))
 
 
 def _embedded(folder: Path, dataset: Dataset) -> Floats:
@@ -35,10 +33,8 @@ def _embedded(folder: Path, dataset: Dataset) -> Floats:
 
     if not (files := tuple(map(str, entries(folder)))):
         raise InputError(f"{folder} is empty. Put samples that belong to no class in it, or remove it.")
-    names = tuple(dataset.feature_names)
-    return backbone(EmbedRequest(files, dataset.provenance, dataset.features.shape[1], feature_names=names))[
-        1
-    ]
+    width, names = dataset.features.shape[1], tuple(dataset.feature_names)
+    return backbone(EmbedRequest(files, dataset.provenance, width, feature_names=names))[1]
 
 
 def named(name: str, root: Path) -> Path | None:
