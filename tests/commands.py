@@ -1,9 +1,11 @@
 """Runs the real command in its own process, and writes the plugin files that tests give it."""
 
 import json
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 from textwrap import dedent, indent
 
 import psutil
@@ -105,3 +107,9 @@ def is_gone(pid):
 
 def statuses(result):
     return {run["method"]: run["status"] for run in json.loads(result.stdout)}
+
+
+def blocks(page, language):
+    """The code blocks of one language in a page of the manual."""
+    text = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -10,14 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.commands import blocks
+
 pytestmark = pytest.mark.slow
 
 CHECKOUT = Path(__file__).parents[2]
-
-
-def blocks(page, language):
-    text = (CHECKOUT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def shell(script, folder, site=None):

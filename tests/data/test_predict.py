@@ -1,7 +1,7 @@
 """`zslbench predict` embeds new images and texts as `data extract` did."""
 
 import json
-import re
+import pickle
 import shlex
 import shutil
 import subprocess
@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 
 import zslbench
+from tests.commands import blocks
 from tests.data.tiny_models import WORDS
 from zslbench.api import Dataset, InputError
 
@@ -179,8 +180,7 @@ def test_no_class_is_added_through_another_encoder(command, model):
 
 
 def guide(language):
-    page = (Path(__file__).parents[2] / "docs/classifier.md").read_text(encoding="utf-8")
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    return "".join(blocks("classifier.md", language))
 
 
 def write_requests():
@@ -220,5 +220,7 @@ def test_several_descriptions_give_their_mean_direction_and_texts_name_no_file(c
     Path("set/out_of_scope").mkdir()
     Path("set/out_of_scope/others.txt").write_text("query\npassage\n")
     assert np.allclose(
-        zslbench.load_dataset("set").out_of_scope(), fitted.embed(["query", "passage"]), atol=1e-5
+        pickle.loads(pickle.dumps(zslbench.load_dataset("set"))).out_of_scope(),
+        fitted.embed(["query", "passage"]),
+        atol=1e-5,
     )

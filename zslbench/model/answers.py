@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,18 +23,22 @@ class Answers:
     values: Floats
     abstain: float
 
+    @cached_property
+    def _with_prior(self) -> Floats:
+        return self.values + self.training.prior
+
     @property
     def best(self) -> Ints:
-        return (self.values + self.training.prior).argmax(axis=1)
+        return self._with_prior.argmax(axis=1)
 
     @property
     def order(self) -> Ints:
-        return np.argsort(-(self.values + self.training.prior), axis=1, kind="stable")
+        return np.argsort(-self._with_prior, axis=1, kind="stable")
 
     @property
     def probabilities(self) -> Floats:
         self.training.calibrated("A probability")
-        return np.asarray(scipy.special.softmax(self.values + self.training.prior, axis=1))
+        return np.asarray(scipy.special.softmax(self._with_prior, axis=1))
 
     @property
     def is_refused(self) -> Bools:

@@ -30,9 +30,8 @@ class Examples:
     whiten: Transform
     seen: Floats  # the directions of the seen classes' means
     weights: Floats  # described or not × counts × terms
-    marks: Mapping[str, Floats] = field(
-        default_factory=dict
-    )  # a few projections of each example, to know it again
+    # A few projections of each example, by which it is known again.
+    marks: Mapping[str, Floats] = field(default_factory=dict)
     sums: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod

@@ -92,7 +92,7 @@ class Model:
         With `literal`, every string is a text and none names a file. That is the default for a model of
         texts, unless the inputs are a path, a string, or a list or tuple.
         """
-        index, rows = _embedded(inputs, self._training, literal, backbone, embedder)
+        rows, index = _embedded(inputs, self._training, literal, backbone, embedder)
         return pd.DataFrame(rows, index, copy=True)
 
     def with_classes(
@@ -171,7 +171,7 @@ def example_rows(examples: Any, data: TrainingData, backbone: str | None = None)
         if any(isinstance(each, str) and not each.strip() for each in samples):
             raise InputError("One of them is empty.")
         literal = kind == "texts" and not any(isinstance(each, os.PathLike) for each in samples)
-        return _embedded(samples, data, literal, backbone)[1]
+        return _embedded(samples, data, literal, backbone)[0]
 
     for name, inputs in examples_by_class(examples, kind not in (None, "texts"), data.catalog).items():
         try:
@@ -185,8 +185,7 @@ def rows_of(inputs: Any, data: TrainingData, literal: bool | None = None) -> tup
     """The inputs as feature rows, embedded if they are samples, and their index if they have one."""
     inputs = unpacked(inputs)
     if literal or are_samples(inputs, "samples" in data.origin.provenance):
-        index, rows = _embedded(inputs, data, literal)
-        return rows, index
+        return _embedded(inputs, data, literal)
     try:
         rows = feature_rows(inputs, data.problem.features.shape[1], data.origin.feature_names)
     except InputError as error:
@@ -203,7 +202,7 @@ def _embedded(
     literal: bool | None,
     backbone: str | None = None,
     embedder: str = _BACKBONE,
-) -> tuple[Any, Floats]:
+) -> tuple[Floats, Any]:
     inputs, origin, width = unpacked(inputs), data.origin, data.problem.features.shape[1]
     samples = samples_of(inputs)
     if literal is None:
@@ -220,7 +219,7 @@ def _embedded(
     if len(names) != len(rows):
         raise InputError(f"The embedder {embedder} gave {len(names)} names for {len(rows)} rows.")
     index = _index_of(inputs, len(rows))
-    return names if index is None else index, rows
+    return rows, names if index is None else index
 
 
 def _index_of(inputs: Any, count: int) -> Any:

@@ -56,6 +56,11 @@ def bilinear_scores(features: Floats, weights: Floats, vectors: Floats) -> Float
     return features @ np.asarray(weights @ vectors.T.astype(weights.dtype), np.float32)
 
 
+def row_centred(scores: Floats) -> Floats:
+    """Each row less its mean, in float64."""
+    return scores - scores.mean(axis=1, keepdims=True, dtype=np.float64)
+
+
 def spread(scores: Floats) -> float:
     """The standard deviation of the scores within rows, or 1 if it is 0."""
     return float((scores - scores.mean(axis=1, keepdims=True)).std()) or 1.0

@@ -22,6 +22,7 @@ from zslbench.api import (
     unit_rows,
 )
 from zslbench_plugins.numerics.covariance import spectrum_of
+from zslbench_plugins.numerics.scores import row_centred
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Examples(PostProcessor):
             return _Unchanged(fitted)
         is_own = labels[:, None] == np.arange(len(task.unseen))
         sums = denoised(prepared, is_own.T @ prepared.examples, is_own.sum(axis=0))
-        scores = _centred(fitted(task.examples, task.unseen))
+        scores = row_centred(fitted(task.examples, task.unseen))
         cosines = prepared.examples @ unit_rows(sums).T
         scale = float(cosines[~is_own].std() or 1) / float(scores[~is_own].std() or 1)
         agreement = scale * np.sum(scores * is_own, axis=0)  # k·p·m
@@ -77,10 +78,6 @@ def denoised(task: Task, sums: Floats, counts: Ints) -> Floats:
     return elsewhere * sums + (sums @ axes * (along - elsewhere)) @ axes.T
 
 
-def _centred(scores: Floats) -> Floats:
-    return scores - scores.mean(axis=1, keepdims=True, dtype=np.float64)
-
-
 @dataclass(frozen=True, eq=False)
 class _Blend:
     base: Fitted
@@ -89,7 +86,7 @@ class _Blend:
     directions: Floats
 
     def __call__(self, features: Floats, classes: Classes) -> Floats:
-        described = _centred(self.base(features, classes)) * self.weights[classes.ids]
+        described = row_centred(self.base(features, classes)) * self.weights[classes.ids]
         return described + self.transform(features) @ self.directions[classes.ids].T
 
 

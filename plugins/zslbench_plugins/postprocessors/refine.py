@@ -23,7 +23,7 @@ from zslbench.api import (
     unit_rows,
 )
 from zslbench_plugins.numerics.covariance import whitener
-from zslbench_plugins.numerics.scores import floored_softmax, spread
+from zslbench_plugins.numerics.scores import floored_softmax, row_centred, spread
 from zslbench_plugins.numerics.transduction import WrappedScorer, base_scores
 
 _FIRST_SHARPNESS, _BALANCING_STEPS = 3.0, 20
@@ -78,7 +78,8 @@ class Refine(PostProcessor):
         whiten = whitener(centred, self.shrinkage) if len(task.seen) else unit_rows
         rows = task.memo(("refine rows", self.shrinkage), lambda: unit_rows(whiten(centred.unlabelled)))
         known = unit_rows(whiten(centred.class_means())).astype(np.float32) if first else rows[:0]
-        scores, is_seen = _centred(given) / spread(given), np.arange(given.shape[1]) < first
+        unit, centre = spread(given), task.transform("center")
+        scores, is_seen = row_centred(given) / unit, np.arange(given.shape[1]) < first
         bias = is_seen * (scores[:, :first].mean() - scores[:, first:].mean() if first else 0)
         directions, weights, offsets = self._clustered(rows, known, (scores - bias).astype(np.float32))
         kept = 1 - weights / (1 + self.trust)
@@ -93,10 +94,9 @@ class Refine(PostProcessor):
         doubted = np.interp(weights, [0, 1], _DOUBTED)
         least_rises = np.quantile(refined.max(axis=1) - scores.max(axis=1), doubted)
         least_rises -= np.inf if self.prior == "uniform" else 0
-        unit, centre = spread(given), task.transform("center")
 
         def score(features: Floats) -> Floats:
-            own = _centred(candidates(features)) / unit
+            own = row_centred(candidates(features)) / unit
             change = unit_rows(whiten(centre(features))) @ directions.T + (kept - 1) * own + offsets
             rises = (own + change).max(axis=1) - own.max(axis=1) - least_rises[own.argmax(axis=1)]
             return own + scipy.special.expit(rises / _DOUBT_WIDTH)[:, None] * change
@@ -131,10 +131,6 @@ class Refine(PostProcessor):
             sizes = floored_softmax(logits + offsets)[:, first:].sum(axis=0)
             offsets[first:] += np.log(sizes.mean() / sizes)
         return floored_softmax(logits + offsets)[:, first:], offsets
-
-
-def _centred(scores: Floats) -> Floats:
-    return scores - scores.mean(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
