@@ -487,6 +487,16 @@ def test_a_source_that_has_gone_stops_no_other_dataset(fetch, tmp_path):
     assert len(zslbench.load_dataset("banking77", data=tmp_path).class_names) == len(NAMES)
 
 
+def test_a_source_that_has_gone_fails_only_its_own_runs_of_a_suite(fetch, tmp_path):
+    (tmp_path / "suites.yaml").write_text(SUITES.replace("clinc150", "mtop"))
+    options = {"suite": "board", "registry": tmp_path / "suites.yaml", "data": tmp_path, "progress": False}
+    runs = zslbench.compare(datasets=["mtop", "banking77"], **options).groupby("dataset").first()
+    assert dict(runs["status"]) == {"banking77": "ok", "mtop": "failed"}
+    assert "the source has gone" in runs["reason"]["mtop"]
+    with pytest.raises(InputError, match="the source has gone"):
+        zslbench.compare(datasets="mtop", **options)
+
+
 def test_every_built_in_that_embeds_has_a_sketch_and_a_note_on_its_backbone():
     noted = {note.backbone for note in Catalog.load().registry.pretraining}
     for declared in (Declaration(**content) for content in builtin().values()):

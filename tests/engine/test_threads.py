@@ -7,15 +7,18 @@ import time
 
 import pytest
 import torch
+from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info
 
 import zslbench
 from tests.toys import toy_dataset, toy_problem
 from zslbench.engine import PASSIVE_WAITING, progress
+from zslbench.engine.scheduler import Resources
 from zslbench.engine.status import listening, report
 from zslbench.engine.threads import THREAD_LIMITS, available_cores, sized_threads
 from zslbench.engine.workers import InProcess, local_workers
 from zslbench.identity.sources import code_of
+from zslbench.library.comparison import Comparison
 
 
 @pytest.fixture
@@ -72,6 +75,36 @@ def test_a_library_that_a_step_imports_gets_its_threads_back_afterwards(no_limit
         "print(torch.get_num_threads())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", "3"]
+
+
+@pytest.mark.parametrize(
+    ("entries", "values_per_thread", "limit", "workers"),
+    [
+        (["sae", "dap+ias"], 2**21, {}, 4),
+        (["sae"], 2**21, {}, 2),  # one for each split
+        (["sae", "dap"], 2**10, {}, 1),
+        (["sae", "dap"], 2**21, {"OMP_NUM_THREADS": "8"}, 1),
+        (["sae", Ridge()], 2**21, {}, 1),
+    ],
+)
+def test_only_built_ins_on_small_data_take_more_workers_unasked(
+    no_limits, monkeypatch, entries, values_per_thread, limit, workers
+):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 16)
+    monkeypatch.setattr("zslbench.engine.threads._VALUES_PER_THREAD", values_per_thread)
+    for name, value in limit.items():
+        monkeypatch.setenv(name, value)
+    runs = Comparison(datasets="digits", methods=entries).runs()
+    for spreads, expected in ((True, workers), (False, 1)):
+        with Resources(1, spreads=spreads).workers(runs) as given:
+            assert len(given) == expected
+
+
+def test_slow_planning_names_each_dataset_once(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    Comparison(methods="sae", progress=False).runs()
+    Comparison(methods="sae").runs()
+    assert capsys.readouterr().err == "Preparing digits\n"
 
 
 def test_a_worker_passes_on_what_its_step_reports():

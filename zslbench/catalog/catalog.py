@@ -127,20 +127,27 @@ class Catalog:
             log.warning("Of the suite %s, no fetcher gets %s.", name, lacking)
         return suite.fetchers
 
-    def fetch(self, request: FetchRequest) -> None:
-        """Call each fetcher of these names once, with those that are its own. A failure stops no other."""
-        chosen, failures = [self.plugin("fetcher", name) for name in request.names], []
+    def fetch(self, request: FetchRequest, needs_all: bool = True) -> dict[str, str]:
+        """Call each fetcher of these names once, with those that are its own.
+
+        A failure stops no other. Unless all are needed or all fail, it is returned, by casefolded name.
+        """
+        chosen, failures = [self.plugin("fetcher", name) for name in request.names], dict[str, str]()
+        names = {fetcher.name for fetcher in chosen}
         for function in dict.fromkeys(fetcher.factory for fetcher in chosen):
             own = tuple(dict.fromkeys(fetcher.name for fetcher in chosen if fetcher.factory == function))
             try:
                 with blaming(f"The fetcher {own[0]}"):
                     function(replace(request, names=own))
             except InputError as error:
-                if len(own) == len({fetcher.name for fetcher in chosen}):
+                if len(own) == len(names):
                     raise
-                failures.append(f"Could not fetch {', '.join(own)}. {error}")
-        if failures:
-            raise InputError("\n".join(failures))
+                failures |= dict.fromkeys(
+                    map(str.casefold, own), f"Could not fetch {', '.join(own)}. {error}"
+                )
+        if failures and (needs_all or len(failures) == len(names)):
+            raise InputError("\n".join(dict.fromkeys(failures.values())))
+        return failures
 
     def aux_label(self, dataset: Dataset, aux: str | None) -> str:
         """`--aux`, or else the dataset's default, with its first name as registered."""

@@ -25,9 +25,11 @@ def declare(
     from zslbench.board.declaration import DECLARATION
     from zslbench.board.from_suite import write_declaration
     from zslbench.catalog.catalog import Catalog, data_root
+    from zslbench.engine.progress import late_notices
     from zslbench.report.wording import counted
 
-    board = write_declaration(Catalog.load(registry, plugin or ()), suite, data_root(data), pages, renew)
+    with late_notices():
+        board = write_declaration(Catalog.load(registry, plugin or ()), suite, data_root(data), pages, renew)
     print(f"Wrote {pages / DECLARATION} with {counted(len(board.columns), 'column')}.")
 
 
@@ -62,6 +64,7 @@ def run(
     from zslbench.board.run_overview import LACKS, overall_advice, overview
     from zslbench.board.run_plan import prospects
     from zslbench.catalog.caveats import with_caveats
+    from zslbench.engine.progress import late_notices
     from zslbench.engine.scheduler import Resources, execute
     from zslbench.library.comparison import Comparison
     from zslbench.report import terminal
@@ -83,7 +86,8 @@ def run(
     if overall and track:
         raise InputError("--overall runs the track that has the overall rank, so leave out --track.")
     resources = Resources(jobs, None, timeout)
-    found = prospects(choices.catalog, board, choices, track or (), overall)
+    with late_notices():
+        found = prospects(choices.catalog, board, choices, track or (), overall)
     for depth, line in overview(found, data, folder / "about.md"):
         print("  " * depth + printable(line), flush=True)
     for line in overall_advice(found, board.needed, data):

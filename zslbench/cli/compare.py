@@ -26,7 +26,9 @@ def compare(
     folds: options.Folds = None,
     preprocess: options.Preprocess = None,
     attributes: options.Attributes = None,
-    jobs: options.Jobs = 1,
+    jobs: Annotated[
+        int | None, option("N", "Worker processes; -1 is one per core. Default: 1, or up to 4 on small data.")
+    ] = None,
     scheduler: Annotated[str | None, option("ADDRESS", "Run on this dask cluster.")] = None,
     shard: Annotated[str | None, option("I/N", "Run only this share of the plan.")] = None,
     timeout: options.Timeout = None,
@@ -66,8 +68,8 @@ def compare(
         data=data, datasets=dataset or (), methods=method or (), splits=split or (), features=features or (),
         aux=aux or (), seeds=seeds, trials=trials, folds=folds, preprocess=preprocess or (),
         attributes=attributes or (), suite=suite, device=device, plugins=plugin or (), registry=registry,
-        jobs=jobs, scheduler=scheduler, shard=shard, timeout=timeout, out=out, rerun=rerun,
-        metrics=metric or (),
+        jobs=1 if jobs is None else jobs, spreads=jobs is None, scheduler=scheduler, shard=shard,
+        timeout=timeout, out=out, rerun=rerun, metrics=metric or (),
     )  # fmt: skip
     if dry_run:
         runner, runs = comparison.runner(), describe(comparison.runs())

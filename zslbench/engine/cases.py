@@ -1,6 +1,6 @@
 """Loads the data of each run: its dataset, split and class information."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, product
 from typing import Any
@@ -10,6 +10,7 @@ from zslbench.api.dataset import Dataset
 from zslbench.api.errors import log
 from zslbench.api.memo import Memo
 from zslbench.catalog.catalog import Catalog, DatasetChoice, EntryChoice, PathLike, PluginFailure, data_root
+from zslbench.engine.status import report
 from zslbench.identity.information import Identified, is_joint
 from zslbench.protocol.folds import fold_origins
 from zslbench.protocol.problem import Problem
@@ -64,16 +65,26 @@ class Case:
 
 @dataclass
 class Cases:
-    """Builds cases, loading each dataset once."""
+    """Builds cases, loading each dataset and its class information once."""
 
     catalog: Catalog
+    unfetched: Mapping[str, str] = field(default_factory=dict)  # why, by casefolded name
     memo: Memo = field(default_factory=Memo)
     loaded: dict[tuple[DatasetChoice, str], Dataset] = field(default_factory=dict)
+    _known: dict[tuple[Dataset, str], Identified] = field(default_factory=dict)
 
     def dataset(self, choice: DatasetChoice, data: PathLike | None, features: str) -> Dataset:
+        if isinstance(choice, str) and choice.casefold() in self.unfetched:
+            raise PluginFailure(self.unfetched[choice.casefold()])
         if (choice, features) not in self.loaded:
             self.loaded[choice, features] = self.catalog.dataset(choice, data_root(data), features or None)
         return self.loaded[choice, features]
+
+    def _information(self, dataset: Dataset, aux: str) -> Identified:
+        if (dataset, aux) not in self._known:
+            report(f"Preparing {dataset.name}")
+            self._known[dataset, aux] = self.catalog.identified(dataset, aux)
+        return self._known[dataset, aux]
 
     def of(self, block: Choices, folds: int) -> list[Case]:
         cases: list[Case] = []
@@ -82,10 +93,9 @@ class Cases:
         for choice, features, aux in wanted:
             try:
                 dataset = self.dataset(choice, block.data, features)
-                known = None
                 for name in block.splits or default_splits(dataset):
                     if has_split(dataset, parse_split(dataset, name)[0]):
-                        known = known or self.catalog.identified(dataset, aux)
+                        known = self._information(dataset, aux)
                         cases += self._members(dataset, name, aux, known, folds, block.device)
                     else:
                         lacking[name].append(dataset)

@@ -1,15 +1,16 @@
 """From the user's choices to the list of runs. Bad input is found here, before any work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from zslbench.api.dataset import FetchRequest
 from zslbench.api.errors import InputError, find_name, log
 from zslbench.api.names import printable
-from zslbench.catalog.catalog import Catalog
+from zslbench.catalog.catalog import Catalog, data_root
 from zslbench.catalog.entries import Entry, PartSpace
 from zslbench.catalog.offers import offered
 from zslbench.catalog.registry import Block, Suite
@@ -63,7 +64,7 @@ class Run:
         return self.tuning_key(self.entry.spaces[:1])
 
 
-def plan(catalog: Catalog, choices: Choices) -> list[Run]:
+def plan(catalog: Catalog, choices: Choices, unfetched: Mapping[str, str] = {}) -> list[Run]:
     suite = _suite(catalog, choices)
     blocks = [(block, [*map(catalog.entry, block.methods)]) for block in _blocks(catalog, suite, choices)]
     if not any(entry.failure for _, entries in blocks for entry in entries):
@@ -71,7 +72,7 @@ def plan(catalog: Catalog, choices: Choices) -> list[Run]:
         blocks[0][1].extend(
             Entry(Path(item.origin).name, None, (), f"failed to load: {item.reason}") for item in broken
         )
-    cases, runs = Cases(catalog), {}
+    cases, runs = Cases(catalog, unfetched), {}
     for block, entries in blocks:
         protocol = protocol_of(block)
         for case in cases.of(block, protocol.folds):
@@ -89,12 +90,19 @@ def warn_of_twins_in(runs: Sequence[Run]) -> None:
         log.warning("%s", printable(line))
 
 
-def fetchers_first(catalog: Catalog, choices: Choices) -> tuple[str, ...]:
-    """The fetchers to run before the comparison, if the suite has `fetch_first`."""
+def fetch_first(catalog: Catalog, choices: Choices) -> dict[str, str]:
+    """Run the fetchers of a suite that has `fetch_first`. Returns the message of each dataset that failed."""
     suite = _suite(catalog, choices)
     chosen = {name.casefold() for name in choices.datasets if isinstance(name, str)}
     blocks = [b for b in suite.runs if not choices.datasets or chosen & set(map(str.casefold, b.datasets))]
-    return tuple(name for block in blocks for name in block.fetch) if suite.fetch_first else ()
+    names = tuple(name for block in blocks for name in block.fetch) if suite.fetch_first else ()
+    failures = catalog.fetch(FetchRequest(names, data_root(choices.data), None), needs_all=False)
+    return {
+        dataset.casefold(): failures[name.casefold()]
+        for block in blocks
+        for name, dataset in product(block.fetch, block.datasets)
+        if name.casefold() in failures
+    }
 
 
 def _suite(catalog: Catalog, choices: Choices) -> Suite:

@@ -1,5 +1,6 @@
 """Progress on standard error: bars on a terminal, a line per run in a log."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +26,17 @@ def describe(runs: Sequence[Run]) -> dict[Run, str]:
         words = [*data, on.split, on.member, run.entry.label]
         described[run] = printable(f"{' '.join(words)} seed {run.seed}")
     return described
+
+
+def late_notices(shown: bool = True) -> AbstractContextManager[None]:
+    """Print what is reported once the work has proved slow. Unlike a bar, such lines mix with warnings."""
+    start = time.monotonic()
+
+    def show(status: str) -> None:
+        if shown and time.monotonic() - start > _QUIET_SECONDS / 2:
+            print(printable(status), file=sys.stderr)
+
+    return listening(show)
 
 
 @contextmanager

@@ -13,8 +13,12 @@ from zslbench.engine.cases import Case
 from zslbench.engine.plan import Run, warn_of_twins_in
 from zslbench.engine.progress import describe, run_progress
 from zslbench.engine.runner import Runner
+from zslbench.engine.threads import available_cores, useful_threads
 from zslbench.engine.workers import InProcess, Worker, local_workers
+from zslbench.identity.lock import is_built_in
 from zslbench.records.schema import Record
+
+_MOST_UNASKED = 4  # workers, on a machine that others may share
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Resources:
     jobs: int | None = None  # None runs in this process, unless a timeout needs one to kill
     scheduler: str | None = None
     timeout: float | None = None
+    spreads: bool = False  # whether light runs get a worker per core, in place of `jobs`
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
@@ -29,7 +34,7 @@ class Resources:
         if self.timeout is not None and not 0 < self.timeout <= threading.TIMEOUT_MAX:
             raise InputError(f"The timeout must be a positive number of seconds, not {self.timeout}.")
 
-    def workers(self, most: int) -> AbstractContextManager[list[Worker]]:
+    def workers(self, runs: Sequence[Run]) -> AbstractContextManager[list[Worker]]:
         if self.scheduler:
             try:
                 from zslbench.engine.cluster import cluster_workers
@@ -42,7 +47,17 @@ class Resources:
             return nullcontext([InProcess()])
         from joblib import effective_n_jobs
 
-        return local_workers(min(effective_n_jobs(self.jobs or 1), most))
+        count = effective_n_jobs(self.jobs or 1)
+        if self.spreads and all(map(_is_light, runs)):
+            count = min(available_cores() or 1, _MOST_UNASKED)
+        return local_workers(min(count, len({run.group for run in runs})))
+
+
+def _is_light(run: Run) -> bool:
+    """Whether it needs one core and little memory. Of a user's plugin, that is not known."""
+    problem = run.case.problem
+    is_small = problem is None or (problem.device == "cpu" and useful_threads(problem.features.size) == 1)
+    return is_small and all(is_built_in(space.name, space.source) for space in run.entry.spaces)
 
 
 def execute(runs: Sequence[Run], runner: Runner, resources: Resources, progress: bool) -> list[Record]:
@@ -58,7 +73,7 @@ def execute(runs: Sequence[Run], runner: Runner, resources: Resources, progress:
             store.check_writable()
         queue = _Queue(missing)
         with (
-            resources.workers(len(queue.groups)) as workers,
+            resources.workers(missing) as workers,
             run_progress(len(runs), len(records), progress) as running,
         ):
 
@@ -108,7 +123,7 @@ class _Queue:
         # Bases first, so that a base's time is its own and not charged to its wrapper.
         for run in sorted(runs, key=lambda run: len(run.entry.spaces)):
             groups[run.group].append(run)
-        self.groups = list(groups.values())
+        self._groups = list(groups.values())
         self._under_way: list[deque[Run]] = []
         self._begun: set[Case] = set()
         self._lock = threading.Lock()
@@ -128,10 +143,12 @@ class _Queue:
 
     def _next_group(self, last: Case | None) -> deque[Run] | None:
         with self._lock:
-            if not self.groups:
+            if not self._groups:
                 return None
-            group = min(self.groups, key=lambda runs: (runs[0].case is not last, runs[0].case in self._begun))
-            self.groups.remove(group)
+            group = min(
+                self._groups, key=lambda runs: (runs[0].case is not last, runs[0].case in self._begun)
+            )
+            self._groups.remove(group)
             self._under_way.append(group)
             self._begun.add(group[0].case)
             return group

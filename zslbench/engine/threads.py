@@ -20,6 +20,11 @@ def available_cores() -> int | None:
     return None if os.environ.keys() & THREAD_LIMITS else cpu_count()
 
 
+def useful_threads(values: int) -> int:
+    """The threads that a feature array of this size keeps busy."""
+    return max(1, values // _VALUES_PER_THREAD)
+
+
 @contextmanager
 def sized_threads(values: int, cores: int | None) -> Iterator[None]:
     """Lower the threads of BLAS, OpenMP and torch to suit that many feature values, and then restore them.
@@ -29,7 +34,7 @@ def sized_threads(values: int, cores: int | None) -> Iterator[None]:
     if cores is None:
         yield
         return
-    threads = min(cores, max(1, values // _VALUES_PER_THREAD))
+    threads = min(cores, useful_threads(values))
     # A library that is first imported during the step reads these.
     added = dict.fromkeys(BLAS_LIMITS, str(threads)) | PASSIVE_WAITING
     added, pools = {name: value for name, value in added.items() if name not in os.environ}, _pools()

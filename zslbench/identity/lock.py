@@ -23,3 +23,7 @@ def identity_of(name: str, code_hash: str) -> str:
     """The hash that stands for a plugin's code in keys: its own, unless it is a built-in's accepted code."""
     locked = read_lock().get(name)
     return locked["identity"] if locked and locked["accepted"] == code_hash else code_hash
+
+
+def is_built_in(name: str, identity: str | None) -> bool:
+    return name in read_lock() and read_lock()[name]["identity"] == identity

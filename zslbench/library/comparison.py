@@ -1,19 +1,20 @@
 """`zslbench.compare` and `zslbench.load_dataset`."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from zslbench.api.dataset import Dataset, FetchRequest
+from zslbench.api.dataset import Dataset
 from zslbench.api.errors import InputError, find_name
 from zslbench.catalog.catalog import Catalog, DatasetChoice, EntryChoice, PathLike, data_root
 from zslbench.catalog.caveats import with_caveats
 from zslbench.engine.cases import Choices, listed
 from zslbench.engine.device import DEVICES, resolve_device
-from zslbench.engine.plan import Run, fetchers_first, plan, shard_of
+from zslbench.engine.plan import Run, fetch_first, plan, shard_of
+from zslbench.engine.progress import late_notices
 from zslbench.engine.runner import Runner
 from zslbench.engine.scheduler import Resources, execute
 from zslbench.records.schema import Record
@@ -38,6 +39,7 @@ class Comparison(Choices):
     progress: bool = True
     rerun: bool = False
     metrics: Sequence[str] = ()
+    spreads: bool = False  # as in `Resources`
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -50,22 +52,23 @@ class Comparison(Choices):
         if find_name("device", self.device, DEVICES) == "cuda" and not self.scheduler:
             resolve_device("cuda")
 
-    def runs(self) -> list[Run]:
+    def runs(self, unfetched: Mapping[str, str] = {}) -> list[Run]:
         self.check_device()
-        runs = plan(self.catalog, self)
+        with late_notices(self.progress):
+            runs = plan(self.catalog, self, unfetched)
         return shard_of(runs, self.shard) if self.shard else runs
 
     def runner(self) -> Runner:
         return Runner(None if self.out is None else Store(self.out), self.timeout, self.rerun)
 
     def records(self) -> list[Record]:
-        resources = Resources(self.jobs, self.scheduler, self.timeout)
+        resources = Resources(self.jobs, self.scheduler, self.timeout, self.spreads)
         plugins = [self.catalog.plugin("metric", name) for name in self.metrics]
         if taken := [plugin.name for plugin in plugins if plugin.name in COLUMNS]:
             raise InputError(f"Every run has a column {taken[0]} already. Give the metric another name.")
         with redirect_stdout(sys.stderr):  # standard output is for the results
-            self.catalog.fetch(FetchRequest(fetchers_first(self.catalog, self), data_root(self.data), None))
-        runs, runner = self.runs(), self.runner()
+            unfetched = fetch_first(self.catalog, self)
+        runs, runner = self.runs(unfetched), self.runner()
         metrics = {plugin.name: plugin.factory for plugin in plugins}
         records = [
             with_caveats(each, self.catalog) for each in execute(runs, runner, resources, self.progress)

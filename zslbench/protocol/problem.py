@@ -126,9 +126,15 @@ class Problem:
 
     def test_rows(self, generalised: bool = False) -> Ints:
         """The test rows' numbers, shuffled so that a row's position says nothing about its class."""
-        split = self.split
-        rows = np.union1d(split.test_unseen, split.test_seen) if generalised else split.test_unseen
-        return named_rng("test order").permutation(rows)
+        return self._test_orders[generalised]
+
+    @cached_property
+    def _test_orders(self) -> list[Ints]:
+        unseen, seen = self.split.test_unseen, self.split.test_seen
+        return [
+            read_only(named_rng("test order").permutation(rows))
+            for rows in (unseen, np.union1d(unseen, seen))
+        ]
 
     def class_ids(self, rows: Ints) -> Ints:
         """The true class of each row, as an id in `classes`."""
