@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from tests.toys import toy_problem
-from zslbench.api import Needs, Preprocessing, unit_rows
+from zslbench.api import Learner, Needs, Preprocessing, unit_rows
 from zslbench.api.memo import Memo
+from zslbench_plugins.methods.eszsl import ESZSL
 
 
 def test_the_memo_is_bounded_by_what_its_values_keep_alive():
@@ -48,6 +49,20 @@ def test_tasks_share_exactly_what_they_have_in_common():
         4,
         0,
     ]
+
+
+def test_settings_share_the_transformed_rows_of_the_memo_and_of_no_other_array():
+    problem = toy_problem()
+    first, second = (Learner(ESZSL(lam=lam, preprocess="l2")).fit(problem.task()) for lam in (1, 2))
+    rows = problem.rows(problem.test_rows())
+    assert first.transform(rows) is second.transform(rows)
+    assert np.allclose(first.transform(rows[:3]), unit_rows(rows[:3]))
+    own = rows.copy()
+    for sign in (1, -1):
+        own.flags.writeable = True
+        own[:] = sign * rows
+        own.flags.writeable = False
+        assert np.allclose(first.transform(own), sign * unit_rows(rows))
 
 
 @pytest.mark.parametrize("name", get_args(Preprocessing))

@@ -191,7 +191,8 @@ def every(stride: int, epochs: Iterable[T], also: int = 0) -> Iterator[tuple[int
 
 
 def _reusing(transform: Transform, memo: Memo, token: str, features: Floats) -> Floats:
-    """Every setting scores the same validation rows, so arrays that cannot change are transformed once."""
-    if features.flags.writeable or not features.flags.owndata:
+    """Every setting scores the same validation rows, so the memo's own arrays are transformed once."""
+    if features.flags.writeable or not memo.holds(features):
         return transform(features)
-    return memo.get((token, digest(features)), lambda: transform(features))
+    # The value keeps the array alive, so no other can take its id.
+    return memo.get((token, id(features)), lambda: (features, transform(features)))[1]

@@ -10,6 +10,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 T = TypeVar("T")
 
@@ -44,6 +45,10 @@ class Memo:
         while len(self._entries) > (1 if self.held_bytes > self.limit_bytes else _MAX_ENTRIES):
             self._forget(self._key_to_evict())
         return value
+
+    def holds(self, array: NDArray[Any]) -> bool:
+        """Whether a cached value has this very array, and not just one that it is a view of."""
+        return array.flags.owndata and array.ctypes.data in self._holders
 
     def clear(self) -> None:
         while self._entries:

@@ -127,10 +127,17 @@ def descend(optimiser: Adam, loss: torch.Tensor, *others: Adam) -> None:
 
 def run_lbfgs(parameters: Iterable[torch.Tensor], loss: Callable[[], torch.Tensor], **options: Any) -> None:
     """Minimise `loss` by L-BFGS with a line search."""
-    optimiser = torch.optim.LBFGS(parameters, line_search_fn="strong_wolfe", **options)
+
+    class LBFGS(torch.optim.LBFGS):
+        def add_param_group(self, group: dict[str, Any]) -> None:
+            """torch's own imports the compiler, which takes over a second. So does its `zero_grad`."""
+            self.param_groups.append(self.defaults | group)
+
+    optimiser = LBFGS(parameters, line_search_fn="strong_wolfe", **options)
 
     def with_gradients() -> torch.Tensor:
-        optimiser.zero_grad()
+        for parameter in optimiser.param_groups[0]["params"]:
+            parameter.grad = None
         value = loss()
         value.backward()
         return value.detach()

@@ -101,10 +101,11 @@ def solve(
     rho = 0.9 * float(np.mean(signs > 0)) ** -0.5 / min(max(c, 0.01), _LARGEST_C) ** 0.25
     leading = points @ axes / scale**0.5
     whitened = _whitened(leading, rho)
+    down, up = np.ascontiguousarray(whitened.T), np.ascontiguousarray(whitened)  # BLAS prefers these layouts
     normal = 1 / trust
     ridge, bound = (0.5 / c, np.inf * signs) if squared else (0.0, c * signs * trust)
     curvature = (normal**2 - 1) * lengths / scale + ridge * normal**2 + rho
-    correction = normal - normal @ whitened.T @ whitened
+    correction = normal - normal @ down @ up
     correction /= np.vecdot(correction, normal)[:, None]
     duals = _Duals(signs * normal, curvature, np.minimum(bound, 0), np.maximum(bound, 0), normal, correction)
 
@@ -120,12 +121,12 @@ def solve(
         for move in moves.swapaxes(0, 1):  # in the form of Douglas and Rachford
             bounded = np.minimum(np.maximum(offset + shrinkage * state, duals.lower), duals.upper)
             reflected = 2 * bounded - state
-            balanced = reflected - reflected @ whitened.T @ whitened
+            balanced = reflected - reflected @ down @ up
             balanced -= np.vecdot(balanced, duals.normal)[:, None] * duals.correction
             state += np.multiply(balanced - bounded, _RELAXATION, out=move)
         shift = bounded - anchor
         weights = shift @ points / scale
-        added = (weights - weights @ axes @ axes.T) @ points.T
+        added = np.ascontiguousarray((points @ (weights - weights @ axes @ axes.T).T).T)
         drift = np.abs(rho * moves.sum(axis=1)) + np.abs(added - damping * shift)  # of the margins
         mismatch = rho * np.abs((balanced - bounded) * duals.normal).max(axis=1)
         bias = rho * np.vecdot(reflected, duals.correction)
