@@ -58,10 +58,12 @@ def main() -> None:
 
 def _warn_of_repeats(words: list[str]) -> None:
     """Warn if an option that takes one value is given twice, since only the last is used."""
+    typed = [word.partition("=")[0] for word in words]
+    if len(set(typed)) == len(typed):
+        return
     command: Any = typer.main.get_command(app)
     for word in words[:2]:
         command = getattr(command, "commands", {}).get(word, command)
-    typed = [word.partition("=")[0] for word in words]
     for option in command.params:
         if not option.multiple and option.opts[0].startswith("--") and typed.count(option.opts[0]) > 1:
             logging.warning("%s takes one value here, so only the last is used.", option.opts[0])

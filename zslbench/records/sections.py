@@ -54,7 +54,8 @@ def read_sections(path: Path, model: type[Top], max_bytes: int, own: bool = Fals
         kind = model.__name__.lower()
         raise InputError(f"{path} is larger than the {max_bytes:,} bytes allowed for a {kind}.")
     try:
-        text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # as pasted from a web page
+        # A no-break space comes with text that is pasted from a web page.
+        text = path.read_text("utf-8") if own else read_text(path).replace("\N{NO-BREAK SPACE}", " ")
         return model.model_validate(yaml.load(text, _OwnFileLoader if own else _TextLoader) or {})
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
