@@ -186,8 +186,8 @@ suites:
     description: The published leaderboard; leaderboard/about.md describes its data and what was cut.
     folds: 1
     note: >-
-      SS and PS are the standard and proposed splits. prototype, residual, auto, +ias, +ias-soft, +refine and +examples are our own.
-      auto leads mostly where it can use cosine.
+      SS and PS are the standard and proposed splits. prototype, prototype-t, residual, auto, +ias, +ias-soft, +refine and +examples are our own.
+      Where it applies, start from the untrained cosine, which gives auto most of its lead.
     featured: [stzsl, stzsl-t]
     control_wrappers: [random, zslas(keep=like(ias))]
     reference: cosine
@@ -213,7 +213,7 @@ suites:
     questions:
       - {title: "Which method to use?"}
       - {title: "What does IAS gain?", splits: [SS, PS], datasets: [sun395, CUB],
-         entries: [dap+ias, latem+ias, sae+ias, dap+ias-soft, latem+ias-soft, sae+ias-soft]}
+         entries: [dap+ias-paper, latem+ias-paper, sae+ias-paper, dap+ias, latem+ias, sae+ias, dap+ias-soft, latem+ias-soft, sae+ias-soft]}
       - {title: "Does STZSL beat two-step methods?", entries: [stzsl, stzsl-t],
          against: [dap, latem, sae, eszsl, gfzsl, exem, prototype, gfzsl-t, prototype-t]}
       - {title: "What are unlabelled rows worth?", entries: [prototype+refine, prototype+transclip, prototype+zlap]}
@@ -224,7 +224,11 @@ suites:
       - The neural methods run at compact CPU sizes, marked ¶. Their ranks are no verdict on their papers.
       - Our own methods and the whitening were designed on the development sets, partly with their test classes in view.
       - CUB's features are ImageNet logits, and CLIP and SigLIP have probably met the classes of the other image sets.
-      - Most methods depart from their papers somewhere, and several are re-derived. Choose an entry to see which.
+      - Most methods depart from their papers somewhere, and several are re-derived. Choose an entry to see how.
+      - IAS selects attributes for a base method. +ias-paper is its paper's algorithm and +ias our variant, while +ias-soft only weights them.
+        "Kept all" means that validation chose to leave the base as it is.
+      - STZSL trains classifiers on samples borrowed from seen classes, where a two-step method goes through the class vectors.
+      - An answer uses every set on which its entries ran, so it may have more sets than the overall rank.
     runs:
       # The core runs everywhere. Its first half draws no random numbers.
       - {datasets: [sun395], fetch: sun395, splits: [SS, PS], trials: 12, preprocess: *preprocess, attributes: *forms, methods: &core [

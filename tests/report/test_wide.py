@@ -39,6 +39,22 @@ def test_the_headline_is_from_confirmation_with_development_beside_it(pages):
     assert "Provisional" not in front and len(front.split()) <= 680
 
 
+def test_a_counted_answer_says_whose_the_gains_are(pages):
+    assert "2 gains (weak+pick) and 2 kept all" in pages["README.md"].replace("\\", "")
+
+
+def test_the_page_says_so_if_a_contender_lacks_a_column(pages):
+    said = "Entries that lack a column are no rivals here."
+    assert said not in pages["README.md"]
+    assert said in published([*RECORDS, made("partial", "cars", "published", 90)])["README.md"]
+
+
+def test_a_kinds_leader_is_that_of_all_its_datasets():
+    others = [record for record in RECORDS if record.dataset != "beasts"]
+    beasts = [made("ours", "beasts", "PS", 5), made("weak", "beasts", "PS", 95)]
+    assert "weak (attributes)" in published([*others, *beasts])["README.md"]
+
+
 def test_copies_and_controls_are_no_rivals_and_take_no_rank(pages):
     assert "It is ahead of 4 of 5 rivals" in pages["README.md"] and "luck" not in pages["README.md"]
     ranks = {e: row(pages["ranking.md"], e)[1].split()[-1] for e in ("ours", "weak+luck", "old", "twin")}
@@ -53,7 +69,7 @@ def test_the_overall_figure_leaves_out_what_the_kinds_take_in(pages):
     assert number(row(ranking, "ours")[0]) == pytest.approx((2 * 70 + 6 * 60) / 8, abs=0.5)
     assert "- on audio: sounds." in ranking and "- from attributes: birds, scenes." in ranking
     assert "- from attributes, all: birds, beasts, scenes." in ranking
-    assert re.search(r"Leaders by kind: .*raw \(text\)", pages["README.md"])
+    assert re.search(r"Leaders by kind, untested: .*raw \(text\)", pages["README.md"])
 
 
 def test_rankings_are_correlated_over_the_rivals(pages):

@@ -85,5 +85,6 @@ def wide():
         reference="raw",
         control_wrappers=["luck"],
         questions=QUESTIONS,
+        note="ours is our own.",
         caveats=["Tuned on <b>one</b> fold."],
     )

@@ -22,7 +22,7 @@ from the paper's idea because its details were not available, and claims no repr
 
 def summary(factory: Any) -> str:
     """The docstring's first line."""
-    return _docstring(factory).partition("\n")[0]
+    return docstring_of(factory).partition("\n")[0]
 
 
 def known_studies(catalog: Catalog) -> dict[str, StudySpec]:
@@ -48,7 +48,7 @@ def describe(plugin: Plugin) -> str:
     grids, sees = declared_grids(factory), sight(factory)
     facts = [factory.citation, f"Fidelity: {factory.fidelity}", sees and f"Sees the {sees}"]
     lines = [f"## {_entry_name(plugin)}", "", ". ".join(filter(None, facts)) + ".", ""]
-    if docstring := _docstring(factory):
+    if docstring := docstring_of(factory):
         lines += ["```text", docstring, "```", ""]
     lines += ["| Setting | Default | Tuned over |", "|---|---|---|"]
     for name, default in settings_of(factory()).items():
@@ -78,7 +78,7 @@ def _entry_name(plugin: Plugin) -> str:
     return f"+{plugin.name}" if plugin.kind == "postprocessor" else plugin.name
 
 
-def _docstring(factory: Any) -> str:
+def docstring_of(factory: Any) -> str:
     """The plugin's own docstring, not an inherited one or the signature that a dataclass generates."""
     factory = factory.func if isinstance(factory, partial) else factory
     text = inspect.cleandoc(factory.__doc__ or "")

@@ -25,6 +25,7 @@ AWKWARD = [
 
 
 BUILT_IN = {"ridge": {"about": "Fits a <b>line</b>.", "label": "R-IDGE net", "paper": "On Ridges. CVPR"}}
+BUILT_IN["ridge"]["details"] = "It has no <i>bias</i>."
 
 
 def sections(records, declared=None, definitions=lambda entry: None):

@@ -101,13 +101,20 @@ def test_the_first_screen_has_the_name_and_the_answers_and_the_caveats_follow(sh
     assert all(map(is_uncovered, page.locator("h1, article h2, article > p").all()))
     assert "On 6 confirmation sets the best inductive entry" in page.inner_text("article")
     assert "Tuned on <b>one</b> fold." in page.inner_text("#caveats")
+    assert page.inner_text("#note") == "ours is our own." and is_uncovered(page.locator("#note"))
     page.click("article:nth-child(2) summary")
     assert table(page, "Does picking help?")[1] == ["old+pick", *["kept all"] * 4]
     assert page.locator("a:visible").count() == 0
     page.click("#show-add")
     steps = page.inner_text("#steps")
     assert "zslbench data fetch birds intents scenes cars pets news forums tasks\n" in steps
+    assert "zslbench board run --plugin mine.py --dataset birds" in steps
     assert "zslbench board run --plugin mine.py --overall" in steps
+
+
+def test_an_entry_of_another_track_is_said_to_be_there(show, large):
+    page = show("view=compare&a=old&b=ours%2Bexamples", large)
+    assert "It is in the track With examples, and tracks are not compared." in page.inner_text("#unknown")
 
 
 def test_an_entry_has_its_paper_description_settings_and_time(show):
@@ -115,6 +122,8 @@ def test_an_entry_has_its_paper_description_settings_and_time(show):
     page.click("[data-key='entry ridge+pick']")
     said = page.inner_text("#entry")
     assert "Fits a <b>line</b>." in said and "Paper: Doe 2020. On Ridges. CVPR." in said and "+pick" in said
+    page.click("#entry summary")
+    assert page.inner_text("#entry pre") == "It has no <i>bias</i>."
     assert table(page, "Runs")[0] == ["birds PS", "70.0", "2", "1", "2.0 s", "1.0 s", "c=10"]
     page.click("#to-base")
     assert page.inner_text("#entry h2") == "ridge"
@@ -136,7 +145,8 @@ def test_the_ranking_opens_on_the_overall_figure_with_the_pools_apart(show):
 
 def test_a_large_board_has_roles_kinds_a_reference_and_controls(show, large):
     page = show(page=large)
-    assert page.locator("thead button").all_inner_texts()[2].split() == ["Confirmation", "6", "sets"]
+    assert page.locator("thead button").all_inner_texts()[1].split() == ["Confirmation", "6", "sets"]
+    assert "ranked by Confirmation" in page.inner_text("#count")
     assert page.locator("tfoot tr").first.inner_text().startswith("\traw (reference)")
     assert ["–", "weak+luck"] in [row[:2] for row in table(page, "Inductive")]
     page.select_option("#dataset", label="By information and modality")

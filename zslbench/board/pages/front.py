@@ -125,6 +125,8 @@ class Front:
         alike = ", which weigh alike" if len(overall.datasets) > 1 else ""
         yield f"{tracks.metric(main).removesuffix('.')}, on {where}{alike}."
         yield main.progress
+        if any(entry not in overall.results for contest in overall.contests for entry in contest.contenders):
+            yield "Entries that lack a column are no rivals here."
         if "Confirmation" in main.means:
             yield "Confirmation sets were kept out of the methods' design."
         elif "Development" in main.means:

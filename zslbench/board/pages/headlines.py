@@ -84,14 +84,12 @@ def _beside(development: Overall, entry: str, kind: Pool) -> str:
 
 def carrying_over(section: Section) -> Iterator[str]:
     """Sentences on whether the order holds on other data."""
-    firsts = {
-        kind: own.first_pool[0]
-        for kind, own in section.kinds.items()
-        if own.results and not kind.endswith(ALL)
-    }
+    # A kind's wider ranking comes second, and so replaces the other.
+    firsts = {kind.removesuffix(ALL): own.first_pool[0] for kind, own in section.kinds.items() if own.results}
     if by_leader := grouped(firsts, firsts.__getitem__):
         words = {e: ", ".join(short(kind.partition(" ")[2]) for kind in own) for e, own in by_leader.items()}
-        yield f"Leaders by kind: {and_list([f'{short(entry)} ({kinds})' for entry, kinds in words.items()])}."
+        each = [f"{short(entry)} ({kinds})" for entry, kinds in words.items()]
+        yield f"Leaders by kind, untested: {and_list(each)}."
     pairs, roles = agreement.between_datasets(section), agreement.between_roles(section)
     if pairs:
         between = "" if roles is None else f", and {roles:z.2f} between development and confirmation"

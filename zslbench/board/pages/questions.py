@@ -1,6 +1,5 @@
 """Answers a board's declared questions: entries against their bases or rivals, by role and split."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -59,6 +58,14 @@ class Finding:
 
 def _widest(findings: Iterable[Finding]) -> str:
     return max(findings, key=lambda finding: len(finding.datasets)).data
+
+
+def _count(verdict: str, entries: Sequence[str]) -> str:
+    """How many findings have the verdict. Gains and losses say whose they are."""
+    if verdict not in _PLURALS:
+        return f"{len(entries)} {verdict}"
+    whose = some(list(dict.fromkeys(entries)), _MOST_LISTED)
+    return f"{counted(len(entries), verdict, _PLURALS[verdict])} ({whose})"
 
 
 def _finding(entry: str, rival: str, found: Sequence[Contest]) -> Finding | None:
@@ -146,8 +153,10 @@ class Answer:
         found = []
         for role, own in self._by_role.items():
             means = sorted(f.difference.mean for *_, f in own)
-            tally = sorted(Counter(f.verdict for *_, f in own).items())
-            counts = and_list([counted(n, word, _PLURALS.get(word, word)) for word, n in tally])
+            by_verdict = grouped(own, lambda each: each[2].verdict)
+            counts = and_list(
+                [_count(word, [e for e, *_ in by_verdict[word]]) for word in sorted(by_verdict)]
+            )
             each = [f"{named(e)} {f.in_words}" for e, _, f in own]
             extremes = f"between {rows.signed(means[0])} and {rows.signed(means[-1])} points"
             up_to = "up to " * (len({len(f.datasets) for *_, f in own}) > 1)

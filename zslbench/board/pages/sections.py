@@ -133,7 +133,8 @@ class Section:
     def not_run(self) -> list[str]:
         """The declared columns that have no record."""
         there = {(contest.experiment, contest.protocol) for contest in self.contests}
-        return [f"{c.dataset} {c.split}" for c in self.planned if (c.pin, c.budget) not in there]
+        waiting = (column for column in self.planned if (column.pin, column.budget) not in there)
+        return list(dict.fromkeys(f"{column.dataset} {column.split}" for column in waiting))
 
     def name(self, contest: Contest) -> str:
         """The dataset and the split, and whatever else tells the contest from the section's others."""

@@ -29,9 +29,10 @@ def page_data(front: Front, declared: Board | None, built_in: Mapping[str, Mappi
     shown, parts = [section for section in front.sections if section.scored], front.parts(Size(methods=3))
     ids = _distinct(section.track or section.title for section in shown)
     used = {part.name for s in shown for c in s.scored for record in c.records for part in record.parts}
-    caveats = [*(footnotes.demo_notice(shown[0].contests) if shown else []), front.note]
+    caveats = [*(footnotes.demo_notice(shown[0].contests) if shown else [])]
     return {
         "introduction": printable(front.introduction),
+        "note": printable(front.note),
         "answers": [
             {
                 "id": p.title,
@@ -62,12 +63,17 @@ def _table(table: Table) -> Json:
 def _steps(declared: Board | None) -> Iterator[tuple[str, str]]:
     """How to add a method: what each step does, and its command."""
     yield "Write a plugin, starting from a working one.", "zslbench new method mine"
+    yield "Check it after each edit.", "zslbench check mine.py"
     if declared is None:
         yield "Run it on the board's data.", "zslbench compare --plugin mine.py --method mine"
     else:
         columns = declared.needed or [c for c in declared.columns if c.track == declared.main_track]
         if fetch := dict.fromkeys(name for column in columns for name in column.fetch):
             yield "Get the data.", printable(shlex.join(["zslbench", "data", "fetch", *fetch]))
+        if tried := next((c for c in columns if declared.facts(c.dataset).role == "development"), None):
+            words = shlex.join(["--dataset", tried.dataset, "--out", "drafts"])
+            advice = "While you design, run it on development data only."
+            yield advice, printable(f"zslbench board run --plugin mine.py {words}")
         run = joined("zslbench board run --plugin mine.py", "--overall" * bool(declared.needed), "--out mine")
         yield "Run it at the board's budget. One dataset is enough to be ranked on its columns.", run
         yield "Add its records to the board.", "zslbench merge mine"
@@ -84,7 +90,8 @@ def _track(section: Section) -> Json:
     notes = footnotes.conditions(found, section.name)
     columns: list[tuple[Json, Cells]] = []
     if overall and len(overall.contests) > 1:
-        for label, own in (section.means | section.kinds).items():
+        deciding = {section.headline: section.means[section.headline]}  # the first column gives the ranks
+        for label, own in (deciding | section.means | section.kinds).items():
             over = {"over": list(map(found.index, own.contests)), "kind": label in section.kinds}
             columns.append(({"id": label, "label": printable(label), **over}, cells.overall_cells(own)))
         needed = ", ".join(map(section.name, overall.contests))

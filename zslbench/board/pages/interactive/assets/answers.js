@@ -22,6 +22,7 @@ function renderAnswers() {
     return element("article", {}, element("h2", {}, id), sentences.map(sentence), figures);
   });
   fill("introduction", board.introduction);
+  fill("note", board.note);
   fill("questions", answers);
   fill("legend", board.legend);
   fill("caveats", board.caveats.map((text) => element("li", {}, text)));

@@ -26,10 +26,10 @@ function foremost(entries, pool) {
 
 // A name that the board lacks leaves its side empty. Without a name, A is the leader, and B is A's base or best rival.
 function comparisonView(track) {
-  const a = state.a ? named("entry", state.a, track.entries) : foremost(track.entries, "inductive");
+  const a = state.a ? entryNamed(state.a, track) : foremost(track.entries, "inductive");
   const others = track.entries.filter((other) => a && other !== a && sharedColumns(track, a, other).length > 0);
   const usual = others.find((other) => other.name === a.base) ?? foremost(others, a?.pool) ?? a;
-  const b = state.b ? named("entry", state.b, track.entries) : usual;
+  const b = state.b ? entryNamed(state.b, track) : usual;
   const columns = a && b ? sharedColumns(track, a, b) : [];
   return { a, b, columns, column: (columns.length && named("shared column", state.on, columns)) || columns[0] };
 }

@@ -9,17 +9,18 @@ function sawWords(entry) {
 }
 
 function partOf([name, citation, fidelity, assumes], at) {
-  const { label, about, paper } = pluginOf(name);
+  const { label, about, details, paper } = pluginOf(name);
   return [
     element("h3", {}, at ? `+${name}` : name, label && label !== name && `: ${label}`),
     about && element("p", {}, about),
     element("p", {}, citation || paper ? `Paper: ${present([citation, paper]).join(". ")}.` : "It cites no paper."),
     element("p", { class: "quiet" }, fidelity && `Fidelity: ${fidelity}.`, assumes && ` § Assumes ${assumes}.`),
+    details && element("details", {}, element("summary", {}, "Details and departures"), element("pre", {}, details)),
   ];
 }
 
 function renderEntry(track) {
-  const entry = named("entry", state.entry, track.entries);
+  const entry = entryNamed(state.entry, track);
   if (!entry) return fill("entry");
   const rows = track.contests.flatMap(({ id, column }) => {
     const cell = entry.cells[column];

@@ -33,5 +33,12 @@ function named(kind, wanted, items) {
   return wanted ? found : undefined;
 }
 
+function entryNamed(wanted, track) {
+  const found = named("entry", wanted, track.entries);
+  const others = found ? [] : board.tracks.filter(({ entries }) => entries.some(({ id }) => id === wanted));
+  if (others.length) unknown.add(`It is in the track ${others.map(({ title }) => title).join(" and ")}, and tracks are not compared.`);
+  return found;
+}
+
 const opposite = (order) => (order === "ascending" ? "descending" : "ascending");
 const validOrder = (order, usual) => (["ascending", "descending"].includes(order) ? order : usual);
