@@ -16,7 +16,7 @@ _RELEASE, _ALLOWED_LOSS = "30c32f0", 0.3  # points of accuracy
 _IN_PYTHON = "import torch, zslbench; zslbench.compare({!r}, splits='PS', trials=2, folds=1)"
 
 
-def _ratio(work: str, ours: Timing, baseline: Timing, factor: float) -> Result:
+def _ratio(work: str, ours: Timing, baseline: Timing, factor: float | None) -> Result:
     detail = f"mean accuracy {ours.accuracy:.2f} against {baseline.accuracy:.2f}"
     is_sound = ours.accuracy >= baseline.accuracy - _ALLOWED_LOSS
     return speed_up(work, ours.seconds, baseline.seconds, factor, detail, is_sound)
@@ -29,6 +29,7 @@ def default_command() -> list[Result]:
         again = [median_of_five(code, store=store) for code, store in sides]
     return [
         _ratio("zslbench compare", first[0], first[1], 3),
+        _ratio("The same on one worker, as the release", compare(ROOT, "--jobs=1"), first[1], None),
         _ratio("The same again", again[0], again[1], 2.5),
     ]
 

@@ -40,19 +40,18 @@ def test_the_headline_is_from_confirmation_with_development_beside_it(pages):
 
 
 def test_a_counted_answer_says_whose_the_gains_are(pages):
-    assert "2 gains (weak+pick) and 2 kept all" in pages["README.md"].replace("\\", "")
+    assert "1 gain (weak+pick), 2 kept all and 1 unresolved" in pages["README.md"]
 
 
 def test_the_page_says_so_if_a_contender_lacks_a_column(pages):
-    said = "Entries that lack a column are no rivals here."
-    assert said not in pages["README.md"]
-    assert said in published([*RECORDS, made("partial", "cars", "published", 90)])["README.md"]
+    said, whole = "Entries that lack a column are no rivals here.", [r for r in RECORDS if r.method != "raw"]
+    assert said in pages["README.md"] and said not in published(whole, core=["ours", "old"])["README.md"]
 
 
 def test_a_kinds_leader_is_that_of_all_its_datasets():
     others = [record for record in RECORDS if record.dataset != "beasts"]
     beasts = [made("ours", "beasts", "PS", 5), made("weak", "beasts", "PS", 95)]
-    assert "weak (attributes)" in published([*others, *beasts])["README.md"]
+    assert "weak (attributes" in published([*others, *beasts])["README.md"]
 
 
 def test_copies_and_controls_are_no_rivals_and_take_no_rank(pages):

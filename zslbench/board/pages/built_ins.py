@@ -5,7 +5,7 @@ from zslbench.catalog.manual import docstring_of
 
 
 def described(catalog: Catalog) -> dict[str, dict[str, str]]:
-    """By a method's or wrapper's name: its name in papers, its docstring in two parts, and its paper's title."""
+    """By a method's or wrapper's name: its name in papers, what it does and how, and its paper's title."""
     papers = {name: paper for paper in catalog.registry.papers for name in paper.names}
     plugins = catalog.discovery.plugins["method"] | catalog.discovery.plugins["postprocessor"]
     found = {}
