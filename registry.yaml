@@ -289,18 +289,11 @@ suites:
           dap-paper+ias, latem-paper+ias, sae-paper+ias,
           dap-paper+ias-paper, latem-paper+ias-paper, sae-paper+ias-paper]}
       - {track: as-published, datasets: [sun395], splits: [PS], methods: *published}
-      # A pair of validation classes is too few to choose on, so CIFAR-10 has the paper's four folds. Its costly entries
-      # run on folds5, five disjoint pairs. Where C is fixed, it is at what cross-validation chooses on CUB.
-      - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, folds: 4, methods: [eszsl-paper, gfzsl-paper, "stzsl-paper(c=10)"]}
-      - {track: papers, datasets: [cifar10], splits: [folds5], aux: word_vectors, folds: 4, methods: [
-          eszsl-paper, sae-paper, gfzsl-paper, stzsl-paper, "stzsl-t-paper(c=10)", mmzsl-paper, lrl-paper]}
+      # The whole tables take hours, and are the suites stzsl-cub and stzsl-cifar10. C and β are what validation mostly chooses.
       - {track: papers, datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, methods: [
-          eszsl-paper, sae-paper, gfzsl-paper, stzsl-paper, stzsl-t-paper, mmzsl-paper, lrl-paper]}
-      - {track: papers, datasets: [cifar10], splits: [folds5], aux: "similarity:word_vectors", folds: 4, methods: &similarities [
-          iap-paper, amp-paper, "stzsl-paper(c=10)", "stzsl-t-paper(c=10)"]}
-      - {track: papers, datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: "similarity:attributes", methods: *similarities}
-      - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, trials: 1, methods: &untuned [stzsl, stzsl-t, mmzsl, lrl]}
-      - {track: papers, datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, trials: 1, methods: *untuned}
+          eszsl-paper, sae-paper, gfzsl-paper, "stzsl-paper(c=10)", "stzsl-t-paper(c=10,beta=0.01)"]}
+      - {track: papers, datasets: [cifar10], splits: [pairs], aux: word_vectors, trials: 1, methods: [stzsl, stzsl-t]}
+      - {track: papers, datasets: [CUB], features: vgg_fc7, splits: [folds4], aux: attributes, trials: 1, methods: [stzsl, stzsl-t, mmzsl, lrl]}
       - {track: controls, datasets: [CUB], features: resnet_fc1000, splits: [SS, PS], trials: 12, methods: &whitening [
           eszsl(preprocess=none), eszsl(preprocess=whiten), sae(preprocess=none), sae(preprocess=whiten),
           gfzsl(preprocess=none), gfzsl(preprocess=whiten), prototype(preprocess=none), prototype(preprocess=whiten),

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from zslbench.model.model import Model
 
 __all__ = ["Model", "compare", "fit", "load_dataset", "load_model", "make_dataset"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "compare": "library.comparison",
