@@ -1,6 +1,6 @@
 # Made by zslbench board declare from the suite 'board'; edits will be lost.
-note: SS and PS are the standard and proposed splits. prototype, residual, auto, +ias, +ias-soft, +refine and +examples
-  are our own. auto leads mostly where it can use cosine.
+note: SS and PS are the standard and proposed splits. prototype, prototype-t, residual, auto, +ias, +ias-soft, +refine
+  and +examples are our own. Where it applies, start from the untrained cosine, which gives auto most of its lead.
 featured: [stzsl, stzsl-t]
 control_wrappers: [random, zslas(keep=like(ias))]
 reference: cosine
@@ -9,7 +9,11 @@ caveats: ['No figure was measured on the ResNet-101 features of published tables
     run at compact CPU sizes, marked ¶. Their ranks are no verdict on their papers.', 'Our own methods and the whitening
     were designed on the development sets, partly with their test classes in view.', 'CUB''s features are ImageNet
     logits, and CLIP and SigLIP have probably met the classes of the other image sets.', 'Most methods depart from
-    their papers somewhere, and several are re-derived. Choose an entry to see which.']
+    their papers somewhere, and several are re-derived. Choose an entry to see how.', 'IAS selects attributes for
+    a base method. +ias-paper is its paper''s algorithm and +ias our variant, while +ias-soft only weights them.
+    "Kept all" means that validation chose to leave the base as it is.', 'STZSL trains classifiers on samples borrowed
+    from seen classes, where a two-step method goes through the class vectors.', 'An answer uses every set on which
+    its entries ran, so it may have more sets than the overall rank.']
 datasets:
   CUB: {role: development, modality: images, information: attributes}
   clinc150: {role: development, modality: text, information: names}
@@ -32,7 +36,8 @@ datasets:
 questions:
 - {title: 'Which method to use?'}
 - title: What does IAS gain?
-  entries: [dap+ias, latem+ias, sae+ias, dap+ias-soft, latem+ias-soft, sae+ias-soft]
+  entries: [dap+ias-paper, latem+ias-paper, sae+ias-paper, dap+ias, latem+ias, sae+ias, dap+ias-soft, latem+ias-soft,
+    sae+ias-soft]
   splits: [SS, PS]
   datasets: [sun395, CUB]
 - title: Does STZSL beat two-step methods?
@@ -539,7 +544,7 @@ columns:
   aux: attributes
   split: PS
   pin: 4ed2400e327d805f4685
-  protocol: 2
+  protocol: 3
   trials: 50
   folds: 1
   entries: [farhadi-paper, yu-paper, rforest-paper, hex-paper, jlse-paper, sms-paper, uda-paper, tmv-paper, dap-paper,
@@ -563,19 +568,11 @@ columns:
     stzsl-paper(c=1), stzsl-t-paper, 'stzsl-paper(c=1,decision=paper,preprocess=none)', dap-paper+ias, latem-paper+ias,
     sae-paper+ias, dap-paper+ias-paper, latem-paper+ias-paper, sae-paper+ias-paper]
   fetch: [sun395]
-- {track: papers, dataset: cifar10, features: resnet50, aux: word_vectors, split: pairs, pin: 56ec2da498a9de23be7b,
-  protocol: 2, trials: 50, folds: 4}
-- {track: papers, dataset: cifar10, features: resnet50, aux: word_vectors, split: folds5, pin: 73d6d1e45c31bea2af7a,
-  protocol: 2, trials: 50, folds: 4}
-- {track: papers, dataset: CUB, features: vgg_fc7, aux: attributes, split: folds4, pin: 6711cb9af157c64944dd, protocol: 2,
+- {track: papers, dataset: CUB, features: vgg_fc7, aux: attributes, split: folds4, pin: 6711cb9af157c64944dd, protocol: 3,
   trials: 50, folds: 1}
-- {track: papers, dataset: cifar10, features: resnet50, aux: 'similarity:word_vectors', split: folds5, pin: b15e59c29103009ada81,
-  protocol: 2, trials: 50, folds: 4}
-- {track: papers, dataset: CUB, features: vgg_fc7, aux: 'similarity:attributes', split: folds4, pin: f153b1819c4982418915,
-  protocol: 2, trials: 50, folds: 1}
 - {track: papers, dataset: cifar10, features: resnet50, aux: word_vectors, split: pairs, pin: 56ec2da498a9de23be7b,
-  protocol: 2, trials: 1, folds: 1}
-- {track: papers, dataset: CUB, features: vgg_fc7, aux: attributes, split: folds4, pin: 6711cb9af157c64944dd, protocol: 2,
+  protocol: 3, trials: 1, folds: 1}
+- {track: papers, dataset: CUB, features: vgg_fc7, aux: attributes, split: folds4, pin: 6711cb9af157c64944dd, protocol: 3,
   trials: 1, folds: 1}
 - track: controls
   dataset: CUB
@@ -583,7 +580,7 @@ columns:
   aux: attributes
   split: SS
   pin: a2b0f1f409294cb6a962
-  protocol: 2
+  protocol: 3
   trials: 12
   folds: 1
   entries: [eszsl(preprocess=none), eszsl(preprocess=whiten), sae(preprocess=none), sae(preprocess=whiten), gfzsl(preprocess=none),
@@ -595,7 +592,7 @@ columns:
   aux: attributes
   split: PS
   pin: 4ed2400e327d805f4685
-  protocol: 2
+  protocol: 3
   trials: 12
   folds: 1
   entries: [eszsl(preprocess=none), eszsl(preprocess=whiten), sae(preprocess=none), sae(preprocess=whiten), gfzsl(preprocess=none),
@@ -607,7 +604,7 @@ columns:
   aux: text
   split: published
   pin: 81f1af46f6c0e98fba2c
-  protocol: 2
+  protocol: 3
   trials: 12
   folds: 1
   entries: [eszsl(preprocess=none), eszsl(preprocess=whiten), sae(preprocess=none), sae(preprocess=whiten), gfzsl(preprocess=none),

@@ -43,6 +43,15 @@ def test_a_counted_answer_says_whose_the_gains_are(pages):
     assert "1 gain (weak+pick), 2 kept all and 1 unresolved" in pages["README.md"]
 
 
+def test_several_entries_that_always_keep_all_are_a_note():
+    kept = [r.model_copy(update={"method": "old+skip"}) for r in RECORDS if r.method == "old+pick"]
+    kept = [record.model_copy(update={"key": record.key[::-1]}) for record in kept]
+    asked = Question(title="Gains?", entries=["old+pick", "weak+pick", "old+skip"], splits=["SS", "PS"])
+    answer = under(published([*RECORDS, *kept], questions=[asked])["README.md"], "Gains?")
+    assert "Kept all everywhere: old+pick and old+skip." in answer
+    assert "| weak+pick |" in answer and "| old+pick |" not in answer
+
+
 def test_the_page_says_so_if_a_contender_lacks_a_column(pages):
     said, whole = "Entries that lack a column are no rivals here.", [r for r in RECORDS if r.method != "raw"]
     assert said in pages["README.md"] and said not in published(whole, core=["ours", "old"])["README.md"]

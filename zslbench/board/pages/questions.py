@@ -181,14 +181,19 @@ class Answer:
             text = rows.signed(gain.mean) + (verdicts.plus_minus(gain.margin) if gain.margin else "")
             return Cell(text, joined(own.verdict, rival, where), gain.clear)
 
+        shown = self.question.entries[:most] if findings else []
+        idle = [e for e in shown if all(e in own and own[e].kept_all for own in findings.values())]
+        idle = idle if 1 < len(idle) < len(shown) else []  # several such rows are shorter as a note
         body = [
             Row(self._name(entry), *(cell(own.get(entry), data[key]) for key, own in findings.items()))
-            for entry in (self.question.entries[:most] if findings else ())
+            for entry in shown
+            if entry not in idle
         ]
+        notes = [f"Kept all everywhere: {some(idle, most)}." if idle else "", *self._notes(most)]
         whom = short(min(rivals)) or "its base" if is_uniform else "its rival"
         first = f"Minus {'the strongest rival' if len(against) > 1 else whom}"
         columns = [Column(joined(data[role, split], short(split)), role.capitalize()) for role, split in data]
-        return Table(self.question.title, [first, *columns], body, [joined(*self._notes(most))])
+        return Table(self.question.title, [first, *columns], body, [joined(*notes)])
 
     def _name(self, entry: str) -> Cell:
         pairs = [pair for own in self.findings.values() if entry in own for pair in own[entry].pairs.values()]
