@@ -73,7 +73,7 @@ suites:
       - datasets: [digits]
         methods: [dap, dap+ias, dap+ias-soft, latem, latem+ias, latem+ias-soft, sae, sae+ias, sae+ias-soft, eszsl, stzsl]
       - {example: true, datasets: [digits], splits: [SS], aux: "attributes:unreliable", methods: [
-          dap, dap+ias, dap+random(keep=like(ias)), latem, latem+ias, latem+random(keep=like(ias)),
+          latem, latem+ias, latem+random(keep=like(ias)), dap, dap+ias, dap+random(keep=like(ias)),
           sae, sae+ias, sae+random(keep=like(ias))]}
   open:
     description: The two open text datasets. It fetches and embeds them first, which needs the `text` extra.

@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -22,15 +24,22 @@ def _ratio(work: str, ours: Timing, baseline: Timing, factor: float | None) -> R
     return speed_up(work, ours.seconds, baseline.seconds, factor, detail, is_sound)
 
 
+def _blocks(code: Path, suite: str) -> list[dict[str, Any]]:
+    registry = yaml.safe_load((code / "registry.yaml").read_text(encoding="utf-8"))
+    return list(registry["suites"][suite]["runs"])
+
+
 def default_command() -> list[Result]:
     with released(_RELEASE) as before, tempfile.TemporaryDirectory() as stores:
         sides = [(ROOT, f"{stores}/ours"), (before, f"{stores}/theirs")]
         first = [compare(code, store=store) for code, store in sides]
         again = [median_of_five(code, store=store) for code, store in sides]
+        entries = [f"--method={entry}" for entry in _blocks(before, "default")[0]["methods"]]
     return [
         _ratio("zslbench compare", first[0], first[1], 3),
         _ratio("The same on one worker, as the release", compare(ROOT, "--jobs=1"), first[1], None),
-        _ratio("The same again", again[0], again[1], 2.5),
+        _ratio("The release's entries alone", compare(ROOT, "--dataset=digits", *entries), first[1], None),
+        _ratio("zslbench compare again", again[0], again[1], 2.5),
     ]
 
 
@@ -73,8 +82,7 @@ def stzsl(entry: str) -> Result:
 def main_track(first: int, *data: str) -> list[Result]:
     """Every tenth of the release's 60 main entries, at the board's budget. All of them would take hours."""
     with released(_RELEASE) as before:
-        registry = yaml.safe_load((before / "registry.yaml").read_text(encoding="utf-8"))
-        block, neural = registry["suites"]["board"]["runs"][:2]
+        block, neural = _blocks(before, "board")[:2]
         entries = [*block["methods"], *neural["methods"]][first::10]
         words = [*data, *(f"--method={entry}" for entry in entries), "--trials=12", "--folds=1"]
         words += [f"--{offer}={','.join(block[offer])}" for offer in ("preprocess", "attributes")]

@@ -64,7 +64,8 @@ def check(
         for name, advice in faults.items():
             print(f"  {name}: {printable(advice)}")
         if outcomes:
-            print("  other splits:", printable("; ".join(map(" ".join, outcomes.items()))), file=sys.stderr)
+            verdicts = "; ".join(f"{split!r} {outcome}" for split, outcome in outcomes.items())
+            print("  other splits:", printable(verdicts), file=sys.stderr)
         failed |= bool(faults)
     if failed:
         raise Exit(1)

@@ -77,7 +77,9 @@ def _steps(declared: Board | None) -> Iterator[tuple[str, str]]:
         run = joined("zslbench board run --plugin mine.py", "--overall" * bool(declared.needed), "--out mine")
         yield "Run it at the board's budget. One dataset is enough to be ranked on its columns.", run
         yield "Add its records to the board.", "zslbench merge mine"
-    yield "Make the pages again, and send them with the plugin and its records.", "zslbench publish"
+    yield "Make the pages again.", "zslbench publish"
+    advice = "Check that the records are the plugin's, and send both with the pages."
+    yield advice, "zslbench publish --check --plugin mine.py"
 
 
 def _track(section: Section) -> Json:
