@@ -26,7 +26,7 @@ def test_the_example_keeps_its_own_entries_beside_a_plugin(tmp_path):
     runs = Comparison(plugins=[write_plugin(tmp_path, mine="pass")]).runs()
     assert {run.case.subject.aux for run in runs if run.entry.label == "mine"} == {"attributes"}
     example = [run.entry.label for run in runs if run.case.subject.aux == UNRELIABLE]
-    assert example[:3] == ["dap", "dap+ias", "dap+random(keep=like(ias))"] and len(example) == 9
+    assert example[:3] == ["latem", "latem+ias", "latem+random(keep=like(ias))"] and len(example) == 9
 
 
 @pytest.mark.parametrize(

@@ -44,5 +44,5 @@ def test_a_control_that_kept_all_shows_no_gain_of_zero():
     control = "z(keep=like(w))"
     unchanged = [f"{base}+{wrapper}" for base in BASES for wrapper in ("w", control)]
     front, ranking = published(BASES | {"best+z": 70}, unchanged=unchanged, control_wrappers=[control])
-    assert row(front, f"best+{control} (control)") == ["kept all"]
+    assert f"Kept all everywhere: best+w and best+{control}." in front
     assert "so does its control, and nothing is measured" in ranking

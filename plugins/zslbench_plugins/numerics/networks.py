@@ -142,7 +142,7 @@ def run_lbfgs(parameters: Iterable[torch.Tensor], loss: Callable[[], torch.Tenso
         value.backward()
         return value.detach()
 
-    optimiser.step(with_gradients)
+    optimiser.step(with_gradients)  # type: ignore[no-untyped-call]
 
 
 def evaluate(network: Callable[[torch.Tensor], torch.Tensor], rows: Floats, device: str) -> Floats:
