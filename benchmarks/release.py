@@ -79,11 +79,11 @@ def stzsl(entry: str) -> Result:
     return _ratio(f"{entry} at the default budget on 160 classes, one thread", ours, baseline, 6)
 
 
-def main_track(first: int, *data: str) -> list[Result]:
-    """Every tenth of the release's 60 main entries, at the board's budget. All of them would take hours."""
+def main_track(first: int, step: int, *data: str) -> list[Result]:
+    """A sample of the release's 60 main entries, at the board's budget. All of them would take hours."""
     with released(_RELEASE) as before:
         block, neural = _blocks(before, "board")[:2]
-        entries = [*block["methods"], *neural["methods"]][first::10]
+        entries = [*block["methods"], *neural["methods"]][first::step]
         words = [*data, *(f"--method={entry}" for entry in entries), "--trials=12", "--folds=1"]
         words += [f"--{offer}={','.join(block[offer])}" for offer in ("preprocess", "attributes")]
         ours, baseline = (compare(code, *words, **ONE_THREAD) for code in (ROOT, before))
@@ -99,7 +99,8 @@ def busy() -> Iterator[Benchmark]:
 
 
 STZSL: list[Benchmark] = [partial(stzsl, entry) for entry in ("stzsl", "stzsl-t")]
+_CUB, _CLINC = (*ON_CUB, "--split=PS"), ("--dataset=clinc150", "--split=published")
 TRACK: list[Benchmark] = [
-    partial(main_track, 0, *ON_CUB, "--split=PS"),
-    partial(main_track, 5, "--dataset=clinc150", "--split=published"),
+    partial(main_track, *sample)
+    for sample in [(0, 10, *_CUB), (5, 10, *_CLINC), (2, 5, *_CUB), (2, 5, *_CLINC)]
 ]
