@@ -51,7 +51,7 @@ def results_of(benchmark: Benchmark) -> list[Result]:
         try:
             results = process.submit(benchmark).result()
         except InputError as error:
-            return [Result("skipped", f"{str(error).splitlines()[0]} Set ZSLBENCH_DATA.")]
+            return [Result("skipped", f"{str(error).splitlines()[0]} See docs/performance.md.")]
     return results if isinstance(results, list) else [results]
 
 
