@@ -170,4 +170,5 @@ def test_help_and_a_stored_comparison_import_nothing_heavy(tmp_path):
     assert statuses(zslbench(tmp_path, *comparing("eszsl"))) == {"eszsl": "ok"}
     assert "typer" in (modules := imported("--help")) and "numpy" not in modules
     assert "numpy" in (modules := imported(*comparing("eszsl")))
-    assert not modules & {"torch", "sklearn", "pandas", "matplotlib", "joblib", "scipy.sparse"}
+    assert not modules & {"torch", "sklearn", "pandas", "matplotlib", "joblib"}
+    assert not modules & {"scipy.sparse", "scipy.special"}

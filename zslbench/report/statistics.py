@@ -7,7 +7,7 @@ from math import fsum, sqrt
 from statistics import StatisticsError, correlation, fmean, stdev
 from typing import TypeAlias, TypeVar
 
-import scipy
+from zslbench.report.student import critical_t, two_sided_p
 
 ALPHA = 0.05
 FEWEST_DATASETS = 5  # for a test over datasets: with fewer, it would rest on the normal law alone
@@ -123,8 +123,8 @@ def tested(datasets: Sequence[Contrast]) -> Difference:
     if error < _NOISE:
         p = float(abs(mean) < _NOISE)
         return Difference(mean, 0.0, p, image_margin, p)
-    p = float(2 * scipy.special.stdtr(freedom, -abs(mean) / error))
-    return Difference(mean, error * float(scipy.special.stdtrit(freedom, 1 - ALPHA / 2)), p, image_margin, p)
+    p = two_sided_p(mean / error, freedom)
+    return Difference(mean, error * critical_t(ALPHA, freedom), p, image_margin, p)
 
 
 def against_strongest(differences: Mapping[Key, Difference]) -> tuple[Key, Difference]:
