@@ -32,6 +32,9 @@ from zslbench.identity.sources import Code
 from zslbench.protocol.problem import Problem
 
 _GPU_ERROR = re.compile("cuda|cudnn|cublas", re.IGNORECASE)
+# By default glibc hands freed arrays back to the system, which must clear their pages again for the next.
+_KEPT_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+_WORKER_SETTINGS = PASSIVE_WAITING | _KEPT_MEMORY
 
 
 class Worker(Protocol):
@@ -166,7 +169,7 @@ class ProcessWorker:
                 process = context.Process(
                     target=_serve,
                     args=(theirs, os.getpid(), self._scratch.folder, self._place, cores),
-                    env=dict.fromkeys(THREAD_LIMITS, threads) | PASSIVE_WAITING | dict(os.environ),
+                    env=dict.fromkeys(THREAD_LIMITS, threads) | _WORKER_SETTINGS | dict(os.environ),
                 )
                 process.start()
                 theirs.close()
