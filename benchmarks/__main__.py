@@ -31,17 +31,17 @@ SECTIONS: dict[str, Iterable[Benchmark]] = {
     "stzsl": release.STZSL,
     "track": release.TRACK,
     "models": models.SPEED,
-    "answers": models.ANSWERS,
     "shapes": shapes.shapes(),
     "baselines": baselines.BENCHMARKS,
     "papers": [papers.stzsl_selection, *papers.IAS_ORDERS],
-    "published": published.BENCHMARKS,
-    "search": search.BENCHMARKS,
-    "steps": steps.BENCHMARKS,
     "kernels": [throughput.shares],
     "scale": fits.scale(),
     "methods": fits.methods(),
     "wrappers": fits.wrappers(),
+    "answers": models.ANSWERS,
+    "published": published.BENCHMARKS,
+    "search": search.BENCHMARKS,
+    "steps": steps.BENCHMARKS,
 }
 
 

@@ -79,15 +79,15 @@ def stzsl(entry: str) -> Result:
     return _ratio(f"{entry} at the default budget on 160 classes, one thread", ours, baseline, 6)
 
 
-def main_track(first: int, step: int, *data: str) -> list[Result]:
-    """A sample of the release's 60 main entries, at the board's budget. All of them would take hours."""
+def main_track(*data: str) -> list[Result]:
+    """The release's 60 main entries, at the board's budget."""
     with released(_RELEASE) as before:
         block, neural = _blocks(before, "board")[:2]
-        entries = [*block["methods"], *neural["methods"]][first::step]
+        entries = [*block["methods"], *neural["methods"]]
         words = [*data, *(f"--method={entry}" for entry in entries), "--trials=12", "--folds=1"]
         words += [f"--{offer}={','.join(block[offer])}" for offer in ("preprocess", "attributes")]
         ours, baseline = (compare(code, *words, **ONE_THREAD) for code in (ROOT, before))
-    work = f"{', '.join(entries)} on {data[0].partition('=')[2]}"
+    work = f"The main track's {len(entries)} entries on {data[0].partition('=')[2]}"
     return [
         _ratio(f"{work}, one thread", ours, baseline, 3),
         _ratio("The same, --jobs 2 against 1", compare(ROOT, *words, "--jobs=2"), ours, 1.8),
@@ -100,7 +100,4 @@ def busy() -> Iterator[Benchmark]:
 
 STZSL: list[Benchmark] = [partial(stzsl, entry) for entry in ("stzsl", "stzsl-t")]
 _CUB, _CLINC = (*ON_CUB, "--split=PS"), ("--dataset=clinc150", "--split=published")
-TRACK: list[Benchmark] = [
-    partial(main_track, *sample)
-    for sample in [(0, 10, *_CUB), (5, 10, *_CLINC), (2, 5, *_CUB), (2, 5, *_CLINC)]
-]
+TRACK: list[Benchmark] = [partial(main_track, *data) for data in (_CUB, _CLINC)]
