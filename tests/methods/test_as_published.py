@@ -212,6 +212,15 @@ def test_gfzsl_agrees_with_its_formulas(rounds):
     assert centred(method.fit(task, None)(rows, task.unseen)) == pytest.approx(expected, abs=1e-3)
 
 
+def test_mfmr_and_both_fits_of_mfmr_t_share_one_basis():
+    problem = toy_problem()
+    tasks = [
+        problem.task(),
+        *(problem.task(Needs.TRANSDUCTIVE, generalised) for generalised in (False, True)),
+    ]
+    assert len({id(basis) for basis in list(map(MFMR().basis, tasks))}) == 1
+
+
 def test_mfmr_has_cosine_edges_an_absolute_lambda_and_a_plain_pseudo_inverse():
     task = toy_problem(attributes=4).task()
     nearest, columns = (

@@ -63,6 +63,18 @@ def test_dap_on_an_attribute_subset_fits_nothing_again_and_scores_as_a_fresh_fit
     assert reused == pytest.approx(fresh, abs=1e-3)
 
 
+def test_dropping_finished_outputs_changes_no_classifier(monkeypatch):
+    task, widths = toy_problem().task(), []
+    bits = np.random.default_rng(0).random((len(task.seen), 12)) < np.linspace(0.1, 0.6, 12)
+    hinge = classifiers.squared_hinge(2.0 * bits - 1)
+    loss = classifiers.Separable(lambda columns: widths.append(len(columns)) or hinge.of_outputs(columns))
+    found = classifiers.fit_linear(task, loss, np.zeros(12), 0.01)(task.features)
+    assert min(widths) < 12
+    monkeypatch.setattr(classifiers, "_WORTH_NARROWING", 0)
+    expected = classifiers.fit_linear(task, hinge, np.zeros(12), 0.01)(task.features)
+    np.testing.assert_allclose(found, expected, atol=0.02 * np.ptp(expected))
+
+
 def test_the_seen_classifier_is_multinomial_logistic_regression(converged):
     task = toy_problem().task()
     features = task.features.astype(float)

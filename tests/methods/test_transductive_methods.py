@@ -14,7 +14,7 @@ from zslbench.api import Learner, Needs, unit_rows
 from zslbench_plugins.methods import tmv
 from zslbench_plugins.methods.sms import SMS
 from zslbench_plugins.methods.uda import UDA, Coder
-from zslbench_plugins.numerics.graphs import propagate
+from zslbench_plugins.numerics.graphs import NearestRow, propagate
 
 
 @pytest.fixture
@@ -86,3 +86,12 @@ def test_tmvs_prototypes_graphs_and_propagation_are_their_formulas():
     graph = tmv.view_graph(nodes, 4)
     assert graph.toarray() == pytest.approx(expected / expected.sum(), abs=1e-6)
     assert propagate(graph, 3, 0.95) == pytest.approx(literal.propagate(expected, 3, 0.95), abs=1e-4)
+
+
+@pytest.mark.parametrize("blank", [0, 30])
+def test_stored_rows_and_new_ones_get_the_values_of_the_nearest_by_cosine(blank):
+    stored, new = np.random.default_rng(0).normal(size=(2, 40, 60)).astype(np.float32)
+    stored[:, :blank] = 0  # then the first features tell no rows apart
+    rows, lookup = np.vstack([3 * stored[::-1], new]), NearestRow.of(stored, np.arange(40))
+    assert np.array_equal(lookup(rows), cdist(rows, stored, "cosine").argmin(axis=1))
+    assert lookup(rows[:0]).shape == (0,)

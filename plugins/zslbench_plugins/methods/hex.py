@@ -67,7 +67,7 @@ class HEX(Method):
         rank = max(1, int(np.sum(lengths > 1e-8)))
         ridge = relative_ridge(task, self.ridge) if self.recipe == "paper" else self.ridge
         loss = state_cross_entropy(left[:, :rank] * lengths[:rank])
-        model = fit_linear(task, loss, np.zeros(rank), ridge, separable=False, biased=False)
+        model = fit_linear(task, loss, np.zeros(rank), ridge, biased=False)
         of_attributes, of_classes = np.split(model.weights @ axes[:rank], [bits.shape[1]], axis=1)
         return _HEXScorer(of_attributes, self.class_term**0.5 * of_classes)
 

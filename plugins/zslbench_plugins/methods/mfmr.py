@@ -156,7 +156,8 @@ class TransductiveMFMR(MFMR):
 
 def feature_basis(task: Task, lam: float, neighbours: int, rounds: int, recipe: Variant = "ours") -> Floats:
     """The basis U, of shape (features, attributes)."""
-    signed, width = task.features.min(axis=0) < 0, task.features.shape[1]
+    task, width = task.limited_to(Needs.NOTHING), task.width  # so that all test rows share the basis
+    signed = task.feature_memo("signed features", lambda: task.features.min(axis=0) < 0)
 
     def feature_side() -> tuple[Floats, Sparse]:
         check_size("The signed parts of the training rows", len(task.labels), task.width, 16)

@@ -121,9 +121,8 @@ class Trees:
     def __call__(self, outputs: Floats) -> Floats:
         steps = []
         for attributes, thresholds in self.levels:
-            # A level's nodes share a few splits, so a row is compared once with each distinct one.
-            splits, chosen = np.unique(attributes + 1j * thresholds, return_inverse=True)
-            steps.append(_as_bits(outputs[:, splits.real.astype(int)] > splits.imag, chosen))
+            splits, chosen = _distinct_splits(attributes, thresholds)
+            steps.append(_as_bits(outputs[:, attributes.take(splits)] > thresholds.take(splits), chosen))
         shares = np.empty((len(outputs), len(self.leaves)), self.leaves.dtype)
         for rows in chunks(len(outputs), _BLOCK_ROWS):
             places = np.tile(np.arange(len(self.leaves)), (len(shares[rows]), 1))
@@ -131,6 +130,15 @@ class Trees:
                 descend(places, passed[rows], asked)
             shares[rows] = self.leaves.take(places)
         return shares
+
+
+def _distinct_splits(attributes: Ints, thresholds: Floats) -> tuple[Ints, Ints]:
+    """A node for each of the few splits that a level's nodes share, and each node's place among those."""
+    keys = np.unique(thresholds).searchsorted(thresholds) * (attributes.max() + 1) + attributes
+    chosen = np.unique(keys).searchsorted(keys)
+    nodes = np.empty(chosen.max() + 1, np.int64)
+    nodes[chosen.ravel()] = np.arange(chosen.size)
+    return nodes, chosen
 
 
 def _as_bits(right: np.typing.NDArray[np.bool_], chosen: Ints) -> tuple[Ints, Ints]:
@@ -165,9 +173,17 @@ def grow(signatures: Floats, held_out: HeldOut, depth: int, splits: int, rng: np
         left = mass_entropy(own[..., None] - own_right, total - others_right)
         best = (left + mass_entropy(own_right, others_right)).argmin(axis=2)
         levels.append((attributes[best], thresholds[best]))
-        true, false, own_right = (np.take_along_axis(v, best[..., None], 2) for v in (true, false, own_right))
+        found = true, false, own_right, others_right
+        true, false, own_right, others_right = (np.take_along_axis(v, best[..., None], 2) for v in found)
         own = _children(own[..., None], own_right)[..., 0]
-        others = _children(others, others * (false + (true - false) * bits[rivals].T[best]))
+        if level == depth - 1:  # the leaves need only the rivals' total
+            others = _children(total, np.clip(others_right, 0, total))
+            break
+        right = bits[rivals].T[best]  # in place, since this is the largest table
+        right *= true - false
+        right += false
+        right *= others
+        others = _children(others, right)
         descend(places, *_as_bits(held_out.outputs[:, attributes] > thresholds, best))
     return Trees(levels, own / np.maximum(own + others.sum(axis=2), 1e-30))
 

@@ -19,7 +19,7 @@ from zslbench.api import (
 )
 from zslbench_plugins.numerics import Variant
 from zslbench_plugins.numerics.class_kernels import landmarks, squared_distances, typical_squared_distance
-from zslbench_plugins.numerics.classifiers import Linear, fit_linear, relative_ridge
+from zslbench_plugins.numerics.classifiers import Derivatives, Linear, Separable, fit_linear, relative_ridge
 
 
 @dataclass(frozen=True)
@@ -76,15 +76,18 @@ def one_versus_other(task: Task, ridge: float, recipe: Variant = "ours") -> Line
         start, ridge = np.zeros_like(start), relative_ridge(task, ridge * len(task.labels) * len(start))
     return task.feature_memo(
         ("one versus other", ridge, recipe),
-        lambda: fit_linear(task, _squared_hinge, start, ridge, separable=True, biased=recipe == "ours"),
+        lambda: fit_linear(task, Separable(_squared_hinge), start, ridge, biased=recipe == "ours"),
     )
 
 
-def _squared_hinge(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    own = np.arange(len(labels)), labels
-    excess = np.maximum(outputs + 1, 0)
-    excess[own] = np.minimum(outputs[own] - 1, 0)
-    return 2 * excess, 2 * (excess != 0).astype(np.float32)
+def _squared_hinge(classes: Ints) -> Derivatives:
+    def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
+        own = labels[:, None] == classes
+        excess = np.maximum(outputs + 1, 0)
+        excess[own] = np.minimum(outputs[own] - 1, 0)
+        return 2 * excess, 2 * (excess != 0).astype(np.float32)
+
+    return loss
 
 
 @hookimpl

@@ -74,7 +74,7 @@ class Yu(Method):
         # Each design takes the first so many eigenvectors, so their number names it.
         svms = task.feature_memo(
             ("designed attributes", self.neighbours, len(repeats), ridge),
-            lambda: fit_linear(task, squared_hinge(codes), np.zeros(len(repeats)), ridge, separable=True),
+            lambda: fit_linear(task, squared_hinge(codes), np.zeros(len(repeats)), ridge),
         )
         return _YuScorer(self, task.seen, svms, codes, np.sqrt(repeats))
 

@@ -5,7 +5,15 @@ import scipy
 
 from zslbench.api import Floats, Ints, Task
 from zslbench_plugins.numerics import Variant
-from zslbench_plugins.numerics.classifiers import Linear, fit_linear, fit_svms, relative_ridge, spare_rows
+from zslbench_plugins.numerics.classifiers import (
+    Derivatives,
+    Linear,
+    Separable,
+    fit_linear,
+    fit_svms,
+    relative_ridge,
+    spare_rows,
+)
 
 _PLATT_EVERY = 10  # one row in so many of each class is kept from the SVMs, to fit their sigmoids on
 
@@ -40,14 +48,18 @@ def attribute_classifiers(task: Task, bits: Floats, ridge: float, recipe: Varian
 
 def logistic_regressions(task: Task, bits: Floats, ridge: float) -> Linear:
     """One sigmoid per column of `bits`, which holds a row of targets per class, fitted on cross-entropy."""
-    signs = (bits - 0.5).astype(np.float32)
 
-    def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
-        centred = 0.5 * np.tanh(0.5 * outputs)  # the sigmoid less 1/2
-        return centred - signs[labels], 0.25 - centred**2
+    def of_outputs(columns: Ints) -> Derivatives:
+        signs = (bits.take(columns, axis=1) - 0.5).astype(np.float32)
+
+        def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
+            centred = 0.5 * np.tanh(0.5 * outputs)  # the sigmoid less 1/2
+            return centred - signs[labels], 0.25 - centred**2
+
+        return loss
 
     start = scipy.special.logit(task.class_counts() @ bits / len(task.labels))
-    return fit_linear(task, loss, start, ridge, separable=True)
+    return fit_linear(task, Separable(of_outputs), start, ridge)
 
 
 def calibrated_svms(task: Task, bits: Floats, ridge: float) -> Linear:

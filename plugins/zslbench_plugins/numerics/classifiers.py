@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zslbench.api import Floats, Ints, Task, check_size, chunks
 from zslbench_plugins.numerics.covariance import feature_axes, mean_row, spanning_spectrum
@@ -20,6 +21,7 @@ Derivatives: TypeAlias = Callable[[Floats, Ints], tuple[Floats, Floats]]
 TOLERANCE = 1e-4  # stop once a step gains less than this share of what all steps have gained
 _MAX_ITERATIONS = 100
 _MAX_RETREATS = 20
+_WORTH_NARROWING = 0.85  # finished outputs are dropped once the others are a smaller share than this
 _BLOCK_ROWS = 512  # a block's temporaries stay in the cache
 
 
@@ -34,24 +36,30 @@ class Linear:
         return features @ self.weights + self.bias
 
 
+@dataclass(frozen=True)
+class Separable:
+    """A loss that is a sum over the outputs."""
+
+    of_outputs: Callable[[Ints], Derivatives]  # the loss of these outputs alone
+
+
 def fit_linear(
     task: Task,
-    loss: Derivatives,
+    loss: Derivatives | Separable,
     start: Floats,
     ridge: float,
     *,
-    separable: bool,
     biased: bool = True,
     labels: Ints | None = None,
 ) -> Linear:
     """Minimise the mean loss + (ridge·v/2)‖weights‖², v being the mean variance of a feature.
 
-    `start` is the first bias, which is not penalised. If the loss is `separable`, a sum over outputs, each
-    output has its own step lengths and stopping point, and so does not depend on the others. Unless
-    `biased`, the bias stays at `start`. With `labels`, the loss gets these in place of the task's.
+    `start` is the first bias, which is not penalised. If the loss is `Separable`, each output has its own
+    step lengths and stopping point, and so does not depend on the others. Unless `biased`, the
+    bias stays at `start`. With `labels`, the loss gets these in place of the task's.
     """
     check_size("Linear classifiers' outputs for all training rows", len(task.labels), len(start), 16)
-    fit = _Fit(task, loss, start, ridge, separable, biased, task.labels if labels is None else labels)
+    fit = _Fit(task, loss, start, ridge, biased, task.labels if labels is None else labels)
     direction: Floats = np.zeros_like(fit.point)
     last_gradient: Floats = np.zeros_like(fit.point)
     last_size: Floats = np.ones(len(start), np.float32)
@@ -68,7 +76,11 @@ def fit_linear(
         active &= gain > TOLERANCE * gained
         if not active.any():
             break
-    return fit.model(fit.point)
+        if active.mean() < _WORTH_NARROWING:
+            fit.narrow_to(active)
+            state = direction, last_gradient, last_size, gained, active
+            direction, last_gradient, last_size, gained, active = (np.compress(active, v, -1) for v in state)
+    return fit.result()
 
 
 def fit_svms(task: Task, bits: Floats, ridge: float, held_out: Ints | None = None) -> Linear:
@@ -77,19 +89,24 @@ def fit_svms(task: Task, bits: Floats, ridge: float, held_out: Ints | None = Non
     if held_out is not None:
         labels[held_out] = -1  # the last row of `signs`, which gives no loss
     start = 2 * task.class_counts() @ bits / len(labels) - 1
-    return fit_linear(task, squared_hinge(signs), start, ridge, separable=True, labels=labels)
+    return fit_linear(task, squared_hinge(signs), start, ridge, labels=labels)
 
 
-def squared_hinge(codes: Floats) -> Derivatives:
+def squared_hinge(codes: Floats) -> Separable:
     """The loss |t|·[1 − sign(t)·output]₊², where `codes` has a row of targets t for each label."""
-    signs, weights = np.sign(codes).astype(np.float32), 2 * np.abs(codes).astype(np.float32)
 
-    def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
-        targets = signs[labels]
-        bend = weights[labels] * (targets * outputs < 1)
-        return bend * (outputs - targets), bend
+    def of_outputs(columns: Ints) -> Derivatives:
+        own = codes.take(columns, axis=1).astype(np.float32)
+        signs, weights = np.sign(own), 2 * np.abs(own)
 
-    return loss
+        def loss(outputs: Floats, labels: Ints) -> tuple[Floats, Floats]:
+            targets = signs[labels]
+            bend = weights[labels] * (targets * outputs < 1)
+            return bend * (outputs - targets), bend
+
+        return loss
+
+    return Separable(of_outputs)
 
 
 def spare_rows(task: Task, every: int) -> Ints:
@@ -116,15 +133,16 @@ class _Fit:
     def __init__(
         self,
         task: Task,
-        loss: Derivatives,
+        loss: Derivatives | Separable,
         start: Floats,
         ridge: float,
-        separable: bool,
         biased: bool,
         labels: Ints,
     ) -> None:
-        self.features, self.labels, self.loss = task.features, labels, loss
-        self.separable, self.biased = separable, biased
+        self.features, self.labels, self.biased = task.features, labels, biased
+        self.separable, self.columns = isinstance(loss, Separable), np.arange(len(start))
+        self.loss_of = loss.of_outputs if isinstance(loss, Separable) else lambda _: loss
+        self.loss = self.loss_of(self.columns)
         self.mean = mean_row(task).astype(np.float32)
         variances, self.axes = feature_axes(task)
         if not biased:  # the origin takes the place of the mean
@@ -135,9 +153,21 @@ class _Fit:
         self.penalties = np.append(np.full(len(variances), penalty), 0).astype(np.float32)[:, None]
         self.variances = np.append(variances, 1).astype(np.float32)[:, None]
         self.point = np.vstack([np.zeros((len(variances), len(start))), start]).astype(np.float32)
+        self.whole_point = self.point.copy()  # it keeps the columns that `narrow_to` drops
         self.outputs = np.tile(self.point[-1], (len(self.labels), 1))
         self.slope, self.bend, self.change = (np.zeros_like(self.outputs) for _ in range(3))
         self._move_outputs(self.point[-1])  # by nothing: this fills `slope` and `bend`
+
+    def narrow_to(self, kept: NDArray[np.bool_]) -> None:
+        """Go on with these outputs only."""
+        self.whole_point[:, self.columns], self.columns = self.point, self.columns[kept]
+        self.loss, self.change = self.loss_of(self.columns), np.empty_like(self.change[:, : kept.sum()])
+        for name in ("point", "outputs", "slope", "bend"):  # one at a time, to spare memory
+            setattr(self, name, getattr(self, name).compress(kept, axis=1))
+
+    def result(self) -> Linear:
+        self.whole_point[:, self.columns] = self.point
+        return self.model(self.whole_point)
 
     def model(self, point: Floats) -> Linear:
         weights = self.axes @ point[:-1]

@@ -69,4 +69,4 @@ def whitener(task: Task, shrinkage: float) -> Callable[[Floats], Floats]:
 
     values, vectors = task.feature_memo("within-class spectrum", decompose)
     losses = (1 - np.sqrt(shrinkage / (values + shrinkage))).astype(np.float32)
-    return lambda rows: rows - (rows @ vectors * losses) @ vectors.T
+    return lambda rows: rows - np.linalg.multi_dot([rows, vectors * losses, vectors.T])

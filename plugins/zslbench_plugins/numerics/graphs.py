@@ -10,6 +10,7 @@ import scipy
 from zslbench.api import Floats, Ints, chunks, unit_rows
 
 _BLOCK_ROWS = 512
+_FIRST_FEATURES, _SAME_COSINE = 24, 1 - 1e-6
 _MAX_ITERATIONS, _TOLERANCE = 200, 1e-7
 
 
@@ -90,5 +91,13 @@ class NearestRow:
         return cls(unit_rows(rows), values)
 
     def __call__(self, rows: Floats) -> Floats:
-        blocks = chunks(max(len(rows), 1), _BLOCK_ROWS)
-        return self.values[np.concatenate([(rows[b] @ self.directions.T).argmax(axis=1) for b in blocks])]
+        # Most rows that are scored are stored ones, which their first few features are enough to find.
+        nearest = _nearest(*(unit_rows(each[:, :_FIRST_FEATURES]) for each in (rows, self.directions)))
+        is_new = np.vecdot(unit_rows(rows), self.directions[nearest]) < _SAME_COSINE
+        nearest[is_new] = _nearest(rows[is_new], self.directions)
+        return self.values[nearest]
+
+
+def _nearest(rows: Floats, directions: Floats) -> Ints:
+    blocks = chunks(max(len(rows), 1), _BLOCK_ROWS)
+    return np.concatenate([(rows[block] @ directions.T).argmax(axis=1) for block in blocks])

@@ -22,7 +22,7 @@ def seen_classifier(task: Task, ridge: float, recipe: Variant = "ours") -> Linea
         ridge = relative_ridge(task, ridge)
     return task.feature_memo(
         ("softmax classifier", ridge),
-        lambda: fit_linear(task, _cross_entropy, np.log(task.class_counts()), ridge, separable=False),
+        lambda: fit_linear(task, _cross_entropy, np.log(task.class_counts()), ridge),
     )
 
 

@@ -86,7 +86,7 @@ class TrainingSet:
 
     def batch(self, rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """These rows' features, and the vectors of their classes."""
-        return self.features[rows], self.vectors[self.labels[rows]]
+        return self.features.index_select(0, rows), self.vectors.index_select(0, self.labels[rows])
 
     def within_class_deviation(self) -> torch.Tensor:
         """Each feature's standard deviation about the class means, kept clear of 0."""
