@@ -6,7 +6,7 @@ with the number of rows.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,7 +63,8 @@ def fit_linear(
     direction: Floats = np.zeros_like(fit.point)
     last_gradient: Floats = np.zeros_like(fit.point)
     last_size: Floats = np.ones(len(start), np.float32)
-    gained, active = np.zeros(len(start)), np.ones(len(start), bool)
+    gained: Floats = np.zeros(len(start))
+    active: NDArray[Any] = np.ones(len(start), bool)
     for _ in range(_MAX_ITERATIONS):
         gradient = fit.gradient()
         scaled = gradient / fit.curvatures()
